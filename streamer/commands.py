@@ -1,0 +1,189 @@
+"""What people ask of the learner. The command line and the HTTP API send the same commands.
+
+The docstring of each command names the fields of its reply.
+"""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, TypeAdapter
+
+from streamer.rules.profile import Method
+
+
+class _Command(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+
+
+class ProfileEdit(_Command):
+    """Changes one profile. Reply: `profile`, `version`."""
+
+    profile: str
+
+
+class AddRule(ProfileEdit):
+    """Add a pinned rule from its text. Reply: `profile`, `version`."""
+
+    command: Literal["add_rule"] = "add_rule"
+    text: str
+    weight: float | None = None
+    """By default, enough for the rule to match on its own."""
+
+
+class MarkRule(ProfileEdit):
+    """Pin or disable a rule, or release it to learning again. Reply: `profile`, `version`."""
+
+    command: Literal["mark_rule"] = "mark_rule"
+    rule: str
+    """The rule's id."""
+    mark: Literal["pin", "disable", "release"]
+
+
+class BanTerm(ProfileEdit):
+    """Keep a word or phrase out of learned rules, or allow it. Reply: `profile`, `version`."""
+
+    command: Literal["ban_term"] = "ban_term"
+    term: str
+    banned: bool = True
+
+
+class SetOptions(ProfileEdit):
+    """Set the options that are given. Reply: `profile`, `version`."""
+
+    command: Literal["set_options"] = "set_options"
+    threshold: float | None = Field(default=None, ge=0, le=1)
+    negations: bool | None = None
+    method: Method | None = None
+    retired: bool | None = None
+
+
+class Freeze(_Command):
+    """Stop or resume learning, of one profile or of all. Reply: `profiles`, their names."""
+
+    command: Literal["freeze"] = "freeze"
+    profile: str | None = None
+    frozen: bool = True
+
+
+class Rebuild(_Command):
+    """Learn one profile, or all, afresh. Reply, once done: `profiles`, their names."""
+
+    command: Literal["rebuild"] = "rebuild"
+    profile: str | None = None
+
+
+class ListVersions(_Command):
+    """Reply: `versions`, newest first, each with `version`, `at`, `cause` and `profile`."""
+
+    command: Literal["list_versions"] = "list_versions"
+    profile: str
+
+
+class RollBack(_Command):
+    """Publish a kept version again, as a new one. Reply: `profile`, `version`."""
+
+    command: Literal["roll_back"] = "roll_back"
+    profile: str
+    version: int
+    freeze: bool = True
+    """Without it, the next induction moves the rules on again."""
+
+
+class ImportProfiles(_Command):
+    """Add or replace profiles from an export. Reply: `profiles`, their names."""
+
+    command: Literal["import_profiles"] = "import_profiles"
+    export: dict[str, Any]
+    freeze: bool = True
+    """Without it, the examples held here replace the imported rules at the next rebuild."""
+
+
+class Summarize(_Command):
+    """Reply: `members` and `others`, the examples' scores counted in 100 equal bins;
+    `member_strengths` and `other_strengths`, the same for the value that the threshold is compared
+    with; `documents`, the `title` and start of the `text` of the rules' examples, by id."""
+
+    command: Literal["summarize"] = "summarize"
+    profile: str
+
+
+class LookUp(_Command):
+    """Reply: `answers`, by id, for those that are examples: `yes`, `no`, `complete`, `forgotten`."""
+
+    command: Literal["look_up"] = "look_up"
+    ids: list[str] = Field(max_length=5000)
+
+
+class Retract(_Command):
+    """Withdraw the labels that meet every given condition, as if they had never been sent.
+
+    Reply, once the profiles are rebuilt: `retracted`, their number.
+    """
+
+    command: Literal["retract"] = "retract"
+    by: str | None = None
+    since: AwareDatetime | None = None
+    until: AwareDatetime | None = None
+    """The first moment after the range."""
+
+
+class Settle(_Command):
+    """Wait until all the labels sent so far are learned.
+
+    Reply, for the labels of `batch`: the numbers `applied`, `repeated`, `waiting` and `refused`;
+    `refusals`, a few of the reasons; `frozen`, the profiles they name that cannot learn.
+    """
+
+    command: Literal["settle"] = "settle"
+    batch: str | None = None
+
+
+class LearnGlossary(_Command):
+    """Learn the glossary. A list that is left out stays as it was last given.
+
+    Reply, once it is live: `version`.
+    """
+
+    command: Literal["learn_glossary"] = "learn_glossary"
+    texts: list[str]
+    reference: list[str] | None = None
+    acronyms: list[str] | None = None
+    codes: list[str] | None = None
+
+
+class EditGlossary(_Command):
+    """Set, approve, block or remove entries. Reply: `version`."""
+
+    command: Literal["edit_glossary"] = "edit_glossary"
+    action: Literal["set", "approve", "block", "remove"]
+    shorts: list[str] = Field(min_length=1)
+    long: str | None = None
+    """The expansion, for `set`."""
+
+
+class ImportGlossary(_Command):
+    """Add or replace entries from the text of a CSV file. Reply: `version`."""
+
+    command: Literal["import_glossary"] = "import_glossary"
+    csv: str
+
+
+Command = Annotated[
+    AddRule
+    | MarkRule
+    | BanTerm
+    | SetOptions
+    | Freeze
+    | Rebuild
+    | ListVersions
+    | RollBack
+    | ImportProfiles
+    | Summarize
+    | LookUp
+    | Retract
+    | Settle
+    | LearnGlossary
+    | EditGlossary
+    | ImportGlossary,
+    Field(discriminator="command"),
+]
+COMMAND: TypeAdapter[Command] = TypeAdapter(Command)

@@ -1,0 +1,1 @@
+"""The running service: the scorer, the learner and its workers."""

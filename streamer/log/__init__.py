@@ -1,0 +1,1 @@
+"""One small log interface, with an embedded and a Kafka implementation."""

@@ -1,0 +1,145 @@
+"""What the daemon asks of a log.
+
+Every call returns in bounded time. A passing fault raises `Unavailable`, and one that only an
+operator can mend raises `BadSettings` or `BadState`. A `Log` and a plain `Writer` may be shared by
+threads; everything else belongs to one thread. Records of open or aborted transactions are never
+seen.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Protocol
+
+Headers = Sequence[tuple[str, bytes]]
+Partition = tuple[str, int]
+Offsets = dict[Partition, int]
+"""For each topic and partition, the offset of the next record."""
+
+
+# Records and messages are tuples because one is made per document, and a frozen dataclass takes
+# several times as long to make.
+class Record(NamedTuple):
+    """What is read. `timestamp` is in milliseconds since the epoch; a None value is a tombstone."""
+
+    topic: str
+    partition: int
+    offset: int
+    timestamp: int
+    key: bytes | None
+    value: bytes | None
+    headers: Headers = ()
+
+
+class Message(NamedTuple):
+    """What is written. Equal keys share a partition, and keep their order."""
+
+    topic: str
+    key: bytes | None
+    value: bytes | None
+    headers: Headers = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Topic:
+    """A topic and its use.
+
+    `input` is consumed, and the embedded log keeps it until it has been. `output` is only
+    published. `queue` is an input with exactly one partition. `state` has one partition and is
+    compacted: the last value of each key stays for ever.
+    """
+
+    name: str
+    kind: Literal["input", "output", "queue", "state"]
+
+
+class Writer(Protocol):
+    def write(self, messages: Sequence[Message]) -> None:
+        """Return once all are durable. After an error any of them may have been written."""
+
+    def close(self) -> None: ...
+
+
+class Reader(Protocol):
+    """Reads every partition of some topics, in no group. Partitions added later are picked up."""
+
+    def poll(self, limit: int, timeout: float, only: Collection[str] | None = None) -> list[Record]:
+        """Up to `limit` records, as soon as there are any. `only` holds back the other topics."""
+
+    def positions(self) -> Offsets:
+        """Where reading goes on. It passes transaction markers, so it reaches the end offsets."""
+
+    def close(self) -> None: ...
+
+
+class Subscription(Protocol):
+    """One member's share of a topic."""
+
+    def poll(self, limit: int, timeout: float) -> list[Record]: ...
+
+    def commit(self) -> None:
+        """Mark all that was polled as done. A lost commit only causes repeats, and is no error."""
+
+    def positions(self) -> Offsets:
+        """Where reading goes on, in the partitions that this member holds."""
+
+    def close(self) -> None:
+        """Leave the group. What was polled and not committed is delivered again."""
+
+
+class Journal(Protocol):
+    """The active learner's only way to write."""
+
+    def write(self, messages: Sequence[Message], consumed: Offsets) -> None:
+        """Write all the messages or none. `consumed` lets retention free those inputs.
+
+        Raises `Fenced` once a successor has opened its journal. After any error the outcome is
+        unknown and the journal is spent.
+        """
+
+    def close(self) -> None: ...
+
+
+class Candidacy(Protocol):
+    """A bid to be the one active learner."""
+
+    def leads(self, timeout: float = 0) -> bool:
+        """Whether this member leads, waiting up to `timeout` if not. Cheap; call it often."""
+
+    def journal(self) -> Journal:
+        """Fence every predecessor. What is read afterwards holds all that they wrote."""
+
+    def close(self) -> None: ...
+
+
+class Log(Protocol):
+    def prepare(self, topics: Sequence[Topic]) -> None:
+        """Create the topics that are missing and check the others, or name what is wrong."""
+
+    def record_limit(self, topic: str) -> int:
+        """The most bytes of key, value and headers that one message may hold."""
+
+    def starts(self, topics: Collection[str]) -> Offsets:
+        """The first offset still held in each partition."""
+
+    def ends(self, topics: Collection[str]) -> Offsets:
+        """The end of what can be read now. It asks the log, so it also proves it reachable."""
+
+    def writer(self) -> Writer: ...
+
+    def reader(self, topics: Collection[str], start: Mapping[Partition, int]) -> Reader:
+        """Partitions that `start` does not name are read from their first record."""
+
+    def subscribe(self, topic: str) -> Subscription:
+        """Join the scorers' group, at its committed offsets."""
+
+    def candidacy(self) -> Candidacy: ...
+
+    def has_learner(self) -> bool:
+        """Whether any process leads now."""
+
+    def close(self) -> None: ...
+
+
+def behind(positions: Mapping[Partition, int], ends: Mapping[Partition, int]) -> int:
+    """How many offsets lie between the positions and the ends."""
+    return sum(max(0, end - positions.get(partition, 0)) for partition, end in ends.items())

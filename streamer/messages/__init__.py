@@ -1,0 +1,1 @@
+"""The messages that users send and receive, read from bytes and from files."""

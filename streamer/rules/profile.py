@@ -1,0 +1,93 @@
+"""Profiles and their rules, as immutable values."""
+
+import hashlib
+from dataclasses import dataclass, field
+from typing import Literal
+
+Method = Literal["weighted", "hybrid"]
+Scheme = Literal["split", "average"]
+Status = Literal["warming", "active", "frozen", "retired"]
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Condition:
+    """A term that must be present in a document, or absent from it."""
+
+    term: str
+    present: bool = True
+    word: str = field(default="", compare=False)
+    """The real word, or words, that people see in place of the term's stems."""
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """A conjunction of conditions."""
+
+    conditions: tuple[Condition, ...]
+    weight: float
+    """Added to the log-odds under `weighted`; the Laplace value under `hybrid`."""
+    positives: int = 0
+    negatives: int = 0
+    """With `positives`: the examples of the working set on which the rule fires."""
+    examples: tuple[str, ...] = ()
+    """The ids of a few documents that speak for the rule."""
+
+    @property
+    def id(self) -> str:
+        """A name that comes from the conditions alone, so it outlives relearning."""
+        content = "\n".join(f"{c.present:d}{c.term}" for c in sorted(self.conditions))
+        return hashlib.blake2s(content.encode(), digest_size=4).hexdigest()
+
+
+@dataclass(frozen=True, slots=True)
+class Controls:
+    """What people have decided about a profile. Learning obeys it and never changes it."""
+
+    method: Method | None = None
+    threshold: float | None = None
+    """With `method`: None follows the settings."""
+    negations: bool = True
+    pinned: tuple[Rule, ...] = ()
+    """Always among the profile's rules, with these weights."""
+    disabled: tuple[Rule, ...] = ()
+    banned: tuple[Condition, ...] = ()
+    """Words or phrases that no learned rule may test in any form."""
+    frozen: bool = False
+    retired: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Profile:
+    """Everything needed to score documents for one label name."""
+
+    name: str
+    version: int = 0
+    method: Method = "weighted"
+    rules: tuple[Rule, ...] = ()
+    """Every rule in force, pinned ones included."""
+    threshold: float = 0.5
+    """`weighted` matches at a score at or above it; `hybrid` when a rule above it fires."""
+    bias: float = 0.0
+    """`weighted`: the log-odds when no rule fires."""
+    features: tuple[str, ...] = ()
+    """`hybrid`: the terms from which rules are built, and the vector for relevance."""
+    scheme: Scheme = "split"
+    controls: Controls = Controls()
+    warming: str = ""
+    """Why the profile matches nothing yet, or empty once it can."""
+    positives: int = 0
+    negatives: int = 0
+    """With `positives`: all the examples learned so far, inside the working set or not."""
+
+    @property
+    def status(self) -> Status:
+        if self.controls.retired:
+            return "retired"
+        if self.controls.frozen:
+            return "frozen"
+        return "warming" if self.warming else "active"
+
+    @property
+    def scores(self) -> bool:
+        """Whether the profile takes part in scoring."""
+        return not (self.warming or self.controls.retired)

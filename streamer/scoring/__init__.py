@@ -1,0 +1,1 @@
+"""From documents to score messages and explanations. Pure: values in, values out."""

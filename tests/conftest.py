@@ -1,0 +1,31 @@
+import os
+from pathlib import Path
+
+import hypothesis
+import pytest
+
+pytest_plugins = ["tests.fixtures.logs", "tests.fixtures.daemons"]
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+REAL_PARTS = ("kafka", "browser", "prometheus")
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    folder = Path(os.environ.get("CORPORA", Path(__file__).parents[2] / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("the public corpora are absent: set CORPORA to their folder")
+    return folder
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """Where REQUIRE_REAL_PARTS is set, as in CI, a missing broker or browser is a failure."""
+    report = yield
+    needs_real_part = any(item.get_closest_marker(name) for name in REAL_PARTS)
+    if report.skipped and needs_real_part and os.environ.get("REQUIRE_REAL_PARTS"):
+        report.outcome = "failed"
+        report.longrepr = f"A test of a real part was skipped: {report.longrepr}"
+    return report

@@ -1,0 +1,1 @@
+"""Benchmarks, training scripts and a local broker. Run each as `python -m tools.NAME`."""
