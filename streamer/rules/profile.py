@@ -8,6 +8,9 @@ Method = Literal["weighted", "hybrid"]
 Scheme = Literal["split", "average"]
 Status = Literal["warming", "active", "frozen", "retired"]
 
+UNLEARNED_BIAS = -4.0
+"""The log-odds of a profile that has learned nothing: low, so that only a rule makes it match."""
+
 
 @dataclass(frozen=True, slots=True, order=True)
 class Condition:
@@ -67,14 +70,14 @@ class Profile:
     """Every rule in force, pinned ones included."""
     threshold: float = 0.5
     """`weighted` matches at a score at or above it; `hybrid` when a rule above it fires."""
-    bias: float = 0.0
+    bias: float = UNLEARNED_BIAS
     """`weighted`: the log-odds when no rule fires."""
     features: tuple[str, ...] = ()
     """`hybrid`: the terms from which rules are built, and the vector for relevance."""
     scheme: Scheme = "split"
     controls: Controls = Controls()
     warming: str = ""
-    """Why the profile matches nothing yet, or empty once it can."""
+    """Why the profile has learned no rules yet, or empty once it has enough examples."""
     positives: int = 0
     negatives: int = 0
     """With `positives`: all the examples learned so far, inside the working set or not."""
@@ -89,5 +92,5 @@ class Profile:
 
     @property
     def scores(self) -> bool:
-        """Whether the profile takes part in scoring."""
-        return not (self.warming or self.controls.retired)
+        """Whether the profile takes part in scoring. One that is warming needs a pinned rule."""
+        return not self.controls.retired and (not self.warming or bool(self.controls.pinned))

@@ -1,0 +1,26 @@
+"""How the rules that fire become a score. Both functions take numbers or arrays of them."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from streamer.rules.profile import Scheme
+
+
+def logistic(log_odds: ArrayLike) -> NDArray[np.float64]:
+    """The score under `weighted`. The hyperbolic form cannot overflow."""
+    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * np.asarray(log_odds, np.float64)))
+
+
+def relevance(
+    laplace: ArrayLike, vector: ArrayLike, threshold: ArrayLike, scheme: Scheme
+) -> NDArray[np.float64]:
+    """The score under `hybrid`.
+
+    `laplace` is that of the best rule that fires, or 0. `vector` is the share of the document's
+    distinct words that are among the profile's features.
+    """
+    best, share = np.asarray(laplace, np.float64), np.asarray(vector, np.float64)
+    matched = best > np.asarray(threshold)
+    if scheme == "split":
+        return np.where(matched, 0.5 + (best + share) / 4, share / 2)
+    return np.asarray((np.where(matched, best, 0.0) + share) / 2)
