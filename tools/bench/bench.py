@@ -1,0 +1,42 @@
+"""What the benchmarks start from: the corpora, and state learned once through the commands."""
+
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from tools import corpora
+
+STREAMER = [sys.executable, "-m", "streamer"]
+
+
+@dataclass(frozen=True)
+class Bench:
+    data: Path
+    """The folder of the corpora."""
+    cache: Path
+    """A folder for whatever is slow to prepare. It may hold the files of an earlier run."""
+    rounds: int
+
+    def learned(self) -> Path:
+        """A data directory with the Reuters profiles and the aviation glossary. Do not write it."""
+        ready, partial = self.cache / "learned", self.cache / "learning"
+        if ready.exists():
+            return ready
+        shutil.rmtree(partial, ignore_errors=True)
+        train, short, plain, ntsb = (
+            corpora.path(self.data, name)
+            for name in (
+                "reuters21578/train",
+                "aviation/asrs_abbreviated",
+                "aviation/asrs_plain",
+                "aviation/ntsb",
+            )
+        )
+        lists = ["--reference", plain, "--reference", ntsb]
+        lists += ["--acronyms", self.data / "aviation" / "acronyms.txt"]
+        for command in (["abbreviations", "learn", short, *lists], ["learn", train]):
+            arguments = [*STREAMER, *command, "--data-dir", partial]
+            subprocess.run(arguments, check=True, stdout=sys.stderr)
+        return partial.rename(ready)
