@@ -1,0 +1,111 @@
+"""The words of a text and the terms of a document: the reference for every faster path.
+
+Stored rules name their terms, so a change to anything here changes what those rules mean.
+"""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import Literal, cast
+
+import regex
+import Stemmer
+
+from streamer.text.document import Document
+
+Kind = Literal["word", "title", "twice", "phrase", "digits"]
+
+MAX_DIGITS = 12
+"""Longer numbers count as having this many digits."""
+_MAX_STEMMED = 40
+
+_UNSPACED = r"[[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]&&\p{L}]"
+_SPACED = rf"[[\p{{L}}\p{{Nd}}]--{_UNSPACED}]"
+_MARK = r"[\p{M}\p{Grapheme_Extend}]"
+_WORD = regex.compile(rf"{_SPACED}[{_SPACED}{_MARK}]*|{_UNSPACED}{_MARK}*|\p{{So}}", regex.V1)
+_ASCII_WORD = re.compile("[a-z0-9]+")
+_STARTS_UNSPACED = regex.compile(_UNSPACED, regex.V1).match
+# Without its own cache the stemmer keeps nothing between calls, so threads can share it.
+_STEMMER = Stemmer.Stemmer("english", 0)
+
+
+def words(text: str) -> list[str]:
+    """Runs of letters, digits and their marks, case-folded.
+
+    A pictograph is a word, and so is each letter of a script that is written without spaces:
+    there, phrases stand for the longer words.
+    """
+    if text.isascii():
+        return _ASCII_WORD.findall(text.lower())
+    return [_fold(word) for word in _WORD.findall(text)]
+
+
+def word_spans(text: str) -> Iterator[tuple[str, int, int]]:
+    """Each of `words(text)` with its start and end in the text."""
+    return ((_fold(found.group()), *found.span()) for found in _WORD.finditer(text))
+
+
+def join_words(phrase: Sequence[str]) -> str:
+    """Words as people write them: the reverse of `words`."""
+    return ("" if all(map(_STARTS_UNSPACED, phrase)) else " ").join(phrase)
+
+
+def stem(word: str) -> str:
+    """The English stem of one of `words`. Other scripts, codes and numbers stay as they are."""
+    return _stem(word) if len(word) <= _MAX_STEMMED else word
+
+
+def digits(word: str) -> str:
+    """The stem of the `digits` term that a word gives: its length, or "" if it is no number."""
+    return str(min(len(word), MAX_DIGITS)) if word.isdecimal() else ""
+
+
+def make_term(kind: Kind, stems: Sequence[str]) -> str:
+    """A phrase has two stems, every other kind one."""
+    return " ".join(stems) if kind in ("word", "phrase") else f"{kind}:{stems[0]}"
+
+
+def split_term(term: str) -> tuple[Kind, tuple[str, ...]]:
+    """The reverse of `make_term`."""
+    kind, colon, rest = term.partition(":")
+    if colon:
+        return cast(Kind, kind), (rest,)
+    stems = tuple(term.split(" "))
+    return "word" if len(stems) == 1 else "phrase", stems
+
+
+def terms(document: Document, expanded: Document | None = None) -> frozenset[str]:
+    """The terms of the document as written, and those of its expanded form.
+
+    With both, a change to the glossary never silences a rule about a short form.
+    """
+    title, text = words(document.title), words(document.text)
+    title_stems, text_stems = list(map(stem, title)), list(map(stem, text))
+    counts = Counter(title_stems + text_stems)
+    found = frozenset(
+        (
+            *counts,
+            *(make_term("title", [each]) for each in title_stems),
+            *(make_term("twice", [each]) for each, count in counts.items() if count > 1),
+            *(make_term("phrase", pair) for pair in pairwise(title_stems)),
+            *(make_term("phrase", pair) for pair in pairwise(text_stems)),
+            *(make_term("digits", [size]) for size in map(digits, title + text) if size),
+        )
+    )
+    return found if expanded is None or expanded == document else found | terms(expanded)
+
+
+def _fold(word: str) -> str:
+    if word.isascii():
+        return word.lower()
+    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", word).casefold())
+    # A few ligatures unfold into several words, and the Turkish capital İ into i and a dot.
+    return folded.replace(" ", "").replace("i\u0307", "i")
+
+
+@lru_cache(maxsize=1 << 16)
+def _stem(word: str) -> str:
+    return str(_STEMMER.stemWord(word)) if word.isascii() and word.isalpha() else word
