@@ -1,4 +1,4 @@
-"""The form that every benchmark shares: streamer and a peer in turn, medians, spread and a ratio."""
+"""The form of every benchmark: streamer and a peer in turn, medians, spread and a ratio."""
 
 import resource
 import statistics
