@@ -1,0 +1,114 @@
+"""Changes to a glossary. People have the last word. Nothing here touches the version."""
+
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import replace as changed
+
+from streamer.abbreviations.glossary import Entry, Glossary, Usage
+from streamer.abbreviations.tokens import can_be_short, key_of
+from streamer.commands import EditGlossary
+from streamer.errors import BadInput
+
+LONGEST_SHORT = 40
+LONGEST_LONG = 200
+MOST_LEARNED = 5_000
+MOST_ENTRIES = 50_000
+
+
+def edit(glossary: Glossary, command: EditGlossary) -> Glossary:
+    """Apply the command to all of its entries, or refuse it whole."""
+    if command.long is not None and command.action != "set":
+        raise BadInput("bad_entry", f"Only `set` takes an expansion, not `{command.action}`.")
+    entries = dict(glossary.entries)
+    for short in map(checked_short, command.shorts):
+        key = key_of(short)
+        known = glossary.entries.get(key)
+        if command.action == "set":
+            long = checked_long(command.long or "")
+            entry = known or Entry(short, long)
+            entries[key] = changed(
+                entry, long=long, status="active", source="person", confidence=1.0, usage=Usage()
+            )
+        elif command.action == "block":
+            entries[key] = changed(known or Entry(short, ""), status="blocked", source="person")
+        elif known is None:
+            raise BadInput("unknown_entry", f"The glossary has no entry for {short}.")
+        elif command.action == "remove":
+            entries.pop(key, None)
+        elif known.long:
+            entries[key] = changed(known, status="active", source="person")
+        else:
+            raise BadInput("bad_entry", f"{short} has no expansion to approve. Set one.")
+    return with_entries(glossary, entries)
+
+
+def with_entries(glossary: Glossary, entries: Mapping[str, Entry]) -> Glossary:
+    """The glossary after a person's change, which may not take it past its limit."""
+    if len(entries) > max(MOST_ENTRIES, len(glossary.entries)):
+        raise BadInput("too_large", f"A glossary holds at most {MOST_ENTRIES:,} entries.")
+    return changed(glossary, entries=entries)
+
+
+def checked_short(text: str) -> str:
+    short = text.strip().removesuffix(".")
+    if len(short) > LONGEST_SHORT or not can_be_short(short):
+        raise BadInput(
+            "bad_entry",
+            f"{text[:LONGEST_SHORT]!r} cannot be an abbreviation. Give one word of at most "
+            f"{LONGEST_SHORT} letters and digits, or a form such as A/C.",
+        )
+    return short
+
+
+def checked_long(text: str) -> str:
+    long = " ".join(text.split())
+    if not long or len(long) > LONGEST_LONG:
+        raise BadInput("bad_entry", f"An expansion needs 1 to {LONGEST_LONG} characters.")
+    if any(unicodedata.category(character) in ("Cc", "Cs") for character in long):
+        raise BadInput("bad_entry", "An expansion cannot hold control characters.")
+    return long
+
+
+def merge(current: Glossary, learned: Glossary, replace: bool) -> Glossary:
+    """Take in what was just learned. People's entries stay.
+
+    With `replace`, earlier learned entries go. Without it, `learned` comes from a sample of the
+    feed, and overrules only the entries of which it saw at least as much.
+    """
+    people = {
+        key: _with_evidence(entry, learned.entries.get(key))
+        for key, entry in current.entries.items()
+        if entry.source == "person"
+    }
+    entries = dict(learned.entries)
+    if not replace:
+        entries |= {k: e for k, e in current.entries.items() if not _overruled(k, e, learned)}
+    by_worth = sorted(
+        (key for key in entries if key not in people),
+        key=lambda key: (entries[key].status != "active", -entries[key].count, key),
+    )
+    kept = {key: entries[key] for key in by_worth[:MOST_LEARNED]}
+    return Glossary(current.version, kept | people, learned.notice)
+
+
+def _with_evidence(entry: Entry, learned: Entry | None) -> Entry:
+    if learned is None or learned.count < entry.count:
+        return entry
+    return changed(entry, count=learned.count, contexts=learned.contexts)
+
+
+def _overruled(key: str, entry: Entry, learned: Glossary) -> bool:
+    if learned.notice and entry.status == "active":
+        return False  # A sample that does not match the reference is no evidence against it.
+    rival = learned.entries.get(key)
+    seen = rival.count if rival else learned.passed_over.get(key, 0)
+    return seen >= max(entry.count, 1)
+
+
+def same_expansions(a: Glossary, b: Glossary) -> bool:
+    """Whether every text expands alike under both."""
+    return _in_force(a) == _in_force(b)
+
+
+def _in_force(glossary: Glossary) -> dict[str, tuple[str, Usage]]:
+    return {k: (e.long, e.usage) for k, e in glossary.entries.items() if e.status == "active"}

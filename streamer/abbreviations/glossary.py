@@ -1,0 +1,119 @@
+"""The glossary: what each abbreviation stands for, and who says so."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from streamer.errors import BadState
+
+SCHEMA = 1
+
+Status = Literal["active", "suggested", "blocked"]
+Source = Literal["learned", "person"]
+
+
+@dataclass(frozen=True, slots=True)
+class Sense:
+    """A rival to an entry's usual meaning.
+
+    Its log-odds against that meaning are `bias` plus the weights of the words on either side. An
+    empty `long` leaves the occurrence as it is.
+    """
+
+    __pydantic_config__ = ConfigDict(allow_inf_nan=False)
+
+    long: str
+    bias: float
+    before: Mapping[str, float] = field(default_factory=dict)
+    after: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """Where an entry applies. By default, everywhere."""
+
+    spellings: tuple[str, ...] = ()
+    """If any are given, other cases are left alone: EQUIP may be short while `equip` is a verb."""
+    neighbours: tuple[str, ...] | None = None
+    """If given, it applies only beside one of these, or in a document with a surer abbreviation."""
+    senses: tuple[Sense, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One abbreviation. Only an `active` one changes text."""
+
+    short: str
+    """As it is most often written."""
+    long: str
+    status: Status = "active"
+    source: Source = "learned"
+    confidence: float = 1.0
+    count: int = 0
+    """Its occurrences in the text that it was learned from."""
+    runners_up: tuple[tuple[str, float], ...] = ()
+    contexts: tuple[str, ...] = ()
+    usage: Usage = Usage()
+
+
+@dataclass(frozen=True, slots=True)
+class Glossary:
+    """Entries by the key of their short form."""
+
+    version: int = 0
+    entries: Mapping[str, Entry] = field(default_factory=dict)
+    notice: str = ""
+    """Why the last learning could only make suggestions, if so."""
+    passed_over: Mapping[str, int] = field(default_factory=dict)
+    """Fresh from learning: the counts of words that were examined and found not to be short."""
+
+
+_GLOSSARY = TypeAdapter(Glossary)
+
+
+def glossary_to_json(glossary: Glossary) -> dict[str, Any]:
+    """The stored form."""
+    return {"schema": SCHEMA, **_GLOSSARY.dump_python(glossary, mode="json", exclude_defaults=True)}
+
+
+def glossary_from_json(stored: Mapping[str, Any]) -> Glossary:
+    if stored.get("schema") != SCHEMA:
+        raise BadState(
+            "unknown_schema",
+            f"The stored glossary has schema {stored.get('schema')!r}; this release reads {SCHEMA}.",
+        )
+    try:
+        return _GLOSSARY.validate_python(stored)
+    except ValidationError as error:
+        fault = error.errors()[0]["msg"]
+        raise BadState("damaged_state", f"The stored glossary is damaged: {fault}.") from None
+
+
+def ranked(glossary: Glossary) -> list[Entry]:
+    """The entries, commonest first."""
+    return sorted(glossary.entries.values(), key=lambda entry: (-entry.count, entry.short))
+
+
+def describe(glossary: Glossary) -> dict[str, Any]:
+    """The glossary as people and their programs see it."""
+    return {
+        "schema": SCHEMA,
+        "version": glossary.version,
+        "notice": glossary.notice,
+        "entries": [
+            {
+                "short": entry.short,
+                "long": entry.long,
+                "status": entry.status,
+                "source": entry.source,
+                "confidence": entry.confidence,
+                "count": entry.count,
+                "other_senses": [sense.long for sense in entry.usage.senses if sense.long],
+                "runners_up": [{"long": long, "confidence": c} for long, c in entry.runners_up],
+                "contexts": list(entry.contexts),
+            }
+            for entry in ranked(glossary)
+        ],
+    }

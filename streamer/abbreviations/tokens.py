@@ -1,0 +1,98 @@
+"""Which stretches of a text are words that may be abbreviations, and which are to be left alone.
+
+Learning and expanding share this one reading. It works on chunks, the pieces between spaces, so
+that both can read each distinct chunk once.
+"""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+STOP = "."
+"""The key of punctuation, and of a text's two ends."""
+NUMBER = "0"
+CODE = "#"
+"""The key of an identifier, address or path."""
+
+
+class Token(NamedTuple):
+    """A piece of a chunk. Only a `free` one may be replaced."""
+
+    start: int
+    end: int
+    key: str
+    free: bool
+
+
+# The patterns run on a chunk's shape, where any letter or combining mark is `a` and a digit `0`.
+_PIECE = re.compile(r"\S+")
+_ADDRESS = re.compile(r"[a0]@[a0]|://|\\|[a0]=|a\.[a0]+[/?:]|^[^a0]*/[a0]|^[^a0]*a:/")
+_PART = re.compile(r"[#@$%]?[a0_]+(?:(?:[-/.:&+'_#]|(?<=0),(?=0))[a0_]+)*|[.,;:!?()]+")
+_NUMBER = re.compile(r"[#$]?0[-0/.,:]*")
+_WORDS = re.compile(r"[-a/']+")
+_SLASHED = r"a/a+|a+/a"
+_WORD = re.compile(rf"(?:{_SLASHED})(?![a/])|a+(?:'a+)*")
+_SHORT = re.compile(rf"[a0]*a[a0]*|{_SLASHED}")
+
+
+def _shape_of(character: str) -> str:
+    category = unicodedata.category(character)
+    if category[0] in "LM":
+        return "a"
+    if category[0] == "N":
+        return "0"
+    if category == "Cf":  # A soft hyphen or a joiner sits inside a word.
+        return "_"
+    return "'" if character == "’" else character
+
+
+_ASCII_SHAPES = {code: _shape_of(chr(code)) for code in range(128)}
+
+
+def _shape(text: str) -> str:
+    return text.translate(_ASCII_SHAPES) if text.isascii() else "".join(map(_shape_of, text))
+
+
+def key_of(word: str) -> str:
+    """The form under which the glossary files a word, whatever its case and normal form."""
+    return unicodedata.normalize("NFC", word.lower())
+
+
+def can_be_short(text: str) -> bool:
+    """Whether a text is a single token, so that an entry for it could ever apply."""
+    return _SHORT.fullmatch(_shape(text)) is not None
+
+
+def tokens(chunk: str) -> list[Token]:
+    """The words, numbers, codes and punctuation of a chunk, in order."""
+    if chunk.isalpha():
+        return [Token(0, len(chunk), key_of(chunk), True)]
+    shape = _shape(chunk)
+    found: list[Token] = []
+    for piece in _PIECE.finditer(shape):
+        if _ADDRESS.search(piece.group()):
+            found.append(Token(*piece.span(), CODE, False))
+            continue
+        for part in _PART.finditer(shape, *piece.span()):
+            found += _read_part(chunk, shape, *part.span())
+    return found
+
+
+def _read_part(chunk: str, shape: str, start: int, end: int) -> list[Token]:
+    part = shape[start:end]
+    if _WORDS.fullmatch(part):
+        return [_read_word(chunk, shape, *w.span()) for w in _WORD.finditer(shape, start, end)]
+    if _NUMBER.fullmatch(part):
+        return [Token(start, end, NUMBER, False)]
+    if part.isalnum():  # No entry is learned for O2, but a person may set one.
+        return [Token(start, end, key_of(chunk[start:end]), True)]
+    return [Token(start, end, STOP if part[0] in ".,;:!?()" else CODE, False)]
+
+
+def _read_word(chunk: str, shape: str, start: int, end: int) -> Token:
+    apostrophe = shape.find("'", start, end)
+    if apostrophe - start > 1 and chunk[apostrophe + 1 : end] in ("s", "S"):
+        return Token(start, apostrophe, key_of(chunk[start:apostrophe]), True)
+    # A letter that touches anything but a stop is part of something else: R-PEAK, (S), 'S'.
+    bound = end - start == 1 and (start > 0 or shape[end : end + 1] not in ".,;:!?")
+    return Token(start, end, key_of(chunk[start:end]), apostrophe < 0 and not bound)
