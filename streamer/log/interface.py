@@ -38,6 +38,13 @@ class Message(NamedTuple):
     value: bytes | None
     headers: Headers = ()
 
+    def size(self) -> int:
+        """The bytes that count towards `Log.record_limit`."""
+        size = len(self.key or b"") + len(self.value or b"")
+        for name, value in self.headers:
+            size += len(name.encode()) + len(value)
+        return size
+
 
 @dataclass(frozen=True, slots=True)
 class Topic:
@@ -54,7 +61,10 @@ class Topic:
 
 class Writer(Protocol):
     def write(self, messages: Sequence[Message]) -> None:
-        """Return once all are durable. After an error any of them may have been written."""
+        """Return once all are durable. After an error any of them may have been written.
+
+        If one is over the record limit, `BadInput` is raised and none is written.
+        """
 
     def close(self) -> None: ...
 
@@ -136,6 +146,9 @@ class Log(Protocol):
 
     def has_learner(self) -> bool:
         """Whether any process leads now."""
+
+    def expired(self) -> Mapping[str, int]:
+        """By topic, the inputs that retention removed before this process could consume them."""
 
     def close(self) -> None: ...
 

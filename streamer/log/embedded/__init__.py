@@ -1,0 +1,1 @@
+"""The log of one machine: a SQLite file in the data directory."""

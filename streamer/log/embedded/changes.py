@@ -1,0 +1,52 @@
+"""Wakes readers when something has been written."""
+
+import threading
+import time
+from pathlib import Path
+
+from streamer.errors import StreamerError
+from streamer.log.embedded.database import Database
+
+_LOOK_SECONDS = 0.01
+
+
+class Changes:
+    """Counts writes: this process's at once, and others' as one thread notices them for all."""
+
+    def __init__(self, directory: Path) -> None:
+        self.count = 0
+        self._database = Database(directory)
+        self._changed = threading.Condition()
+        self._watcher: threading.Thread | None = None
+        self._closed = False
+
+    def announce(self) -> None:
+        with self._changed:
+            self.count += 1
+            self._changed.notify_all()
+
+    def wait(self, seen: int, timeout: float) -> bool:
+        """Whether the count has passed `seen` within the time."""
+        with self._changed:
+            if self._watcher is None:
+                self._watcher = threading.Thread(target=self._watch, name="log-watch", daemon=True)
+                self._watcher.start()
+            return self._changed.wait_for(lambda: self.count != seen, timeout)
+
+    def close(self) -> None:
+        self._closed = True
+        if self._watcher:
+            self._watcher.join()
+        self._database.close()
+
+    def _watch(self) -> None:
+        seen = None
+        while not self._closed:
+            try:
+                version = self._database.version()
+            except StreamerError:
+                version = -1  # Readers wake, meet the fault themselves, and raise it.
+            if version != seen:
+                seen = version
+                self.announce()
+            time.sleep(_LOOK_SECONDS)

@@ -1,0 +1,201 @@
+"""The log interface on one SQLite file. Every topic has the one partition 0."""
+
+import logging
+import time
+from collections import deque
+from collections.abc import Callable, Collection, Mapping, Sequence
+
+from streamer.errors import BadSettings, Fenced, Unavailable
+from streamer.log.embedded.changes import Changes
+from streamer.log.embedded.locks import FileLock, is_held
+from streamer.log.embedded.store import Store
+from streamer.log.interface import Message, Offsets, Partition, Record, Topic
+from streamer.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+
+class EmbeddedLog:
+    """Reading creates nothing: a directory or topic that does not exist is empty."""
+
+    def __init__(self, settings: Settings, clock: Callable[[], float] = time.time) -> None:
+        self._settings = settings
+        self._store = Store(settings, clock)
+        self._changes = Changes(settings.data_dir)
+        self._directory = self._store.database.path.parent
+
+    def prepare(self, topics: Sequence[Topic]) -> None:
+        self._store.prepare(topics)
+
+    def verify(self, topics: Sequence[Topic]) -> None:
+        """The checks of `prepare`, without creating anything."""
+        self._store.verify(topics)
+
+    def record_limit(self, topic: str) -> int:
+        return self._settings.embedded.max_message_bytes
+
+    def starts(self, topics: Collection[str]) -> Offsets:
+        bounds = self._store.bounds()
+        return {(topic, 0): bounds.get(topic, (0, 0))[0] for topic in topics}
+
+    def ends(self, topics: Collection[str]) -> Offsets:
+        bounds = self._store.bounds()
+        return {(topic, 0): bounds.get(topic, (0, 0))[1] for topic in topics}
+
+    def writer(self) -> "EmbeddedWriter":
+        return EmbeddedWriter(self._store, self._changes)
+
+    def reader(self, topics: Collection[str], start: Mapping[Partition, int]) -> "EmbeddedReader":
+        offsets = {
+            partition[0]: start.get(partition, first)
+            for partition, first in self.starts(topics).items()
+        }
+        return EmbeddedReader(self._store, self._changes, offsets)
+
+    def subscribe(self, topic: str) -> "EmbeddedSubscription":
+        lock = FileLock(self._directory / "daemon.lock")
+        try:
+            with self._store.database.plain_errors():
+                if not lock.acquire():
+                    raise BadSettings(
+                        "data_dir_in_use",
+                        f"A daemon already uses the data directory {self._directory}. Stop it, or "
+                        "give this one another with --data-dir.",
+                    )
+            start = max(self._store.committed(topic), self.starts([topic])[topic, 0])
+        except BaseException:
+            lock.close()
+            raise
+        reader = EmbeddedReader(self._store, self._changes, {topic: start})
+        return EmbeddedSubscription(self._store, reader, lock)
+
+    def candidacy(self) -> "EmbeddedCandidacy":
+        lock = FileLock(self._directory / "learner.lock")
+        return EmbeddedCandidacy(self._store, self._changes, lock)
+
+    def has_learner(self) -> bool:
+        with self._store.database.plain_errors():
+            return is_held(self._directory / "learner.lock")
+
+    def expired(self) -> Mapping[str, int]:
+        return self._store.expiries.counts()
+
+    def close(self) -> None:
+        self._changes.close()
+        self._store.database.close()
+
+
+class EmbeddedWriter:
+    def __init__(self, store: Store, changes: Changes) -> None:
+        self._store = store
+        self._changes = changes
+
+    def write(self, messages: Sequence[Message]) -> None:
+        if messages:
+            self._store.append(messages)
+            self._changes.announce()
+
+    def close(self) -> None:
+        """The connections belong to the log."""
+
+
+class EmbeddedReader:
+    def __init__(self, store: Store, changes: Changes, offsets: dict[str, int]) -> None:
+        self._store = store
+        self._changes = changes
+        self._offsets = offsets
+        self._turns = deque(offsets)
+
+    def poll(self, limit: int, timeout: float, only: Collection[str] | None = None) -> list[Record]:
+        deadline = time.monotonic() + timeout
+        while True:
+            seen = self._changes.count
+            records = self._read(limit, only)
+            left = deadline - time.monotonic()
+            if records or left <= 0 or not self._changes.wait(seen, left):
+                return records
+
+    def positions(self) -> Offsets:
+        return {(topic, 0): offset for topic, offset in self._offsets.items()}
+
+    def close(self) -> None:
+        """The connections belong to the log."""
+
+    def _read(self, limit: int, only: Collection[str] | None) -> list[Record]:
+        bounds = self._store.bounds()
+        records: list[Record] = []
+        # Positions move only once every topic has been read, so that an error skips nothing.
+        offsets = dict(self._offsets)
+        for topic in self._turns:
+            wanted = len(records) < limit and (only is None or topic in only)
+            if wanted and offsets[topic] < bounds.get(topic, (0, 0))[1]:
+                more, offsets[topic] = self._store.read(topic, offsets[topic], limit - len(records))
+                records += more
+        self._offsets = offsets
+        if records:
+            self._turns.rotate(-1)  # Or a busy topic would starve those after it.
+        return records
+
+
+class EmbeddedSubscription:
+    def __init__(self, store: Store, reader: EmbeddedReader, lock: FileLock) -> None:
+        self._store = store
+        self._reader = reader
+        self._lock = lock
+        self._committed = reader.positions()
+
+    def poll(self, limit: int, timeout: float) -> list[Record]:
+        # Writes tidy too, but records must also expire while nothing is written.
+        self._store.tidy()
+        return self._reader.poll(limit, timeout)
+
+    def commit(self) -> None:
+        positions = self.positions()
+        if positions == self._committed:
+            return
+        try:
+            for (topic, _), offset in positions.items():
+                self._store.commit(topic, offset)
+        except Unavailable as error:
+            logger.warning("A commit was lost, so some documents may be scored twice. %s", error)
+        else:
+            self._committed = positions
+
+    def positions(self) -> Offsets:
+        return self._reader.positions()
+
+    def close(self) -> None:
+        self._lock.close()
+
+
+class EmbeddedCandidacy:
+    def __init__(self, store: Store, changes: Changes, lock: FileLock) -> None:
+        self._store = store
+        self._changes = changes
+        self._lock = lock
+
+    def leads(self, timeout: float = 0) -> bool:
+        with self._store.database.plain_errors():
+            return self._lock.acquire(timeout)
+
+    def journal(self) -> "EmbeddedJournal":
+        if not self._lock.held:
+            raise Fenced("fenced", "This process is not the active learner.")
+        return EmbeddedJournal(self._store, self._changes, self._store.begin_epoch())
+
+    def close(self) -> None:
+        self._lock.close()
+
+
+class EmbeddedJournal:
+    def __init__(self, store: Store, changes: Changes, epoch: int) -> None:
+        self._store = store
+        self._changes = changes
+        self._epoch = epoch
+
+    def write(self, messages: Sequence[Message], consumed: Offsets) -> None:
+        self._store.append(messages, consumed, self._epoch)
+        self._changes.announce()
+
+    def close(self) -> None:
+        """The connections belong to the log."""

@@ -1,0 +1,202 @@
+"""What is written to and read from the file, and what retention may remove.
+
+Retention never passes an input's cursor: the scorers' commit on the documents, and what the learner
+has consumed of the other inputs. Room is made in the transaction that needs it, so a topic is never
+over its bound.
+"""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from sqlite3 import Connection
+
+from streamer.errors import BadSettings, Fenced, Unavailable
+from streamer.log.embedded.blocks import to_blocks
+from streamer.log.embedded.database import Database
+from streamer.log.embedded.tables import (
+    Table,
+    all_tables,
+    create_table,
+    find_table,
+    get_counter,
+    set_counter,
+    stored_size,
+)
+from streamer.log.faults import Expiries, missing_topic, too_large
+from streamer.log.interface import Message, Offsets, Record, Topic
+from streamer.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+_READ_BYTES = 16_000_000
+_TIDY_SECONDS = 5
+_EPOCH = "epoch"
+
+
+class Store:
+    """Safe to share between threads, and beside other processes."""
+
+    def __init__(self, settings: Settings, clock: Callable[[], float]) -> None:
+        self.database = Database(settings.data_dir)
+        self.expiries = Expiries()
+        self._settings = settings
+        self._limits = settings.embedded
+        self._own = {topic.name: topic for topic in settings.all_topics()}
+        self._clock = clock
+        self._tidied = float("-inf")
+
+    def prepare(self, topics: Sequence[Topic]) -> None:
+        self.verify(topics)
+        with self.database.writing() as connection:
+            for topic in topics:
+                if not find_table(connection, topic.name):
+                    create_table(connection, topic)
+
+    def verify(self, topics: Sequence[Topic]) -> None:
+        """Check the structure of those that exist. Records are checked as they are read."""
+        if not self.database.exists():
+            return
+        with self.database.reading() as connection:
+            if connection.execute("PRAGMA integrity_check(topics)").fetchone() != ("ok",):
+                raise self.database.damaged("its list of topics cannot be read")
+            for topic in topics:
+                table = find_table(connection, topic.name)
+                if table and table.kind != topic.kind:
+                    raise BadSettings(
+                        "bad_topic",
+                        f"Topic {topic.name} was created as {table.kind}, and cannot serve as "
+                        f"{topic.kind}. Give it another name.",
+                    )
+                if table and table.kind == "state" and (fault := table.fault()):
+                    raise self.database.damaged(fault)
+
+    def bounds(self) -> dict[str, tuple[int, int]]:
+        """The start and the end of every topic that exists."""
+        if not self.database.exists():
+            return {}
+        with self.database.reading() as connection:
+            return {table.name: (table.start, table.end) for table in all_tables(connection)}
+
+    def read(self, topic: str, offset: int, limit: int) -> tuple[list[Record], int]:
+        """Records from `offset` on, and the offset at which to go on."""
+        if not self.database.exists():
+            return [], offset
+        with self.database.reading() as connection:
+            table = find_table(connection, topic)
+            if table is None or offset >= table.end:
+                return [], offset
+            if offset < table.start:
+                self.expiries.report(topic, 0, offset, table.start, owed=False)
+            return self._read(table, max(offset, table.start), limit)
+
+    def append(
+        self, messages: Sequence[Message], consumed: Offsets | None = None, epoch: int | None = None
+    ) -> None:
+        """All or nothing. With an `epoch`, only if no later one has begun."""
+        by_topic: dict[str, list[Message]] = defaultdict(list)
+        limit = self._limits.max_message_bytes
+        for message in messages:
+            if message.size() > limit:
+                raise too_large(message.topic, message.size(), limit)
+            by_topic[message.topic].append(message)
+        with self.database.writing() as connection:
+            if epoch is not None and epoch != get_counter(connection, _EPOCH):
+                raise Fenced("fenced", "Another learner has taken over.")
+            for (topic, _), offset in (consumed or {}).items():
+                if topic != self._settings.topics.documents:
+                    set_counter(connection, self._cursor(topic), offset)
+            for topic, run in by_topic.items():
+                self._append(self._table(connection, topic), run)
+        self.tidy()
+
+    def begin_epoch(self) -> int:
+        with self.database.writing() as connection:
+            epoch = get_counter(connection, _EPOCH) + 1
+            set_counter(connection, _EPOCH, epoch)
+        return epoch
+
+    def committed(self, topic: str) -> int:
+        if not self.database.exists():
+            return 0
+        with self.database.reading() as connection:
+            return get_counter(connection, self._cursor(topic))
+
+    def commit(self, topic: str, offset: int) -> None:
+        with self.database.writing(durable=False) as connection:
+            set_counter(connection, self._cursor(topic), offset)
+
+    def tidy(self) -> None:
+        """Expire and compact, if that has not been done lately. It is never urgent."""
+        now = self._clock()
+        if abs(now - self._tidied) < _TIDY_SECONDS or not self.database.exists():
+            return
+        self._tidied = now
+        try:
+            with self.database.writing(durable=False) as connection:
+                more = [self._tidy(table, now) for table in all_tables(connection)]
+        except Unavailable as error:
+            logger.warning("Old records stay for now. %s", error)
+        else:
+            if any(more):
+                self._tidied = float("-inf")
+
+    def _tidy(self, table: Table, now: float) -> bool:
+        if table.kind == "state":
+            return table.compact(int(1000 * (now - self._limits.compaction_seconds)))
+        return table.expire(int(1000 * (now - self._limits.retention_seconds)), self._passed(table))
+
+    def _table(self, connection: Connection, topic: str) -> Table:
+        """The settings' own topics appear on first use, so that `send` may come before `run`."""
+        if table := find_table(connection, topic):
+            return table
+        if topic not in self._own:
+            raise missing_topic(topic)
+        return create_table(connection, self._own[topic])
+
+    def _append(self, table: Table, messages: Sequence[Message]) -> None:
+        state = table.kind == "state"
+        blocks = to_blocks(messages, table.end, int(1000 * self._clock()), state)
+        excess = table.bytes + stored_size(blocks) - self._limits.retention_bytes
+        if excess > 0 and not state:
+            freed = table.free(excess, self._passed(table))
+            if freed < excess and table.kind != "output":
+                raise Unavailable(
+                    "log_full",
+                    f"Topic {table.name} is full: with this write, the records not yet consumed "
+                    f"would take over {self._limits.retention_bytes:,} bytes. Let the daemon "
+                    "catch up, or raise embedded.retention_bytes.",
+                )
+        table.append(blocks)
+
+    def _read(self, table: Table, offset: int, limit: int) -> tuple[list[Record], int]:
+        records: list[Record] = []
+        size = 0
+        gapless = table.kind != "state"
+        with closing(table.read(offset)) as blocks:
+            for block in blocks:
+                if not block.is_intact() or block.last < offset:
+                    raise self._damaged(table, offset, "fails its checksum")
+                if gapless and block.first > offset:
+                    raise self._damaged(table, offset, "is missing")
+                skip = max(0, offset - block.first)
+                records += block.records(table.name)[skip : skip + limit - len(records)]
+                offset = records[-1].offset + 1
+                size += len(block.data)
+                if len(records) == limit or size >= _READ_BYTES:
+                    return records, offset
+        if gapless and offset < table.end:
+            raise self._damaged(table, offset, "is missing")
+        return records, table.end
+
+    def _damaged(self, table: Table, offset: int, how: str) -> Exception:
+        return self.database.damaged(f"the record of {table.name} at offset {offset} {how}")
+
+    def _passed(self, table: Table) -> int:
+        """The offset below which nobody needs the records."""
+        if table.kind == "output":
+            return table.end
+        return get_counter(table.connection, self._cursor(table.name))
+
+    def _cursor(self, topic: str) -> str:
+        return f"{self._settings.application_id}/{topic}"

@@ -1,0 +1,16 @@
+"""The choice between the two logs."""
+
+from streamer.log.interface import Log
+from streamer.settings import Settings
+
+
+def open_log(settings: Settings) -> Log:
+    """The log that the settings name. Nothing is connected to or created until it is used."""
+    # Imported here because each takes time to load, and a process needs only one.
+    if settings.brokers:
+        from streamer.log.kafka.log import KafkaLog
+
+        return KafkaLog(settings)
+    from streamer.log.embedded.log import EmbeddedLog
+
+    return EmbeddedLog(settings)

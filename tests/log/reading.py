@@ -1,0 +1,52 @@
+"""Ways in which tests wait for a log."""
+
+import time
+
+from streamer.log.interface import Message, behind
+
+PATIENCE = 60
+
+
+def numbered(topic, count, first=0, size=0):
+    numbers = range(first, first + count)
+    return [Message(topic, b"%d" % n, (b"%d" % n).ljust(size)) for n in numbers]
+
+
+def numbers(records):
+    return sorted(int(record.value) for record in records)
+
+
+def take(source, count):
+    """Exactly `count` records of a reader or a subscription."""
+    records, deadline = [], time.monotonic() + PATIENCE
+    while len(records) < count:
+        assert time.monotonic() < deadline, f"only {len(records)} of {count} records came"
+        records += source.poll(count - len(records), 0.1)
+    return records
+
+
+def read_all(log, topic, start=None):
+    """As a restore does it: until the positions reach the ends."""
+    ends = log.ends([topic])
+    reader = log.reader([topic], start or {})
+    records, deadline = [], time.monotonic() + PATIENCE
+    try:
+        while behind(reader.positions(), ends):
+            assert time.monotonic() < deadline, f"{reader.positions()} never reached {ends}"
+            records += reader.poll(1000, 0.1)
+    finally:
+        reader.close()
+    return records
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.02)
+    return result
+
+
+def changed(settings, section, **values):
+    part = getattr(settings, section)
+    return settings.model_copy(update={section: type(part)(**dict(part) | values)})

@@ -1,0 +1,204 @@
+"""What holds of every log."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from streamer.errors import BadInput, BadSettings, Fenced
+from streamer.log.interface import Message, behind
+from streamer.log.open import open_log
+from tests.log.reading import PATIENCE, numbered, numbers, read_all, take, wait_for
+
+
+@pytest.fixture
+def log(log_settings, prepared):
+    return prepared(log_settings)
+
+
+@pytest.fixture
+def writer(log, keep):
+    return keep(log.writer())
+
+
+@pytest.fixture
+def topics(log_settings):
+    return log_settings.topics
+
+
+def test_a_record_comes_back_as_it_was_written(log, writer, log_settings):
+    topic = log_settings.commands_topic
+    messages = [
+        Message(topic, b"k", "žluťoučký".encode(), (("näme", b"\x00\xff"), ("näme", b""))),
+        Message(topic, None, b"no key"),
+        Message(topic, b"", b""),
+        Message(topic, b"tombstone", None),
+    ]
+    writer.write(messages)
+    records = read_all(log, topic)
+    assert [Message(r.topic, r.key, r.value, tuple(r.headers)) for r in records] == messages
+    assert [(r.partition, r.offset) for r in records] == [(0, 0), (0, 1), (0, 2), (0, 3)]
+    assert all(10**12 < r.timestamp < 10**13 for r in records)
+
+
+def test_equal_keys_share_a_partition_and_keep_their_order(log, writer, topics):
+    for first in range(0, 3000, 1000):
+        run = range(first, first + 1000)
+        writer.write([Message(topics.labels, b"%d" % (n % 7), b"%-900d" % n) for n in run])
+    records = read_all(log, topics.labels)
+    for key in range(7):
+        mine = [record for record in records if record.key == b"%d" % key]
+        assert len({record.partition for record in mine}) == 1
+        assert [int(record.value) for record in mine] == list(range(key, 3000, 7))
+
+
+def test_preparing_again_keeps_the_records(log, writer, log_settings, topics):
+    writer.write(numbered(topics.documents, 5))
+    log.prepare(log_settings.all_topics())
+    assert numbers(read_all(log, topics.documents)) == list(range(5))
+
+
+def test_an_empty_topic_is_read_at_once(log, log_settings, keep):
+    topics = [log_settings.state_topic, log_settings.topics.documents]
+    reader = keep(log.reader(topics, {}))
+    assert reader.positions() == log.starts(topics) == log.ends(topics)
+    assert reader.poll(10, 0.05) == []
+
+
+def test_a_reader_goes_on_from_the_positions_of_another(log, writer, topics, keep):
+    writer.write(numbered(topics.documents, 700))
+    reader = keep(log.reader([topics.documents], {}))
+    first = take(reader, 3) + take(reader, 300)
+    assert behind(reader.positions(), log.ends([topics.documents])) == 397
+    rest = read_all(log, topics.documents, reader.positions())
+    assert numbers(first + rest) == list(range(700))
+
+
+def test_topics_held_back_are_delivered_later(log, writer, topics, keep):
+    writer.write(numbered(topics.documents, 20) + numbered(topics.labels, 20, first=20))
+    reader = keep(log.reader([topics.documents, topics.labels], {}))
+    records = take(reader, 1)
+    labels = log.ends([topics.labels])
+    while behind(reader.positions(), labels):
+        more = reader.poll(5, 0.1, only=[topics.labels])
+        assert {record.topic for record in more} <= {topics.labels}
+        records += more
+    assert reader.poll(5, 0.05, only=[topics.labels]) == reader.poll(5, 0, only=[]) == []
+    assert numbers(records + take(reader, 40 - len(records))) == list(range(40))
+
+
+def test_a_busy_topic_does_not_starve_another(log, writer, log_settings, topics, keep):
+    writer.write(numbered(topics.documents, 5000) + numbered(log_settings.commands_topic, 1))
+    reader = keep(log.reader([topics.documents, log_settings.commands_topic], {}))
+    seen = {record.topic for _ in range(20) for record in take(reader, 10)}
+    assert seen == {topics.documents, log_settings.commands_topic}
+
+
+def test_a_waiting_reader_wakes_for_a_write_through_another_log(log, log_settings, topics, keep):
+    reader = keep(log.reader([topics.scores], {}))
+    writer = keep(keep(open_log(log_settings)).writer())
+    late = threading.Timer(0.2, writer.write, [numbered(topics.scores, 1)])
+    late.start()
+    assert numbers(reader.poll(10, 10 * PATIENCE)) == [0]
+    late.join()
+
+
+def test_polls_that_never_wait_still_make_progress(log, writer, topics, keep):
+    reader = keep(log.reader([topics.scores], {}))
+    writer.write(numbered(topics.scores, 1))
+    assert numbers(wait_for(lambda: reader.poll(10, 0))) == [0]
+
+
+def test_threads_share_a_writer(log, writer, topics):
+    batches = [numbered(topics.scores, 50, first) for first in range(0, 1000, 50)]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(writer.write, batches))
+    assert numbers(read_all(log, topics.scores)) == list(range(1000))
+
+
+def test_the_record_limit_is_exact(log, writer, topics):
+    limit = log.record_limit(topics.scores)
+    assert limit > 1_010_000
+    largest = Message(topics.scores, b"key", bytes(limit - 5), [("h", b"v")])
+    with pytest.raises(BadInput, match=f"over the {limit:,}"):
+        writer.write([*numbered(topics.scores, 1), largest._replace(key=b"keys")])
+    writer.write([largest._replace(value=b"small"), largest, largest])
+    sizes = [len(record.value) for record in read_all(log, topics.scores)]
+    assert sizes == [5, limit - 5, limit - 5]
+
+
+def test_a_write_to_an_unknown_topic_names_it(writer):
+    with pytest.raises(BadSettings, match="No such topic: nowhere"):
+        writer.write(numbered("nowhere", 1))
+
+
+def test_only_what_was_not_committed_is_delivered_again(log, writer, topics, keep):
+    writer.write(numbered(topics.documents, 100))
+    first = keep(log.subscribe(topics.documents))
+    done = take(first, 40)
+    first.commit()
+    take(first, 30)
+    first.close()
+    second = keep(log.subscribe(topics.documents))
+    assert numbers(done + take(second, 60)) == list(range(100))
+    assert second.poll(10, 0.1) == []
+    assert second.positions() == log.ends([topics.documents])
+    assert log.expired() == {}
+
+
+def test_one_candidate_leads_and_the_next_takes_over(log, log_settings, keep):
+    assert not log.has_learner()
+    first = keep(log.candidacy())
+    assert first.leads(PATIENCE)
+    assert log.has_learner()
+    second = keep(keep(open_log(log_settings)).candidacy())
+    assert not second.leads(1.5)
+    assert first.leads(PATIENCE)
+    with pytest.raises(Fenced):
+        second.journal()
+    first.close()
+    assert second.leads(PATIENCE)
+    second.close()
+    assert not log.has_learner()
+
+
+def test_a_successor_fences_the_journal_before_it(log, log_settings, keep):
+    state = log_settings.state_topic
+    first = keep(log.candidacy())
+    assert first.leads(PATIENCE)
+    old = keep(first.journal())
+    old.write(numbered(state, 2), {})
+    first.close()
+    second = keep(log.candidacy())
+    assert second.leads(PATIENCE)
+    new = keep(second.journal())
+    assert numbers(read_all(log, state)) == [0, 1]
+    with pytest.raises(Fenced):
+        old.write(numbered(state, 1, first=99), {})
+    new.write(numbered(state, 1, first=2), {})
+    assert numbers(read_all(log, state)) == [0, 1, 2]
+
+
+def test_a_journal_write_is_below_the_ends_as_soon_as_it_returns(log, log_settings, keep):
+    topics = [log_settings.state_topic, log_settings.models_topic]
+    candidacy = keep(log.candidacy())
+    assert candidacy.leads(PATIENCE)
+    journal = keep(candidacy.journal())
+    other = keep(open_log(log_settings))
+    reader = keep(other.reader(topics, {}))
+    for number in range(25):
+        journal.write([m for topic in topics for m in numbered(topic, 1, number)], {})
+        ends, records = other.ends(topics), []
+        while behind(reader.positions(), ends):
+            records += reader.poll(10, 0.1)
+        assert numbers(records) == [number, number]
+
+
+def test_a_refused_journal_write_leaves_nothing(log, log_settings, keep):
+    state = log_settings.state_topic
+    candidacy = keep(log.candidacy())
+    assert candidacy.leads(PATIENCE)
+    with pytest.raises(BadSettings):
+        keep(candidacy.journal()).write(numbered(state, 3) + numbered("nowhere", 1), {})
+    keep(candidacy.journal()).write(numbered(state, 1, first=7), {})
+    assert numbers(read_all(log, state)) == [7]
