@@ -10,6 +10,11 @@ Status = Literal["warming", "active", "frozen", "retired"]
 
 UNLEARNED_BIAS = -4.0
 """The log-odds of a profile that has learned nothing: low, so that only a rule makes it match."""
+MAX_WEIGHT = 1000.0
+"""The largest size of a weight or a bias."""
+MAX_RULES = 2000
+"""The most rules that edits or an import may leave in a profile."""
+USUAL_THRESHOLDS: dict[Method, float] = {"weighted": 0.5, "hybrid": 0.69}
 
 
 @dataclass(frozen=True, slots=True, order=True)

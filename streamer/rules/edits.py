@@ -1,0 +1,191 @@
+"""People's edits of a profile. Each changes scoring at once, and binds later learning."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+
+from streamer.commands import AddRule, BanTerm, MarkRule, ProfileEdit, SetOptions
+from streamer.errors import BadInput
+from streamer.rules.profile import (
+    MAX_RULES,
+    MAX_WEIGHT,
+    UNLEARNED_BIAS,
+    USUAL_THRESHOLDS,
+    Condition,
+    Method,
+    Profile,
+    Rule,
+)
+from streamer.rules.sentences import parse_rule
+from streamer.text.terms import make_term, split_term, words
+
+# Log-odds that still match alone after a rebuild has lowered the bias for a rare profile.
+_DECISIVE = 12.0
+
+
+def apply_edit(profile: Profile, edit: ProfileEdit) -> Profile:
+    """The edited profile, at the same version. Applying an edit again changes nothing."""
+    match edit:
+        case AddRule():
+            return _add(profile, edit)
+        case MarkRule():
+            return _mark(profile, edit)
+        case BanTerm():
+            ban = parse_ban(edit.term)
+            others = tuple(other for other in profile.controls.banned if other != ban)
+            banned = tuple(sorted((*others, ban))) if edit.banned else others
+            return _obey(replace(profile, controls=replace(profile.controls, banned=banned)))
+        case SetOptions():
+            return _set_options(profile, edit)
+    raise TypeError(f"not an edit: {type(edit).__name__}")
+
+
+def parse_ban(text: str) -> Condition:
+    """A word or a phrase of two, bare or as rules print it."""
+    try:
+        conditions = parse_rule(text)
+    except BadInput:
+        if len(words(text)) not in (1, 2):
+            detail = "Ban one word or a phrase of two. Ban a longer phrase by its rarest words."
+            raise BadInput("bad_term", detail) from None
+        conditions = parse_rule('"' + text.replace('"', " ") + '"')
+    if len(conditions) > 1:
+        raise BadInput("bad_term", "Ban one word or phrase at a time, or disable the whole rule.")
+    if not conditions[0].present:
+        raise BadInput("bad_term", 'Leave out NOT: a ban covers it. Quote a phrase: "not paid".')
+    kind, stems = split_term(conditions[0].term)
+    term = make_term("word", stems) if kind in ("title", "twice") else conditions[0].term
+    return Condition(term, word=conditions[0].word)
+
+
+def bans(banned: Condition, term: str) -> bool:
+    """Whether a ban covers a term: a word's covers it in the title, twice and in phrases too."""
+    kind, stems = split_term(term)
+    return term == banned.term or (kind != "digits" and banned.term in stems)
+
+
+def _add(profile: Profile, edit: AddRule) -> Profile:
+    rule = Rule(parse_rule(edit.text), 0.0)
+    others = _without(profile.rules, rule)
+    if len(others) >= MAX_RULES:
+        raise BadInput("too_many_rules", f"A profile holds at most {MAX_RULES} rules.")
+    low, high = (0, 1) if profile.method == "hybrid" else (-MAX_WEIGHT, MAX_WEIGHT)
+    weight = edit.weight
+    if weight is None:
+        against = sum(min(other.weight, 0) for other in others if _follows(other, rule))
+        needed = _log_odds(profile.threshold) - profile.bias - against
+        weight = min(max(_DECISIVE, math.ceil(needed) + 2.0), high)
+    if not low <= weight <= high:
+        raise BadInput("bad_weight", f"Under {profile.method}, a weight lies in {low:g}..{high:g}.")
+    known = _find(profile, rule.id) or rule
+    return _pin(profile, replace(known, conditions=rule.conditions, weight=float(weight)))
+
+
+def _follows(other: Rule, rule: Rule) -> bool:
+    """Whether `other` fires on a document that holds what `rule` asks for and nothing else."""
+    held = {c.term for c in rule.conditions if c.present}
+    held |= {stem for term in held for stem in split_term(term)[1]}
+    return all((c.term in held) == c.present for c in other.conditions)
+
+
+def _mark(profile: Profile, edit: MarkRule) -> Profile:
+    rule = _find(profile, edit.rule)
+    if rule is None:
+        raise BadInput("unknown_rule", f"Profile {profile.name!r} has no rule {edit.rule!r}.")
+    if edit.mark == "pin":
+        return _pin(profile, rule)
+    pinned = _without(profile.controls.pinned, rule)
+    controls = replace(profile.controls, pinned=pinned)
+    if edit.mark == "disable":
+        controls = replace(controls, disabled=_with(controls.disabled, rule))
+        return replace(profile, rules=_without(profile.rules, rule), controls=controls)
+    controls = replace(controls, disabled=_without(controls.disabled, rule))
+    return _obey(replace(profile, rules=_with(profile.rules, rule), controls=controls))
+
+
+def _pin(profile: Profile, rule: Rule) -> Profile:
+    old = profile.controls
+    controls = replace(old, pinned=_with(old.pinned, rule), disabled=_without(old.disabled, rule))
+    return replace(profile, rules=_with(profile.rules, rule), controls=controls)
+
+
+def _set_options(profile: Profile, edit: SetOptions) -> Profile:
+    if edit.method not in (None, profile.method):
+        profile = _convert(profile, edit.method)
+    given = edit.model_dump(exclude={"command", "profile"}, exclude_none=True)
+    threshold = profile.threshold if edit.threshold is None else edit.threshold
+    return _obey(replace(profile, threshold=threshold, controls=replace(profile.controls, **given)))
+
+
+def _convert(profile: Profile, method: Method) -> Profile:
+    """The same rules in the other method's units, which serve until the next rebuild."""
+
+    def converted(rules: Iterable[Rule]) -> tuple[Rule, ...]:
+        return tuple(replace(rule, weight=weight(rule)) for rule in rules)
+
+    def weight(rule: Rule) -> float:
+        decided = rule.id in pinned
+        if method == "weighted":
+            if decided:
+                return _DECISIVE if rule.weight > profile.threshold else 0.0
+            return round(_log_odds(rule.weight) - UNLEARNED_BIAS, 3)
+        if rule.weight <= 0:
+            return 0.0
+        if decided and rule.weight + profile.bias >= _log_odds(profile.threshold):
+            return 1.0
+        return round((rule.positives + 1) / (rule.positives + rule.negatives + 2), 3)
+
+    old = profile.controls
+    pinned = {rule.id for rule in old.pinned}
+    # Under `hybrid` no rule can speak against a match, and under `weighted` every rule counts.
+    least = 0 if method == "hybrid" else profile.threshold
+    return replace(
+        profile,
+        method=method,
+        rules=converted(r for r in profile.rules if r.weight > least or r.id in pinned),
+        threshold=USUAL_THRESHOLDS[method],
+        bias=UNLEARNED_BIAS,
+        features=(),
+        controls=replace(
+            old, threshold=None, pinned=converted(old.pinned), disabled=converted(old.disabled)
+        ),
+    )
+
+
+def _obey(profile: Profile) -> Profile:
+    """Without the unpinned rules, and the features, that the controls forbid."""
+    controls = profile.controls
+    pinned = {rule.id for rule in controls.pinned}
+
+    def is_banned(term: str) -> bool:
+        return any(bans(ban, term) for ban in controls.banned)
+
+    def is_allowed(rule: Rule) -> bool:
+        return not profile.warming and all(
+            (c.present or controls.negations) and not is_banned(c.term) for c in rule.conditions
+        )
+
+    return replace(
+        profile,
+        rules=tuple(rule for rule in profile.rules if rule.id in pinned or is_allowed(rule)),
+        features=tuple(term for term in profile.features if not is_banned(term)),
+    )
+
+
+def _find(profile: Profile, rule_id: str) -> Rule | None:
+    rules = (*profile.rules, *profile.controls.disabled)
+    return next((rule for rule in rules if rule.id == rule_id), None)
+
+
+def _with(rules: tuple[Rule, ...], rule: Rule) -> tuple[Rule, ...]:
+    by_id = {other.id: other for other in rules} | {rule.id: rule}
+    return tuple(by_id.values())
+
+
+def _without(rules: tuple[Rule, ...], rule: Rule) -> tuple[Rule, ...]:
+    return tuple(other for other in rules if other.id != rule.id)
+
+
+def _log_odds(share: float) -> float:
+    share = min(max(share, 1e-5), 1 - 1e-5)
+    return math.log(share / (1 - share))

@@ -1,0 +1,131 @@
+"""Profiles as JSON: stored by the daemon, exported to a file, and described to people."""
+
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import Any
+
+from streamer.errors import BadState
+from streamer.rules.export_file import SCHEMA, import_profiles
+from streamer.rules.profile import Condition, Controls, Profile, Rule
+from streamer.rules.sentences import clause, sentence
+from streamer.text.terms import join_words, make_term, split_term, stem, words
+
+__all__ = [
+    "describe",
+    "describe_rule",
+    "export_profiles",
+    "import_profiles",
+    "profile_from_json",
+    "profile_to_json",
+]
+
+STORED_SCHEMA = 1
+"""Raise it when text/terms.py cuts words or names terms differently, and convert the older form."""
+
+_PLAIN = ("name", "version", "method", "threshold", "bias", "scheme", "warming")
+_COUNTS = ("positives", "negatives")
+_OPTIONS = ("method", "threshold", "negations", "frozen", "retired")
+
+
+def profile_to_json(profile: Profile) -> dict[str, Any]:
+    """The stored form. Each term stands with its real word, so it outlives a change of stemmer."""
+    controls = profile.controls
+    return {
+        "schema": STORED_SCHEMA,
+        **_fields(profile, _PLAIN + _COUNTS),
+        "rules": list(map(_store_rule, profile.rules)),
+        "features": list(profile.features),
+        "controls": {
+            **_fields(controls, _OPTIONS),
+            "pinned": list(map(_store_rule, controls.pinned)),
+            "disabled": list(map(_store_rule, controls.disabled)),
+            "banned": [[c.term, c.present, c.word] for c in controls.banned],
+        },
+    }
+
+
+def profile_from_json(stored: Mapping[str, Any]) -> Profile:
+    if (schema := stored.get("schema")) != STORED_SCHEMA:
+        detail = f"A stored profile has schema {schema!r}; this release reads {STORED_SCHEMA}."
+        raise BadState("unknown_schema", detail)
+    try:
+        controls = stored["controls"]
+        return Profile(
+            **{name: stored[name] for name in _PLAIN + _COUNTS},
+            rules=tuple(_load_rule(*rule) for rule in stored["rules"]),
+            features=tuple(stored["features"]),
+            controls=Controls(
+                **{name: controls[name] for name in _OPTIONS},
+                pinned=tuple(_load_rule(*rule) for rule in controls["pinned"]),
+                disabled=tuple(_load_rule(*rule) for rule in controls["disabled"]),
+                banned=tuple(_load_condition(*condition) for condition in controls["banned"]),
+            ),
+        )
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise BadState("damaged_state", f"A stored profile is damaged: {error!r}.") from None
+
+
+def export_profiles(profiles: Iterable[Profile]) -> dict[str, Any]:
+    """The file that people keep, edit and import. Its rules are sentences."""
+    return {"schema": SCHEMA, "profiles": [describe(p) | _vector(p) for p in profiles]}
+
+
+def describe(profile: Profile) -> dict[str, Any]:
+    """The profile as people and their programs see it."""
+    controls = profile.controls
+    pinned = {rule.id for rule in controls.pinned}
+    return {
+        **_fields(profile, ("name", "version", "status")),
+        "status_detail": profile.warming,
+        **_fields(profile, ("method", "threshold", "bias", *_COUNTS)),
+        "controls": {
+            **_fields(controls, _OPTIONS),
+            "disabled": list(map(describe_rule, controls.disabled)),
+            "banned": list(map(clause, controls.banned)),
+        },
+        "rules": [describe_rule(rule) | {"pinned": rule.id in pinned} for rule in profile.rules],
+    }
+
+
+def describe_rule(rule: Rule) -> dict[str, Any]:
+    """`precision` is the share of positives among the `support` examples on which it fires."""
+    support = rule.positives + rule.negatives
+    return {
+        "id": rule.id,
+        "text": sentence(rule),
+        "weight": rule.weight,
+        "support": support,
+        "precision": round(rule.positives / support, 4) if support else None,
+        **_fields(rule, _COUNTS),
+        "examples": list(rule.examples),
+    }
+
+
+def _vector(profile: Profile) -> dict[str, Any]:
+    return {"scheme": profile.scheme, "features": list(profile.features)}
+
+
+def _fields(value: object, names: Iterable[str]) -> dict[str, Any]:
+    return {name: getattr(value, name) for name in names}
+
+
+def _store_rule(rule: Rule) -> list[Any]:
+    conditions = [[c.term, c.present, c.word] for c in rule.conditions]
+    return [conditions, rule.weight, rule.positives, rule.negatives, list(rule.examples)]
+
+
+def _load_rule(
+    conditions: list[list[Any]], weight: float, positives: int, negatives: int, examples: list[str]
+) -> Rule:
+    loaded = tuple(_load_condition(*condition) for condition in conditions)
+    return Rule(loaded, float(weight), positives, negatives, tuple(examples))
+
+
+@lru_cache(maxsize=1 << 15)
+def _load_condition(term: str, present: bool, word: str) -> Condition:
+    """The condition, with its word stemmed as the installed stemmer does it."""
+    kind, stems = split_term(term)
+    real = words(word)
+    if kind != "digits" and len(real) == len(stems) and word in (join_words(real), " ".join(real)):
+        term = make_term(kind, list(map(stem, real)))
+    return Condition(term, present, word)

@@ -1,0 +1,141 @@
+"""Reading an export, which people may have edited or written from nothing."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from streamer.errors import BadInput
+from streamer.rules.edits import parse_ban
+from streamer.rules.profile import (
+    MAX_RULES,
+    MAX_WEIGHT,
+    UNLEARNED_BIAS,
+    USUAL_THRESHOLDS,
+    Controls,
+    Method,
+    Profile,
+    Rule,
+    Scheme,
+)
+from streamer.rules.sentences import parse_rule
+
+SCHEMA = 1
+
+_Weight = Annotated[float, Field(ge=-MAX_WEIGHT, le=MAX_WEIGHT)]
+_Share = Annotated[float, Field(ge=0, le=1)]
+_Count = Annotated[int, Field(ge=0, lt=2**63)]
+_Text = Annotated[str, Field(min_length=1)]
+
+
+class _Part(BaseModel):
+    # A misspelt field is refused, or the edit that it was meant to make would be lost in silence.
+    model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
+
+
+class _Rule(_Part):
+    text: _Text
+    weight: _Weight
+    pinned: bool = False
+    positives: _Count = 0
+    negatives: _Count = 0
+    examples: list[_Text] = []
+    # These follow from the rest, and are written for the reader.
+    id: Any = None
+    support: Any = None
+    precision: Any = None
+
+
+class _Controls(_Part):
+    method: Method | None = None
+    threshold: _Share | None = None
+    negations: bool = True
+    frozen: bool = False
+    retired: bool = False
+    disabled: list[_Rule] = Field(default=[], max_length=MAX_RULES)
+    banned: list[_Text] = Field(default=[], max_length=MAX_RULES)
+
+
+class _Profile(_Part):
+    name: _Text
+    rules: list[_Rule] = Field(max_length=MAX_RULES)
+    version: _Count = 0
+    status: Any = None
+    status_detail: str = ""
+    method: Method = "weighted"
+    threshold: _Share | None = None
+    bias: _Weight = UNLEARNED_BIAS
+    scheme: Scheme = "split"
+    features: list[_Text] = Field(default=[], max_length=MAX_RULES)
+    positives: _Count = 0
+    negatives: _Count = 0
+    controls: _Controls = _Controls()
+
+
+def import_profiles(export: object) -> list[Profile]:
+    """The profiles of an export, or BadInput with the place of the first fault."""
+    if not isinstance(export, dict) or "schema" not in export:
+        raise _refused("schema", "an export is a JSON object with `schema` and `profiles`")
+    if export["schema"] != SCHEMA:
+        raise _refused("schema", f"this release reads only {SCHEMA}")
+    if not isinstance(export.get("profiles"), list):
+        raise _refused("profiles", "expected a list")
+    profiles: dict[str, Profile] = {}
+    for index, entry in enumerate(export["profiles"]):
+        profile = _profile(entry, f"profiles[{index}]")
+        if profiles.setdefault(profile.name, profile) is not profile:
+            raise _refused(f"profiles[{index}].name", "an earlier profile has this name")
+    return list(profiles.values())
+
+
+def _refused(place: str, why: str) -> BadInput:
+    return BadInput("bad_export", f"{place}: {why}")
+
+
+def _profile(entry: object, place: str) -> Profile:
+    try:
+        read = _Profile.model_validate(entry)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        path = "".join(f"[{at}]" if isinstance(at, int) else f".{at}" for at in fault["loc"])
+        why = {"model_type": "expected an object", "extra_forbidden": "no such field"}
+        raise _refused(place + path, why.get(fault["type"], fault["msg"].lower())) from None
+    rules = _rules(read.rules, f"{place}.rules")
+    for index, rule in enumerate(rules):
+        if read.method == "hybrid" and not 0 <= rule.weight <= 1:
+            raise _refused(f"{place}.rules[{index}].weight", "under hybrid it lies in 0..1")
+    banned = []
+    for index, text in enumerate(read.controls.banned):
+        try:
+            banned.append(parse_ban(text))
+        except BadInput as error:
+            raise _refused(f"{place}.controls.banned[{index}]", error.detail) from None
+    controls = Controls(
+        **read.controls.model_dump(exclude={"disabled", "banned"}),
+        pinned=tuple(rule for rule, given in zip(rules, read.rules, strict=True) if given.pinned),
+        disabled=_rules(read.controls.disabled, f"{place}.controls.disabled"),
+        banned=tuple(banned),
+    )
+    return Profile(
+        **read.model_dump(
+            include={"name", "version", "method", "bias", "scheme", "positives", "negatives"}
+        ),
+        rules=rules,
+        threshold=USUAL_THRESHOLDS[read.method] if read.threshold is None else read.threshold,
+        features=tuple(read.features),
+        controls=controls,
+        warming=read.status_detail,
+    )
+
+
+def _rules(entries: Iterable[_Rule], place: str) -> tuple[Rule, ...]:
+    rules: dict[str, Rule] = {}
+    for index, read in enumerate(entries):
+        try:
+            conditions = parse_rule(read.text)
+        except BadInput as error:
+            raise _refused(f"{place}[{index}].text", error.detail) from None
+        rule = Rule(conditions, read.weight, read.positives, read.negatives, tuple(read.examples))
+        if rules.setdefault(rule.id, rule) is not rule:
+            raise _refused(f"{place}[{index}].text", "an earlier rule has these conditions")
+    return tuple(rules.values())
