@@ -1,0 +1,1 @@
+"""A small model-written feed, and the loop that plays it to a daemon."""

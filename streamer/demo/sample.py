@@ -1,0 +1,28 @@
+"""The packaged sample. A model wrote and labelled all of it, and none of its events took place."""
+
+from pathlib import Path
+
+from streamer.errors import BadInput
+from streamer.messages.files import FileReader, Layout
+from streamer.messages.label import Label
+from streamer.messages.settings import InputSettings
+from streamer.messages.text_files import TextFile
+
+REPORTS = Path(__file__).with_name("reports.csv")
+REFERENCE = Path(__file__).with_name("reference.txt")
+
+
+def labelled_reports() -> list[Label]:
+    """Short reports full of abbreviations, each as a label that carries its document."""
+    labels = []
+    with TextFile(REPORTS) as file:
+        for _, row in FileReader(file, Layout(), InputSettings()).labels():
+            if isinstance(row, BadInput):
+                raise row
+            labels.append(row)
+    return labels
+
+
+def reference() -> list[str]:
+    """Sentences of the same field, spelled out, from which the glossary is learned."""
+    return REFERENCE.read_text(encoding="utf-8").splitlines()
