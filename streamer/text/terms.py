@@ -18,6 +18,7 @@ from streamer.text.document import Document
 
 Kind = Literal["word", "title", "twice", "phrase", "digits"]
 
+TERMS_VERSION = 1
 MAX_DIGITS = 12
 """Longer numbers count as having this many digits."""
 _MAX_STEMMED = 40
@@ -102,8 +103,10 @@ def _fold(word: str) -> str:
     if word.isascii():
         return word.lower()
     folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", word).casefold())
-    # A few ligatures unfold into several words, and the Turkish capital İ into i and a dot.
-    return folded.replace(" ", "").replace("i\u0307", "i")
+    # Some signs unfold into several words, and could then not be written in a rule.
+    if folded != word and not _WORD.fullmatch(folded):
+        return word.casefold()
+    return folded.replace("i\u0307", "i")  # What the Turkish capital İ folds to.
 
 
 @lru_cache(maxsize=1 << 16)
