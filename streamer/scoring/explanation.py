@@ -1,0 +1,149 @@
+"""Why a document got its scores: the rules that fire, their words, and the arithmetic."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from streamer.abbreviations.expander import Expansion
+from streamer.rules.profile import Profile
+from streamer.rules.sentences import sentence
+from streamer.scoring.messages import Expanded
+from streamer.scoring.panel import UNIT, Findings, Panel, in_units
+from streamer.text.document import Document
+from streamer.text.terms import digits, make_term, stem, word_spans
+
+MAX_SPANS = 50
+"""For each term: a long document would otherwise be repeated for every rule."""
+
+_Span = tuple[str, int, int]
+
+
+def explain_profiles(
+    panel: Panel, findings: Findings, document: Document, expanded: Expanded
+) -> list[dict[str, Any]]:
+    """An entry for each scoring profile, best first, from the findings on this document alone."""
+    order = np.argsort(-findings.scores[:, 0], kind="stable")
+    flags = dict(zip(order.tolist(), panel.flags(findings, order, order * 0), strict=True))
+    fired = {
+        index: list(compress(zip(member.rules, member.weights, strict=True), flags[index]))
+        for index, member in enumerate(panel.members)
+    }
+    tested = {c.term for rules in fired.values() for rule, _ in rules for c in rule.conditions}
+    spans = _find_terms(tested, document, expanded)
+
+    entries = []
+    for index in flags:
+        profile = panel.members[index].profile
+        score = float(findings.scores[index, 0])
+        weights = [weight for _, weight in fired[index]]
+        if findings.vectors is not None and profile.method == "hybrid":
+            working = _hybrid(profile, weights, float(findings.vectors[panel.places[index], 0]))
+        else:
+            working = _weighted(profile, weights)
+        rules = [
+            {
+                "id": rule.id,
+                "text": sentence(rule),
+                "weight": weight,
+                "spans": [
+                    {"field": field, "start": start, "end": end}
+                    for field, start, end in sorted(
+                        {span for c in rule.conditions if c.present for span in spans[c.term]}
+                    )
+                ],
+            }
+            for rule, weight in fired[index]
+        ]
+        entries.append(
+            {
+                "profile": profile.name,
+                "version": profile.version,
+                "method": profile.method,
+                "score": score,
+                "threshold": profile.threshold,
+                "match": bool(findings.matched[index, 0]),
+                **working,
+                "arithmetic": f"{working['arithmetic']} = {score:g}",
+                "rules": rules,
+            }
+        )
+    return entries
+
+
+def _weighted(profile: Profile, weights: list[float]) -> dict[str, Any]:
+    bias = in_units(profile.bias) / UNIT
+    total = sum(map(in_units, [bias, *weights])) / UNIT
+    added = "".join(f" {'-' if weight < 0 else '+'} {abs(weight):g}" for weight in weights)
+    steps = f"logistic({bias:g}{added})" + (f" = logistic({total:g})" if weights else "")
+    return {"bias": bias, "log_odds": total, "arithmetic": steps}
+
+
+def _hybrid(profile: Profile, weights: list[float], vector: float) -> dict[str, Any]:
+    best = max(weights, default=0.0)
+    counted = best if best > profile.threshold else 0
+    if profile.scheme == "average":
+        steps = f"(Laplace {counted:.4g} + vector {vector:.4g}) / 2"
+    elif counted:
+        steps = f"0.5 + (Laplace {best:.4g} + vector {vector:.4g}) / 4"
+    else:
+        steps = f"vector {vector:.4g} / 2"
+    return {"scheme": profile.scheme, "laplace": best, "vector": vector, "arithmetic": steps}
+
+
+def _find_terms(wanted: set[str], document: Document, expanded: Expanded) -> dict[str, set[_Span]]:
+    """Where in the original document each term stands. A long form stands at its short one."""
+    spans: dict[str, set[_Span]] = defaultdict(set)
+    long_form, expansions = expanded
+    for field in ("title", "text"):
+        readings: list[tuple[str, Sequence[Expansion]]] = [(getattr(document, field), ())]
+        if here := [expansion for expansion in expansions if expansion.field == field]:
+            readings.append((getattr(long_form, field), here))
+        for text, replaced in readings:
+            origins = _Origins(replaced)
+            for term, start, end in _occurrences(field, text):
+                if term in wanted and len(spans[term]) < MAX_SPANS:
+                    spans[term].add((field, origins.of(start)[0], origins.of(end - 1)[1]))
+    return spans
+
+
+def _occurrences(field: str, text: str) -> Iterator[tuple[str, int, int]]:
+    """Each term to which a word contributes, with its place."""
+    before: tuple[str, int] | None = None
+    for word, start, end in word_spans(text):
+        stems = [stem(word)]
+        yield make_term("word", stems), start, end
+        yield make_term("twice", stems), start, end
+        if field == "title":
+            yield make_term("title", stems), start, end
+        if size := digits(word):
+            yield make_term("digits", [size]), start, end
+        if before:
+            yield make_term("phrase", [before[0], *stems]), before[1], end
+        before = stems[0], start
+
+
+class _Origins:
+    """Leads from a place in an expanded field back to the original."""
+
+    def __init__(self, expansions: Sequence[Expansion]) -> None:
+        self._expansions = expansions
+        self._starts: list[int] = []
+        growth = 0
+        for expansion in expansions:
+            self._starts.append(expansion.start + growth)
+            growth += len(expansion.long) - (expansion.end - expansion.start)
+
+    def of(self, place: int) -> tuple[int, int]:
+        """The start and end of the character, or the short form, that this one came from."""
+        index = bisect_right(self._starts, place) - 1
+        if index >= 0:
+            expansion = self._expansions[index]
+            beyond = place - self._starts[index] - len(expansion.long)
+            if beyond < 0:
+                return expansion.start, expansion.end
+            place = expansion.end + beyond
+        return place, place + 1

@@ -1,0 +1,152 @@
+"""Scoring documents against one set of profiles and one glossary."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import orjson
+
+from streamer.abbreviations.expander import Expander
+from streamer.abbreviations.glossary import Glossary
+from streamer.rules.profile import Profile
+from streamer.scoring.explanation import explain_profiles
+from streamer.scoring.messages import Expanded, build_messages, cut_to_fit, to_json
+from streamer.scoring.panel import Compiled, Findings, Panel, Verdicts
+from streamer.scoring.presence import Batch
+from streamer.scoring.settings import ScoringSettings
+from streamer.scoring.vocabulary import TRIGGER, Vocabulary, Words
+from streamer.text.document import Document
+
+# A batch is judged in slices, which bounds its memory and keeps its arrays in the CPU's cache.
+_SLICE_DOCUMENTS = 256
+_SLICE_CHARACTERS = 200_000
+
+
+class Scorer:
+    """Its results never change, and threads may share it.
+
+    Given the scorer that it replaces, it takes over the words that one has read and the profiles
+    that have stayed the same.
+    """
+
+    def __init__(
+        self,
+        profiles: Iterable[Profile],
+        glossary: Glossary,
+        settings: ScoringSettings,
+        previous: "Scorer | None" = None,
+    ) -> None:
+        self.profiles = tuple(sorted(profiles, key=lambda profile: profile.name))
+        self.scoring = tuple(profile for profile in self.profiles if profile.scores)
+        """The profiles that take part, in the order of the rows of `verdicts`."""
+        self.glossary = glossary
+        self._floor = settings.floor
+        if previous and previous.glossary.entries is glossary.entries:
+            self._expander: Expander = previous._expander
+            self._panel: Panel = self._compile(previous._panel)
+        else:
+            self._expander = Expander(glossary)
+            self._panel = self._compile()
+
+    def score(self, documents: Sequence[Document]) -> list[dict[str, Any]]:
+        """The score message of each document."""
+        return list(map(orjson.loads, self.encode(documents)[0]))
+
+    def encode(
+        self,
+        documents: Sequence[Document],
+        sources: Sequence[tuple[str, int, int]] | None = None,
+        limit: int | None = None,
+    ) -> tuple[list[bytes], int]:
+        """Each score message as JSON of at most `limit` bytes, and the number of expansions.
+
+        `sources` are the documents' topics, partitions and offsets.
+        """
+        encoded: list[bytes] = []
+        count = 0
+        for part in _slices(documents):
+            panel, findings, expanded = self._judge(part)
+            count += sum(len(expansions) for _, expansions in expanded)
+            messages = build_messages(panel, findings, expanded, self._floor, self.glossary.version)
+            if sources is not None:
+                theirs = sources[len(encoded) : len(encoded) + len(part)]
+                for message, (topic, partition, offset) in zip(messages, theirs, strict=True):
+                    message["source"] = {"topic": topic, "partition": partition, "offset": offset}
+            for message in messages:
+                whole = to_json(message)
+                fits = limit is None or len(whole) <= limit
+                encoded.append(whole if fits else cut_to_fit(message, limit or 0))
+        return encoded, count
+
+    def verdicts(self, documents: Sequence[Document]) -> Iterator[Verdicts]:
+        """The scores of all the profiles as matrices, for one run of documents after another."""
+        return (self._judge(part)[1] for part in _slices(documents))
+
+    def explain(self, document: Document) -> dict[str, Any]:
+        """The score message, with the working of every score under `profiles`, best first."""
+        panel, findings, expanded = self._judge([document])
+        [message] = build_messages(panel, findings, expanded, self._floor, self.glossary.version)
+        message["profiles"] = explain_profiles(panel, findings, document, expanded[0])
+        explanation: dict[str, Any] = orjson.loads(to_json(message))
+        return explanation
+
+    def _compile(self, earlier: Panel | None = None) -> Panel:
+        vocabulary = earlier.vocabulary if earlier else Vocabulary(self._expander.may_trigger)
+        known = {member.profile.name: member for member in earlier.members} if earlier else {}
+        members = []
+        for profile in self.scoring:
+            member = known.get(profile.name)
+            if member is None or member.profile is not profile:
+                member = Compiled(profile, vocabulary)
+            members.append(member)
+        return Panel(members, vocabulary)
+
+    def _judge(self, documents: Sequence[Document]) -> tuple[Panel, Findings, list[Expanded]]:
+        panel = self._panel
+        if panel.vocabulary.full:
+            panel = self._panel = self._compile()
+        words = panel.vocabulary.read(_fields(documents))
+
+        expanded: list[Expanded] = [(document, ()) for document in documents]
+        changed = []
+        for index in self._suspects(documents, words):
+            expanded[index] = self._expander.expand(documents[index])
+            if expanded[index][1]:
+                changed.append(index)
+        owners = np.arange(len(documents))
+        if changed:
+            more = panel.vocabulary.read(_fields([expanded[index][0] for index in changed]))
+            words = Words(*map(np.concatenate, zip(words, more, strict=True)))
+            owners = np.concatenate([owners, changed])
+        return panel, panel.judge(Batch(words, owners, len(documents))), expanded
+
+    def _suspects(self, documents: Sequence[Document], words: Words) -> set[int]:
+        """The documents that the glossary might change."""
+        if not self.glossary.entries:
+            return set()
+        triggers = (words.codes & TRIGGER != 0).nonzero()[0]
+        fields = words.counts.cumsum().searchsorted(triggers, side="right")
+        suspects = set((fields >> 1).tolist())
+        suspects.update(
+            index
+            for index, document in enumerate(documents)
+            if not (document.text.isascii() and document.title.isascii())
+        )
+        return suspects
+
+
+def _fields(documents: Sequence[Document]) -> list[str]:
+    return [field for document in documents for field in (document.title, document.text)]
+
+
+def _slices(documents: Sequence[Document]) -> Iterator[list[Document]]:
+    part: list[Document] = []
+    characters = 0
+    for document in documents:
+        part.append(document)
+        characters += len(document.text) + len(document.title)
+        if len(part) == _SLICE_DOCUMENTS or characters >= _SLICE_CHARACTERS:
+            yield part
+            part, characters = [], 0
+    if part:
+        yield part
