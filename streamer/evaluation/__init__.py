@@ -1,0 +1,1 @@
+"""How well profiles do on labelled documents, in figures and in pictures."""
