@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import islice
 from statistics import fmean
 from typing import Any
@@ -96,13 +96,15 @@ def evaluate(scorer: Scorer, labelled: Iterable[tuple[Document, Answers]]) -> Re
     pooled: Counts = np.sum(counts.strengths[rows], axis=0, dtype=np.int64)
     micro = _tally("micro", counts.matches[rows].sum(axis=0), pooled)
     shares = ("precision", "recall", "f1", "break_even")
-    means = {share: fmean(getattr(tallies[row], share) for row in rows) for share in shares}
+    means: dict[str, Any] = {
+        share: fmean(getattr(tallies[row], share) for row in rows) for share in shares
+    }
     others, members = counts.scores[rows].sum(axis=0)
     return Report(
         documents=counts.documents,
         profiles=sorted(tallies, key=lambda tally: (-tally.support, tally.name)),
         micro=micro,
-        macro=Tally(**asdict(micro) | means | {"name": "macro"}),
+        macro=replace(micro, name="macro", **means),
         without_profile=dict(counts.unknown.most_common()),
         curve=_curve(pooled),
         curves={counts.names[row]: _curve(counts.strengths[row]) for row in rows},

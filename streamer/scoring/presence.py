@@ -71,8 +71,10 @@ class TermIndex:
         )
         self._first_phrase = bounds[4]
         self._phrases = distinct[bounds[4] :] & (_NUMBER << _BITS | _NUMBER)
-        self._opens = _lookup(self._phrases >> _BITS, np.ones(len(self._phrases), bool))
-        self._closes = _lookup(self._phrases & _NUMBER, np.ones(len(self._phrases), bool))
+        # A cheap first test of a pair: its two stems share a bit if they make a phrase.
+        seconds = self._phrases & _NUMBER
+        marks = (1 << seconds % 31).astype(np.int32)
+        self._opens, self._closes = _lookup(self._phrases >> _BITS, marks), _lookup(seconds, marks)
 
     def presence(self, batch: Batch) -> Bits:
         """A row for each term, with a bit for each document."""
@@ -103,23 +105,23 @@ class TermIndex:
         # A word and its copy in the expanded form are one occurrence, so each form counts alone.
         pairs = batch.fields[at] >> 1 << _BITS | rows[at]
         pairs.sort()
-        repeats = pairs[1:][pairs[1:] == pairs[:-1]]
+        repeats = pairs.take((pairs[1:] == pairs[:-1]).nonzero()[0])
         return repeats & _NUMBER, batch.owners[repeats >> _BITS]
 
     def _adjacent(self, batch: Batch) -> tuple[Integers, Integers]:
         stems, fields = batch.stems, batch.fields
         possible = self._opens.take(stems[:-1], mode="clip")
         possible &= self._closes.take(stems[1:], mode="clip")
-        possible &= fields[:-1] == fields[1:]
-        at = possible.nonzero()[0]
+        at = (possible != 0).nonzero()[0]
         pairs = stems[at] << _BITS | stems[1:][at]
         places = self._phrases.searchsorted(pairs)
         found = self._phrases.take(places, mode="clip") == pairs
+        found &= fields[at] == fields[1:][at]
         return (places + self._first_phrase) * found, batch.documents[at]
 
 
 def _lookup(numbers: Integers, values: NDArray[Any]) -> NDArray[Any]:
     """The values by number. It ends in a zero, on which a clipped `take` lands any newer stem."""
     table = np.zeros(numbers.max(initial=0) + 2, values.dtype)
-    table[numbers] = values
+    np.bitwise_or.at(table, numbers, values)
     return table

@@ -7,8 +7,10 @@ costs time and never changes a result.
 """
 
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain
+from itertools import chain, compress, count
+from operator import not_
 from typing import NamedTuple
 
 import numpy as np
@@ -49,92 +51,103 @@ class Vocabulary:
 
     def __init__(self, may_trigger: Callable[[str], bool]) -> None:
         self._lock = threading.Lock()
-        self._codes = _Codes(may_trigger)
+        self._may_trigger = may_trigger
+        self._numbers: dict[str, int] = defaultdict(count(1).__next__)
+        self._codes: dict[bytes, int] = {}
+        self._letters = 0
         self._short = _Slots(bits=18, width=1)
-        self._long = _Slots(bits=17, width=2)
+        self._long = _Slots(bits=16, width=2)
 
     @property
     def full(self) -> bool:
-        return self._codes.size > CAPACITY
+        entries = len(self._codes) + len(self._numbers)
+        return entries * _BYTES_PER_ENTRY + 2 * self._letters > CAPACITY
 
     def number(self, stems: Iterable[str]) -> list[int]:
         """The stems' numbers, which start at 1."""
         with self._lock:
-            return list(map(self._codes.number, stems))
+            return list(map(self._numbers.__getitem__, stems))
 
     def read(self, fields: Sequence[str]) -> Words:
-        spaced = [
-            field.encode().translate(_ONLY_WORDS)
-            if field.isascii()
-            else " ".join(words(field)).encode()
-            for field in fields
-        ]
         with self._lock:
-            if sum(map(len, spaced)) < _SMALL_BATCH:
-                return self._read_each(spaced)
-            return self._read_at_once(spaced)
+            if sum(map(len, fields)) < _SMALL_BATCH:
+                split = [_spaced(field).split() for field in fields]
+                codes = self._look_up(list(chain.from_iterable(split)))
+                return Words(codes, np.array(list(map(len, split)), np.intp))
+            return self._read_at_once(fields)
 
-    def _read_each(self, spaced: list[bytes]) -> Words:
-        split = list(map(bytes.split, spaced))
-        codes = np.fromiter(map(self._codes.__getitem__, chain.from_iterable(split)), np.intp)
-        return Words(codes, np.array(list(map(len, split)), np.intp))
-
-    def _read_at_once(self, spaced: list[bytes]) -> Words:
-        # The padding lets any word be loaded as two 8-byte integers.
-        buffer = b" ".join([b"", *spaced, b" " * 16])
-        in_word = np.frombuffer(buffer, np.uint8) != _SPACE
+    def _read_at_once(self, fields: Sequence[str]) -> Words:
+        buffer, in_word, field_starts = _lay_out(fields)
         edges = (in_word[1:] != in_word[:-1]).nonzero()[0]
         starts = edges[::2] + 1
         lengths = edges[1::2] - edges[::2]
         loads: _Keys = np.ndarray((len(buffer) - 7,), "<u8", buffer, strides=(1,))
 
-        def spell(which: Integers) -> Integers:
-            bounds = zip(starts[which].tolist(), lengths[which].tolist(), strict=True)
-            return np.array([self._codes[buffer[at : at + size]] for at, size in bounds], np.intp)
-
         heads = loads[starts]
         heads &= _FIRST_BYTES.take(lengths, mode="clip")
         over_8 = (lengths > 8).nonzero()[0]
-        long_heads = heads[over_8]
+        long_heads, long_lengths = heads[over_8], lengths[over_8]
         heads[over_8] = 0
-        codes = self._short.look_up([heads], spell)
+        codes = self._short.look_up([heads], self._look_up)
 
-        tails = loads[starts[over_8] + 8] & _FIRST_BYTES.take(lengths[over_8] - 8, mode="clip")
-        over_16 = (lengths[over_8] > 16).nonzero()[0]
-        long_heads[over_16] = tails[over_16] = 0
-        codes[over_8] = self._long.look_up([long_heads, tails], lambda at: spell(over_8[at]))
-        if len(over_16):
-            codes[over_8[over_16]] = spell(over_8[over_16])
+        tails = loads[starts[over_8] + 8] & _FIRST_BYTES.take(long_lengths - 8, mode="clip")
+        too_long = (long_lengths > 16).nonzero()[0]
+        long_heads[too_long] = tails[too_long] = 0
+        codes[over_8] = self._long.look_up([long_heads, tails], self._look_up)
+        if len(over_16 := over_8[too_long]):
+            bounds = zip(starts[over_16].tolist(), lengths[over_16].tolist(), strict=True)
+            codes[over_16] = self._look_up([buffer[at : at + size] for at, size in bounds])
 
-        field_starts = np.array([0, *[len(field) + 1 for field in spaced]]).cumsum()
-        firsts = starts.searchsorted(field_starts, side="right")
+        firsts = starts.searchsorted(field_starts)
         return Words(codes, firsts[1:] - firsts[:-1])
 
+    def _look_up(self, written: list[bytes]) -> Integers:
+        codes = list(map(self._codes.get, written))
+        if None in codes:
+            self._add(list(dict.fromkeys(compress(written, map(not_, codes)))))
+            codes = list(map(self._codes.get, written))
+        return np.array(codes, np.intp)
 
-class _Codes(dict[bytes, int]):
-    """The code of each word, as it is written."""
+    def _add(self, new: list[bytes]) -> None:
+        spaced = b" ".join(new)
+        self._letters += len(spaced)
+        # Only the words of ASCII fields are still to be folded.
+        folded = spaced.lower().decode().split(" ")
+        for written, word, number, triggers in zip(
+            new,
+            folded,
+            map(self._numbers.__getitem__, map(stem, folded)),
+            map(self._may_trigger, spaced.decode().split(" ")),
+            strict=True,
+        ):
+            size = int(digits(word)) if word.isdecimal() else 0
+            self._codes[written] = number << STEM_SHIFT | size << 1 | triggers
 
-    def __init__(self, may_trigger: Callable[[str], bool]) -> None:
-        self.size = 0
-        self._may_trigger = may_trigger
-        self._numbers: dict[str, int] = {}
 
-    def number(self, word_stem: str) -> int:
-        number = self._numbers.get(word_stem)
-        if number is None:
-            number = self._numbers[word_stem] = len(self._numbers) + 1
-            self.size += _BYTES_PER_ENTRY + len(word_stem)
-        return number
+def _spaced(field: str) -> bytes:
+    """The field's words with only spaces between them."""
+    if field.isascii():
+        return field.encode().translate(_ONLY_WORDS)
+    return " ".join(words(field)).encode()
 
-    def __missing__(self, written: bytes) -> int:
-        # Only a word from an ASCII field is still to be folded.
-        word = written.lower().decode()
-        code = self.number(stem(word)) << STEM_SHIFT | int(digits(word) or 0) << 1
-        if written.isalnum() and self._may_trigger(written.decode()):
-            code |= TRIGGER
-        self[written] = code
-        self.size += _BYTES_PER_ENTRY + len(written)
-        return code
+
+def _lay_out(fields: Sequence[str]) -> tuple[bytes, NDArray[np.bool_], Integers]:
+    """One buffer, whether each of its bytes is in a word, and where each field starts."""
+    # The padding lets any word be loaded as two 8-byte integers.
+    parts = ["", *fields, " " * 16]
+    foreign = list(compress(count(), map(not_, map(str.isascii, parts))))
+    for index in foreign:
+        parts[index] = _spaced(parts[index]).decode("latin-1")
+    buffer = " ".join(parts).encode("latin-1")
+    starts = (np.fromiter(map(len, parts), np.intp, len(parts))[:-1] + 1).cumsum()
+
+    octets = np.frombuffer(buffer, np.uint8)
+    in_word = (octets | 32) - ord("a") < 26
+    in_word |= octets - ord("0") < 10
+    for index in foreign:
+        part = slice(starts[index - 1], starts[index])
+        in_word[part] = octets[part] != _SPACE
+    return buffer, in_word, starts
 
 
 class _Slots:
@@ -142,26 +155,26 @@ class _Slots:
 
     def __init__(self, bits: int, width: int) -> None:
         self._shift = np.uint64(64 - bits)
-        self._keys = [np.zeros(1 << bits, np.uint64) for _ in range(width)]
-        self._codes = np.zeros(1 << bits, np.intp)
+        # A row is the key and then the code. numpy copies rows of 16 or 32 bytes fastest.
+        self._rows = np.zeros((1 << bits, 2 * width), np.uint64)
 
-    def look_up(self, keys: list[_Keys], spell: Callable[[Integers], Integers]) -> Integers:
-        """The codes. `spell` gives those of the keys, by position, that no slot holds."""
+    def look_up(self, keys: list[_Keys], otherwise: Callable[[list[bytes]], Integers]) -> Integers:
         hashes = keys[0] * _SCATTER
         for key in keys[1:]:
             hashes = (hashes ^ key) * _SCATTER
         hashes >>= self._shift
-        slots = hashes.astype(np.intp)
-        codes = self._codes.take(slots)
-        differs = self._keys[0].take(slots) != keys[0]
-        for held, key in zip(self._keys[1:], keys[1:], strict=True):
-            differs |= held.take(slots) != key
+        slots = hashes.view(np.int64)
+        rows = self._rows.take(slots, axis=0)
+        codes = rows[:, -1].astype(np.intp)
+        differs = rows[:, 0] != keys[0]
+        for column, key in enumerate(keys[1:], 1):
+            differs |= rows[:, column] != key
         missed = differs.nonzero()[0]
         if len(missed):
-            codes[missed] = spell(missed)
-            # Slot 0 is kept for the key of zeros. Of several words for one slot, the last stays.
-            kept = missed[slots[missed] != 0]
-            self._codes[slots[kept]] = codes[kept]
-            for held, key in zip(self._keys, keys, strict=True):
-                held[slots[kept]] = key[kept]
+            absent = np.stack([key[missed] for key in keys], axis=1, dtype="<u8")
+            codes[missed] = otherwise(absent.view(f"S{8 * len(keys)}").ravel().tolist())
+            rows = rows.take(missed, axis=0)
+            rows[:, : len(keys)], rows[:, -1] = absent, codes[missed]
+            self._rows[slots[missed]] = rows
+            self._rows[0] = 0  # Kept for the key of zeros.
         return codes
