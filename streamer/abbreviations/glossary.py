@@ -82,7 +82,7 @@ def glossary_from_json(stored: Mapping[str, Any]) -> Glossary:
     if stored.get("schema") != SCHEMA:
         raise BadState(
             "unknown_schema",
-            f"The stored glossary has schema {stored.get('schema')!r}; this release reads {SCHEMA}.",
+            f"The glossary has schema {stored.get('schema')!r}; this release reads {SCHEMA}.",
         )
     try:
         return _GLOSSARY.validate_python(stored)

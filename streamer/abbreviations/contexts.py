@@ -1,0 +1,152 @@
+"""The words around each word, and how alike two words' surroundings are."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array, hstack
+
+from streamer.abbreviations.corpus import Corpus, Floats, Ints, spread
+
+WINDOW = 3
+_ROUNDS = 12
+
+
+@dataclass(frozen=True)
+class Contexts:
+    """Counts with a row for each word and a column for each word near it."""
+
+    left: csr_array
+    right: csr_array
+    farther: csr_array
+    """The rest of the window, on both sides."""
+
+    def __add__(self, other: "Contexts") -> "Contexts":
+        return Contexts(
+            self.left + other.left, self.right + other.right, self.farther + other.farther
+        )
+
+    def reading(self, renamed: Mapping[int, int]) -> "Contexts":
+        """The counts as they would be if some neighbours had been written as other words."""
+        size = self.left.shape[1]
+        target = np.arange(size)
+        target[list(renamed)] = list(renamed.values())
+        change = csr_array((np.ones(size), (np.arange(size), target)), shape=(size, size))
+        return Contexts(self.left @ change, self.right @ change, self.farther @ change)
+
+    def widened(self, words: int) -> "Contexts":
+        """With empty rows and columns for words that have joined the vocabulary since."""
+
+        def grown(part: csr_array) -> csr_array:
+            starts = np.pad(part.indptr, (0, words - part.shape[0]), mode="edge")
+            return csr_array((part.data, part.indices, starts), shape=(words, words))
+
+        return Contexts(grown(self.left), grown(self.right), grown(self.farther))
+
+    def adjacent(self) -> csr_array:
+        """Left neighbours, then right ones."""
+        return csr_array(hstack([self.left, self.right], format="csr"))
+
+    def window(self) -> csr_array:
+        return csr_array(self.left + self.right + self.farther)
+
+
+def count_contexts(corpus: Corpus, words: int, phrases: Mapping[tuple[int, int], int]) -> Contexts:
+    """`phrases` gives rows of their own to some pairs of adjacent words."""
+    ids = corpus.ids
+    rows, first, last = ids, np.arange(len(ids)), np.arange(len(ids))
+    if phrases:
+        codes = np.array(sorted(a * words + b for a, b in phrases))
+        adjacent = ids[:-1] * words + ids[1:]
+        places = np.flatnonzero(np.isin(adjacent, codes))
+        phrase_ids = np.array([phrases[pair] for pair in sorted(phrases)])
+        rows = np.concatenate([ids, phrase_ids[np.searchsorted(codes, adjacent[places])]])
+        first, last = np.concatenate([first, places]), np.concatenate([last, places + 1])
+    worded = rows != 0
+    rows, first, last = rows[worded], first[worded], last[worded]
+    documents = corpus.documents[first]
+
+    def counted(*offsets: int) -> csr_array:
+        cells = []
+        for offset in offsets:
+            near = np.clip((first if offset < 0 else last) + offset, 0, len(ids) - 1)
+            cells.append((rows * words + ids[near])[corpus.documents[near] == documents])
+        distinct, counts = np.unique(np.concatenate(cells), return_counts=True)
+        return csr_array((counts.astype(float), np.divmod(distinct, words)), shape=(words, words))
+
+    farther = [offset for offset in range(-WINDOW, WINDOW + 1) if abs(offset) > 1]
+    return Contexts(counted(-1), counted(1), counted(*farther))
+
+
+def _with_data(matrix: csr_array, data: Floats) -> csr_array:
+    return csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def _row_of_cells(matrix: csr_array) -> Ints:
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+
+
+def background(counts: csr_array) -> Floats:
+    """How likely each column is beside any word."""
+    totals = counts.sum(axis=0) + 0.5
+    return np.asarray(totals / totals.sum())
+
+
+def association(counts: csr_array) -> csr_array:
+    """Positive pointwise mutual information, trusted less where it rests on one sighting."""
+    expected = counts.sum(axis=1)[_row_of_cells(counts)] * background(counts)[counts.indices]
+    seen = counts.data
+    return _with_data(counts, np.maximum(np.log(seen / expected), 0) * seen / (seen + 1))
+
+
+def damped(counts: csr_array) -> csr_array:
+    return _with_data(counts, np.sqrt(counts.data))
+
+
+def _cells(
+    ours: csr_array, rows: Ints, theirs: csr_array, others: Ints
+) -> tuple[Ints, Ints, Floats, Floats]:
+    """Each filled cell of our rows: its pair, column, value, and the other row's value there."""
+    pairs, within = spread(np.diff(ours.indptr)[rows])
+    cells = ours.indptr[rows][pairs] + within
+    columns = ours.indices[cells].astype(np.int64)
+    if not len(cells):
+        return pairs, columns, np.zeros(0), np.zeros(0)
+    theirs = theirs.sorted_indices()
+    return pairs, columns, ours.data[cells], np.asarray(theirs[others[pairs], columns])
+
+
+def cosines(ours: csr_array, rows: Ints, theirs: csr_array, others: Ints) -> Floats:
+    """The cosine of each of our rows with its partner among theirs."""
+    pairs, _, mine, partner = _cells(ours, rows, theirs, others)
+    lengths = np.sqrt(ours.power(2).sum(axis=1)[rows] * theirs.power(2).sum(axis=1)[others])
+    dots = np.bincount(pairs, mine * partner, minlength=len(rows))
+    return np.asarray(dots / np.maximum(lengths, 1e-9))
+
+
+def lifts(seen: Floats, total: Floats, distinct: Floats, usual: Floats) -> Floats:
+    """How much likelier a neighbour is beside a word than anywhere, smoothed by Witten and Bell."""
+    unseen = distinct + 2
+    return (seen / usual + unseen) / (total + unseen)
+
+
+def mixture(
+    ours: csr_array, rows: Ints, theirs: csr_array, others: Ints, usual: Floats
+) -> tuple[Floats, Floats]:
+    """Explain each of our rows as a blend of its partners and of the `usual` background.
+
+    Gives each partner's share, fitted by expectation-maximization, and the mean log of its lift.
+    """
+    pairs, columns, seen, partner = _cells(ours, rows, theirs, others)
+    totals, distinct = theirs.sum(axis=1)[others], np.diff(theirs.indptr)[others].astype(float)
+    lift = lifts(partner, totals[pairs], distinct[pairs], usual[columns])
+    _, cell = np.unique(rows[pairs] * ours.shape[1] + columns, return_inverse=True)
+    size = np.maximum(ours.sum(axis=1)[rows], 1)
+    # A word that no corpus has is the background by another name.
+    shares = (totals > 0) / (np.bincount(rows)[rows] + 1)
+    for _ in range(_ROUNDS):
+        rest = np.maximum(1 - np.bincount(rows, shares)[rows], 1e-6)
+        weighted = shares[pairs] * lift
+        blend = np.bincount(cell, weighted)[cell] + rest[pairs]
+        shares = np.bincount(pairs, seen * weighted / blend, minlength=len(rows)) / (size + 1)
+    return shares, np.bincount(pairs, seen * np.log(lift), minlength=len(rows)) / size

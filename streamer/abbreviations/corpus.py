@@ -1,0 +1,136 @@
+"""Texts as arrays of word ids, and the counts that learning needs from them."""
+
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from itertools import chain, islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamer.abbreviations.tokens import CODE, STOP, tokens
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+
+_LONGEST_TEXT = 200_000
+_LONGEST_CHUNK = 80
+_MOST_CHUNKS = 200_000
+_CHARACTERS_A_WORD = 6
+_CONTEXT_CHUNKS = 6
+
+
+class Vocabulary(dict[str, int]):
+    """Ids, given in order of first sight and shared by the corpora of one learning."""
+
+    def __init__(self) -> None:
+        super().__init__({STOP: 0})
+        self.words = [STOP]
+
+    def __missing__(self, word: str) -> int:
+        self[word] = len(self.words)
+        self.words.append(word)
+        return self[word]
+
+
+class _Chunks(dict[str, int]):
+    """Ids of distinct chunks. Those that would take unbounded memory all read as one code."""
+
+    def __missing__(self, chunk: str) -> int:
+        if len(chunk) > _LONGEST_CHUNK or len(self) >= _MOST_CHUNKS:
+            return 1
+        self[chunk] = len(self)
+        return self[chunk]
+
+
+def sample(texts: Sequence[str], max_words: int) -> list[str]:
+    """The distinct texts, or evenly spaced ones that hold about `max_words` words."""
+    budget = max_words * _CHARACTERS_A_WORD
+    cut = min(_LONGEST_TEXT, budget)
+    distinct = [text for text in dict.fromkeys(texts) if text and not text.isspace()]
+    share = budget / max(sum(min(len(text), cut) for text in distinct), 1)
+    kept = []
+    credit = cut
+    for index, text in enumerate(distinct):
+        due = share >= 1 or index == 0 or int(index * share) > int((index - 1) * share)
+        if due and budget + credit > 0:
+            kept.append(text[:cut])
+            budget -= len(kept[-1])
+    return kept
+
+
+class Corpus:
+    """`ids` holds every token in order, with a stop at both ends of each document."""
+
+    def __init__(self, texts: Sequence[str], vocabulary: Vocabulary) -> None:
+        chunks = _Chunks({STOP: 0, "…_…": 1})
+        stream = array("q")
+        sizes = []
+        for text in texts:
+            pieces = text.split()
+            stream.extend(map(chunks.__getitem__, chain((STOP,), pieces, (STOP,))))
+            sizes.append(len(pieces) + 2)
+        self._chunks = list(chunks)
+        self._stream = np.array(stream, dtype=np.int64)
+        self._chunk_document = np.repeat(np.arange(len(texts)), sizes)
+
+        # A slot is one token of one distinct chunk.
+        read = [tokens(chunk) for chunk in self._chunks]
+        self._spellings = [
+            chunk[token.start : token.end]
+            for chunk, found in zip(self._chunks, read, strict=True)
+            for token in found
+        ]
+        self._slot_ids = np.array(
+            [
+                vocabulary[CODE if not token.free and token.key.isalpha() else token.key]
+                for token in chain.from_iterable(read)
+            ]
+        )
+        widths = np.array([len(found) for found in read])
+        self._chunk_at, within = spread(widths[self._stream])
+        self._slots = (np.cumsum(widths) - widths)[self._stream][self._chunk_at] + within
+
+        self.ids: Ints = self._slot_ids[self._slots]
+        self.documents: Ints = self._chunk_document[self._chunk_at]
+        self.size = len(self.ids)
+
+    def counts(self, words: int) -> Ints:
+        return np.bincount(self.ids, minlength=words)
+
+    def capitalised(self, words: int) -> tuple[Ints, Ints]:
+        """For each word, its occurrences amid lower case: those with a capital, and all."""
+        lower = np.array([spelling.islower() for spelling in self._spellings])[self._slots]
+        cased = np.array([spelling != spelling.lower() for spelling in self._spellings])[
+            self._slots
+        ]
+        mostly_lower = np.bincount(self.documents, lower) > np.bincount(self.documents, cased)
+        amid_lower = mostly_lower[self.documents]
+        return (
+            np.bincount(self.ids[amid_lower & cased], minlength=words),
+            np.bincount(self.ids[amid_lower], minlength=words),
+        )
+
+    def spellings(self, wanted: Collection[int]) -> dict[int, Counter[str]]:
+        """The ways in which each of these words is written."""
+        seen = np.bincount(self._slots, minlength=len(self._slot_ids))
+        found: dict[int, Counter[str]] = defaultdict(Counter)
+        for slot in np.flatnonzero(np.isin(self._slot_ids, list(wanted))):
+            found[int(self._slot_ids[slot])][self._spellings[slot]] += int(seen[slot])
+        return found
+
+    def examples(self, word: int, most: int) -> tuple[str, ...]:
+        """A few passages around a word, spread over the corpus."""
+        places = self._chunk_at[self.ids == word]
+        passages = []
+        for place in islice(places[:: max(len(places) // most, 1)], most):
+            near = slice(max(place - _CONTEXT_CHUNKS, 0), place + _CONTEXT_CHUNKS + 1)
+            inside = self._chunk_document[near] == self._chunk_document[place]
+            passages.append(" ".join(self._chunks[c] for c in self._stream[near][inside] if c > 1))
+        return tuple(dict.fromkeys(passages))
+
+
+def spread(lengths: Ints) -> tuple[Ints, Ints]:
+    """For runs of these lengths laid end to end: each place's run, and its offset within it."""
+    runs = np.repeat(np.arange(len(lengths)), lengths)
+    return runs, np.arange(len(runs)) - (np.cumsum(lengths) - lengths)[runs]

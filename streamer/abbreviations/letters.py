@@ -1,0 +1,109 @@
+"""How a short form is spelled out of a long one."""
+
+VOWELS = frozenset("aeiou")
+ENDINGS = ("ing", "ed", "ly", "s")
+X_READINGS = ("trans", "cross", "out", "ex")
+
+NAMES = (
+    "long_length",
+    "kept_share",
+    "shared_start",
+    "shared_end",
+    "truncation",
+    "stem_truncation",
+    "gaps",
+    "tail",
+    "inner_consonants_lost",
+    "tail_consonants_lost",
+    "late_vowels_kept",
+    "x_rewritten",
+    "endings_agree",
+    "long_inflected",
+    "only_inflected",
+    "phrase",
+)
+
+
+def readings(short: str) -> list[str]:
+    """The letters that a long form must hold in order. X may be a prefix, or anything."""
+    letters = short.replace("/", "")
+    found = [letters]
+    if len(letters) > 1 and letters[0] == "x":
+        found += [prefix + letters[1:] for prefix in X_READINGS]
+    if "x" in letters[1:]:
+        found.append(letters[0] + letters[1:].replace("x", ""))
+    return found
+
+
+def holds(long: str, letters: str) -> bool:
+    rest = iter(long)
+    return all(letter in rest for letter in letters)
+
+
+def shared_start(a: str, b: str) -> int:
+    """How many letters two words start with in common."""
+    for at, (ours, theirs) in enumerate(zip(a, b, strict=False)):
+        if ours != theirs:
+            return at
+    return min(len(a), len(b))
+
+
+def ending(word: str) -> str:
+    """The inflection that a word seems to have, or nothing."""
+    for suffix in ENDINGS:
+        if word.endswith(suffix) and len(word) > len(suffix) + 1 and not word.endswith("ss"):
+            return suffix
+    return ""
+
+
+def places(letters: str, long: str) -> list[int]:
+    """Where a word that holds the letters has them: a shared end first, the rest leftmost."""
+    end = shared_start(letters[:0:-1], long[::-1])
+    if long.startswith(letters):
+        end = 0
+    found: list[int] = []
+    for letter in letters[: len(letters) - end]:
+        found.append(long.find(letter, found[-1] + 1 if found else 0))
+    return found + list(range(len(long) - end, len(long)))
+
+
+def lost_runs(letters: str, long: str) -> list[str]:
+    """The stretches of the word that are left out. The last is its tail, and may be empty."""
+    kept = places(letters, long)
+    inner = [long[a + 1 : b] for a, b in zip([-1, *kept], kept, strict=False) if b > a + 1]
+    return [*inner, long[kept[-1] + 1 :]]
+
+
+def consonants(text: str) -> int:
+    return len(text) - sum(map(VOWELS.__contains__, text))
+
+
+def spelling(short: str, long: str, lemma: str) -> tuple[float, ...]:
+    """The values of `NAMES`. `lemma` is that of the long form."""
+    word = long.replace(" ", "")
+    options = readings(short)
+    fitting = (r for r in options if r[0] == word[0] and holds(word, r))
+    letters = next(fitting, word[0])
+    *inner, tail = lost_runs(letters, word)
+    start = shared_start(letters, word)
+    suffix = ending(short)
+    inflected = (ending(word) or "?") if lemma != long else ""
+    agrees = word.endswith(suffix) if suffix else not inflected or word[-1] == short[-1]
+    return (
+        len(word),
+        len(letters) / len(word),
+        start,
+        shared_start(letters[:0:-1], word[::-1]),
+        start == len(letters),
+        start >= len(letters) - len(suffix) and agrees,
+        len(inner),
+        len(tail),
+        sum(map(consonants, inner)),
+        consonants(tail),
+        sum(map(VOWELS.__contains__, letters[start : len(letters) - len(suffix)])),
+        (letters != options[0]) + (len(letters) < len(options[0])),
+        agrees,
+        bool(inflected),
+        lemma == short or word in (short + "s", short + "ly"),
+        " " in long,
+    )

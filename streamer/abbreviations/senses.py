@@ -1,0 +1,127 @@
+"""Where an entry applies, and which of its meanings each occurrence has.
+
+A meaning is known by the words on either side of its long form in plain text. The share of each
+meaning is the one that best explains the words on either side of the short form.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from streamer.abbreviations.contexts import background, lifts, mixture
+from streamer.abbreviations.corpus import Floats, Ints
+from streamer.abbreviations.evidence import Evidence
+from streamer.abbreviations.glossary import Sense, Usage
+
+_LEAST_FOR_SENSES = 8
+_RIVAL_PROBABILITY = 0.1
+_RIVAL_SHARE = 0.12
+_MOST_RIVALS = 3
+_LEAST_PLAIN_SHARE = 0.02
+_CUES = 200
+_NEIGHBOURS = 30
+_TELLING_LIFT = 4
+_USUALLY = 0.8
+
+
+class Usages:
+    """Works out the usage of each of one glossary's entries, given all of their long forms."""
+
+    def __init__(self, evidence: Evidence, expanded: Mapping[int, int]) -> None:
+        self._evidence = evidence
+        self._text = evidence.text_contexts.reading(expanded).adjacent()
+        self._reference = evidence.reference_contexts.reading(expanded).adjacent()
+        self._both = self._text + self._reference
+        self._usual = background(self._both)
+        letters = [
+            word
+            for word, written in enumerate(evidence.words)
+            if len(written) == 1 and written.isalpha() and not evidence.is_word[word]
+        ]
+        plain = [letter for letter in letters if letter not in expanded]
+        self._letters = csr_array(csr_array(np.ones((1, len(plain)))) @ self._text[plain])
+        text = evidence.text
+        sure = np.isin(text.ids, [short for short in expanded if not self._is_doubtful(short)])
+        vouched = np.bincount(text.documents, sure)[text.documents] > 0
+        self._vouched = np.bincount(text.ids, vouched, minlength=len(evidence.words))
+
+    def of(self, short: int, ranked: Sequence[tuple[int, float]], spellings: Counter[str]) -> Usage:
+        """`ranked` holds the candidates and their probabilities, the entry's long form first."""
+        evidence = self._evidence
+        letter = len(evidence.words[short]) == 1
+        neighbours = None
+        # Where abbreviations come in company, a doubtful one on its own is most likely not one.
+        if self._is_doubtful(short) and self._vouched[short] >= _USUALLY * evidence.in_text[short]:
+            neighbours = () if letter else self._telling_neighbours(short)
+        return Usage(
+            spellings=tuple(sorted(spellings)) if letter or evidence.is_word[short] else (),
+            neighbours=neighbours,
+            senses=self._senses(short, ranked),
+        )
+
+    def _is_doubtful(self, short: int) -> bool:
+        """Whether other text may well use the same letters for something else."""
+        written = self._evidence.words[short]
+        listed = self._evidence.lexicon.is_listed(written) and "/" not in written
+        return len(written) <= 2 or listed
+
+    def _telling_neighbours(self, short: int) -> tuple[str, ...]:
+        row = self._text[[short]]
+        lift = row.data / row.data.sum() / self._usual[row.indices]
+        telling = [row.indices[at] for at in np.argsort(-row.data) if lift[at] >= _TELLING_LIFT]
+        words = self._evidence.words
+        return tuple(sorted({words[column % len(words)] for column in telling[:_NEIGHBOURS]}))
+
+    def _senses(self, short: int, ranked: Sequence[tuple[int, float]]) -> tuple[Sense, ...]:
+        evidence = self._evidence
+        usual = ranked[0][0]
+        rivals = []
+        if evidence.in_text[short] >= _LEAST_FOR_SENSES:
+            rivals = [long for long, p in ranked[1 : 1 + _MOST_RIVALS] if p >= _RIVAL_PROBABILITY]
+        longs = [evidence.words[long] for long in (usual, *rivals)]
+        rows = [self._both[[long]] for long in (usual, *rivals)]
+        plain = self._as_itself(short)
+        if plain is not None:
+            longs, rows = [*longs, ""], [*rows, plain]
+        if len(rows) == 1 or not rows[0].nnz:
+            return ()
+        each = np.arange(len(rows))
+        shares, _ = mixture(
+            self._text[[short]], np.zeros_like(each), csr_array(vstack(rows)), each, self._usual
+        )
+        shares = (shares + 1e-3) / (shares + 1e-3).sum()
+        return tuple(
+            self._sense(long, math.log(share / shares[0]), row, rows[0])
+            for long, share, row in zip(longs[1:], shares[1:], rows[1:], strict=True)
+            if share >= (_RIVAL_SHARE if long else _LEAST_PLAIN_SHARE) and row.nnz
+        )
+
+    def _as_itself(self, short: int) -> csr_array | None:
+        """The neighbours of a letter that only names something, or of a word in its own right."""
+        if len(self._evidence.words[short]) == 1:
+            return self._letters
+        return self._reference[[short]] if self._evidence.is_word[short] else None
+
+    def _sense(self, long: str, prior: float, rival: csr_array, usual: csr_array) -> Sense:
+        columns = np.union1d(rival.indices, usual.indices).astype(np.int64)
+        ours, our_rest = self._log_lifts(rival, columns)
+        theirs, their_rest = self._log_lifts(usual, columns)
+        unseen = our_rest - their_rest
+        weights = ours - theirs - unseen
+        met = self._usual[columns] * (np.exp(ours) + np.exp(theirs))
+        words = self._evidence.words
+        sides: tuple[dict[str, float], dict[str, float]] = ({}, {})
+        for at in np.argsort(-np.abs(weights) * met, kind="stable")[:_CUES]:
+            side, word = divmod(int(columns[at]), len(words))
+            sides[side][words[word]] = round(float(weights[at]), 1)
+        return Sense(long, round(prior + 2 * unseen, 1), *sides)
+
+    def _log_lifts(self, row: csr_array, columns: Ints) -> tuple[Floats, float]:
+        """At these columns, and at any column where the row is empty."""
+        seen = np.append(row[:, columns].toarray()[0], 0)
+        usual = np.append(self._usual[columns], 1)
+        logs = np.log(lifts(seen, np.array(row.sum()), np.array(float(row.nnz)), usual))
+        return logs[:-1], float(logs[-1])

@@ -1,0 +1,1 @@
+"""What the ranker's training and its benchmark share."""
