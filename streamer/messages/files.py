@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any, Literal, TypeVar
 
@@ -71,6 +71,12 @@ class FileReader:
 
     def documents(self) -> Rows[Document]:
         return self._read(_DOCUMENT, [("text", "title")], self._parser.document_from)
+
+    def texts(self) -> Rows[Document]:
+        """As `documents`, for prose, where a .txt file is one text a line and never a table."""
+        if self._layout.format is None and self._file.suffix == ".txt":
+            self._layout = replace(self._layout, format="lines")
+        return self.documents()
 
     def labels(self) -> Rows[Label]:
         return self._read(_LABEL, [("labels", "profile"), _DOCUMENT], self._label)

@@ -25,5 +25,9 @@ def parse_time(text: object) -> int:
     )
 
 
+def as_datetime(microseconds: int) -> datetime:
+    return _EPOCH + microseconds * _MICROSECOND
+
+
 def format_time(microseconds: int) -> str:
-    return (_EPOCH + microseconds * _MICROSECOND).isoformat().replace("+00:00", "Z")
+    return as_datetime(microseconds).isoformat().replace("+00:00", "Z")

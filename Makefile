@@ -1,0 +1,44 @@
+# Each target sets up what it needs in .venv, with nothing but Python 3.11 or later.
+PYTHON ?= python3
+DATA ?= ../shared/data
+BIN := .venv/bin
+
+.PHONY: help run test lint kafka bench
+.SECONDARY:
+
+help:
+	@echo "make run     start the demo"
+	@echo "make test    run the tests"
+	@echo "make lint    check style and types"
+	@echo "make kafka   run a local Apache Kafka on 127.0.0.1:19092"
+	@echo "make bench   compare with other classifiers, on the corpora in DATA"
+	@echo "ARGS='...' is passed on to the command."
+
+run: .venv/.installed
+	$(BIN)/streamer demo $(ARGS)
+
+test: .venv/.installed-test
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: .venv/.installed-test .venv/.installed-lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+kafka: .venv/.installed
+	$(BIN)/python -m tools.kafka $(ARGS)
+
+bench: .venv/.installed-bench
+	$(BIN)/python -m tools.bench --data $(DATA) $(ARGS)
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "streamer needs Python 3.11 or later: make PYTHON=python3.12 ...")'
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e .
+	@touch $@
+
+.venv/.installed-%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[$*]'
+	@touch $@

@@ -1,0 +1,53 @@
+"""How a command reaches the log and the learner."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+from streamer.cli.terminal import count, progress
+from streamer.client import Client
+from streamer.commands import Command
+from streamer.errors import BadInput
+from streamer.log.interface import Log
+from streamer.log.open import open_log
+from streamer.rules.profile import Profile
+from streamer.settings import Settings
+from streamer.state.models import Progress, Snapshot
+
+
+@contextmanager
+def connect(settings: Settings) -> Iterator[tuple[Log, Client]]:
+    with closing(open_log(settings)) as log, closing(Client(log, settings)) as client:
+        yield log, client
+
+
+def read_snapshot(settings: Settings) -> Snapshot:
+    with connect(settings) as (_, client):
+        return client.snapshot()
+
+
+def ask(settings: Settings, command: Command) -> tuple[dict[str, Any], Snapshot]:
+    """The learner's reply, and the models after it."""
+    from streamer.daemon.local import learner_at_hand
+
+    with connect(settings) as (log, client), progress("Learning") as advance:
+
+        def report(learner: Progress) -> None:
+            labels, profiles = learner.labels_behind, learner.profiles_pending
+            if labels or profiles:
+                advance(0, f"{count(labels, 'label')} to read, {count(profiles, 'profile')} to do")
+
+        with learner_at_hand(log, settings):
+            return client.ask(command, report), client.snapshot()
+
+
+def find_profile(snapshot: Snapshot, name: str) -> Profile:
+    if name not in snapshot.profiles:
+        raise BadInput("unknown_profile", f"There is no profile {name!r}. See `rules list`.")
+    return snapshot.profiles[name]
+
+
+def no_profiles(settings: Settings) -> str:
+    place = f"for application {settings.application_id}"
+    place = place if settings.brokers else f"in {settings.data_dir}"
+    return f"There are no profiles {place} yet. `streamer learn FILE` makes some."

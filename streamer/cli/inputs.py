@@ -1,0 +1,138 @@
+"""A command's files: read with progress, and with each skipped row reported."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from streamer.cli.terminal import count, progress, say
+from streamer.errors import BadInput
+from streamer.messages.files import FileReader, Layout, Rows
+from streamer.messages.label import Label
+from streamer.messages.settings import InputSettings
+from streamer.messages.text_files import STANDARD_INPUT, TextFile
+from streamer.text.document import Document
+
+T = TypeVar("T", Document, Label)
+
+_BATCH_ROWS = 512
+_BATCH_CHARACTERS = 2_000_000
+_PROGRESS_ROWS = 256
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+
+
+class Inputs:
+    """How the user's files are laid out, and how many of their rows have been refused."""
+
+    def __init__(self, layout: Layout, encoding: str) -> None:
+        self.layout = layout
+        self.encoding = encoding
+        self.refused = 0
+        self.shows_progress = True
+
+    def read(
+        self,
+        paths: Sequence[Path],
+        settings: InputSettings,
+        rows: Callable[[FileReader], Rows[T]],
+        before_waiting: Callable[[], None] | None = None,
+    ) -> Iterator[tuple[Place, T]]:
+        """The good rows of each file in turn."""
+        _require_files(paths)
+        for path in paths:
+            with (
+                TextFile(path, self.encoding, before_waiting) as file,
+                progress(path.name, file.size, self.shows_progress) as advance,
+                _naming(file),
+            ):
+                reader = FileReader(file, self.layout, settings)
+                for number, (line, row) in enumerate(rows(reader)):
+                    if isinstance(row, BadInput):
+                        self.refuse(Place(file.name, line), row)
+                    else:
+                        yield Place(file.name, line), row
+                    if number % _PROGRESS_ROWS == 0:
+                        advance(file.position, count(number, "row"))
+            for note in reader.notes:
+                say(f"{file.name}: {note}")
+
+    def feed(
+        self,
+        paths: Sequence[Path],
+        settings: InputSettings,
+        rows: Callable[[FileReader], Rows[T]],
+        handle: Callable[[list[T]], None],
+    ) -> int:
+        """Hand over the good rows in batches, and return how many were taken.
+
+        A batch is cut short when a pipe goes quiet. One that `handle` refuses with `BadInput` is
+        handed over again row by row, so that only the rows at fault are skipped.
+        """
+        batch: list[tuple[Place, T]] = []
+        size = taken = 0
+
+        def flush() -> None:
+            nonlocal batch, size, taken
+            full, batch, size = batch, [], 0
+            taken += self._hand_over(full, handle) if full else 0
+
+        try:
+            for placed in self.read(paths, settings, rows, flush):
+                batch.append(placed)
+                size += _characters(placed[1])
+                if len(batch) == _BATCH_ROWS or size > _BATCH_CHARACTERS:
+                    flush()
+        except BadInput:
+            flush()
+            raise
+        flush()
+        return taken
+
+    def refuse(self, place: Place, error: BadInput) -> None:
+        self.refused += 1
+        say(f"{place.file}: line {place.line}: skipped ({error.reason}): {error.detail}")
+
+    def fail_if_refused(self) -> None:
+        if self.refused:
+            raise BadInput("rows_skipped", f"Skipped {count(self.refused, 'row')}; see above.")
+
+    def _hand_over(self, batch: list[tuple[Place, T]], handle: Callable[[list[T]], None]) -> int:
+        try:
+            handle([row for _, row in batch])
+        except BadInput as error:
+            if len(batch) > 1:
+                return sum(self._hand_over([placed], handle) for placed in batch)
+            self.refuse(batch[0][0], error)
+            return 0
+        return len(batch)
+
+
+def _require_files(paths: Sequence[Path]) -> None:
+    """A mistyped last name should not come to light after the first files have been sent."""
+    for path in paths:
+        if path != STANDARD_INPUT and not path.exists():
+            raise BadInput("bad_file", f"Cannot read {path}: there is no such file.")
+
+
+@contextmanager
+def whole_text(path: Path, encoding: str, limit: int) -> Iterator[str]:
+    """A file's text. An error in reading it, or in the block, gets the file's name."""
+    with TextFile(path, encoding) as file, _naming(file):
+        yield file.read(limit)
+
+
+@contextmanager
+def _naming(file: TextFile) -> Iterator[None]:
+    try:
+        yield
+    except BadInput as error:
+        raise BadInput(error.reason, f"{file.name}: {error}") from None
+
+
+def _characters(row: Document | Label) -> int:
+    document = row.document if isinstance(row, Label) else row
+    return len(document.text) + len(document.title) if document else 0

@@ -1,0 +1,103 @@
+"""`learn` and `retract`."""
+
+import uuid
+from dataclasses import replace
+from datetime import datetime
+from typing import Annotated, Any
+
+import typer
+
+from streamer.cli.connection import ask, connect
+from streamer.cli.inputs import Inputs
+from streamer.cli.options import AsJson, Files, time_option
+from streamer.cli.terminal import count, say, show, show_json
+from streamer.client import require_learner
+from streamer.commands import Retract, Settle
+from streamer.errors import BadInput
+from streamer.messages.files import FileReader
+from streamer.messages.label import Label
+from streamer.settings import Settings
+from streamer.state.models import Snapshot
+
+_OUTCOMES = ("applied", "repeated", "waiting", "refused")
+_NAMES_SHOWN = 10
+
+
+def learn(
+    files: Files,
+    labelled: Inputs,
+    settings: Settings,
+    by: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The author of labels that name none.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Submit labels, and return once they are learned."""
+    batch = uuid.uuid4().hex
+    with connect(settings) as (log, client):
+
+        def submit(labels: list[Label]) -> None:
+            if by:
+                labels = [replace(label, by=label.by or by) for label in labels]
+            client.send_labels(labels, batch)
+
+        if settings.brokers:
+            require_learner(log)
+        sent = labelled.feed(files, settings.input, FileReader.labels, submit)
+    reply: dict[str, Any] = dict.fromkeys(_OUTCOMES, 0)
+    snapshot = Snapshot()
+    if sent:
+        # A learner of our own starts only now, so it meets all the labels at once.
+        reply, snapshot = ask(settings, Settle(batch=batch))
+    counts = {outcome: reply[outcome] for outcome in _OUTCOMES}
+    counts["refused"] += labelled.refused
+    if as_json:
+        show_json(counts)
+    else:
+        show(", ".join(f"{number} {outcome}" for outcome, number in counts.items()))
+    _advise(reply, snapshot)
+    _fail_if_frozen(reply.get("frozen", []), snapshot)
+    if counts["refused"]:
+        raise BadInput("rows_skipped", f"Refused {count(counts['refused'], 'label')}; see above.")
+    if not sent:
+        raise BadInput("no_labels", "There were no labels to learn.")
+
+
+def retract(
+    settings: Settings,
+    by: Annotated[str | None, typer.Option(metavar="NAME", help="Those of this author.")] = None,
+    since: Annotated[datetime | None, time_option("Those from this time on.")] = None,
+    until: Annotated[datetime | None, time_option("Those before this time.")] = None,
+) -> None:
+    """Withdraw the labels that meet every given condition, and rebuild without them."""
+    if by is None and since is None and until is None:
+        raise BadInput("bad_option", "Say which labels: give --by, --since or --until.")
+    if since and until and since >= until:
+        raise BadInput("bad_option", "--since must come before --until.")
+    reply, _ = ask(settings, Retract(by=by, since=since, until=until))
+    show(f"Retracted {count(reply['retracted'], 'label')}.")
+
+
+def _advise(reply: dict[str, Any], snapshot: Snapshot) -> None:
+    for refusal in reply.get("refusals", ()):
+        say(f"The learner refused a label: {refusal}")
+    if reply["waiting"]:
+        say(
+            "A label with no text waits for the document with its id. `streamer send` the "
+            "documents, or name the file's text with --text-column."
+        )
+    warming = [profile for profile in snapshot.profiles.values() if profile.status == "warming"]
+    for profile in warming[:_NAMES_SHOWN]:
+        say(f"{profile.name} is still warming up: {profile.warming}")
+    if len(warming) > _NAMES_SHOWN:
+        say(f"So are {len(warming) - _NAMES_SHOWN} more; see `rules list`.")
+
+
+def _fail_if_frozen(names: list[str], snapshot: Snapshot) -> None:
+    if snapshot.progress.frozen or names:
+        which = "" if snapshot.progress.frozen else f" for {', '.join(names[:_NAMES_SHOWN])}"
+        raise BadInput(
+            "frozen",
+            f"Learning is frozen{which}. The labels are kept, and are learned after "
+            "`streamer rules unfreeze`.",
+        )

@@ -1,0 +1,172 @@
+"""The options that commands share, and the way in which every command ends."""
+
+import inspect
+import signal
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from streamer.cli.inputs import Inputs
+from streamer.cli.terminal import say, start_logging
+from streamer.errors import BadInput, StreamerError
+from streamer.messages.files import Format, Layout
+from streamer.messages.text_files import is_decoded
+from streamer.messages.times import as_datetime, parse_time
+from streamer.settings import Settings, load_settings
+
+_INTERRUPTED = 130
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Files = Annotated[
+    list[Path], typer.Argument(metavar="FILE", help="JSON Lines or CSV, gzipped or not, or `-`.")
+]
+Output = Annotated[
+    Path | None, typer.Option("--output", "-o", metavar="FILE", help="By default, standard output.")
+]
+ProfileName = Annotated[str, typer.Argument(metavar="PROFILE")]
+
+
+def time_option(summary: str) -> Any:
+    return typer.Option(parser=_moment, metavar="TIME", help=f"{summary} RFC 3339, with its zone.")
+
+
+def _moment(text: str) -> datetime:
+    try:
+        return as_datetime(parse_time(text))
+    except BadInput:
+        raise typer.BadParameter("Write a time with its zone: 2024-05-17T09:30:00Z.") from None
+
+
+def _log_option(metavar: str, summary: str) -> Any:
+    return typer.Option(metavar=metavar, help=summary, rich_help_panel="Settings")
+
+
+def _file_option(metavar: str | None, summary: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=summary, rich_help_panel="Reading files")
+
+
+Encoding = Annotated[str, _file_option("NAME", "Such as cp1252 or utf-16.")]
+Column = str | None
+
+
+def _settings(
+    config: Annotated[Path | None, _log_option("FILE", "A TOML file of settings.")] = None,
+    data_dir: Annotated[
+        Path | None, _log_option("DIR", "The embedded log's folder; by default streamer-data.")
+    ] = None,
+    brokers: Annotated[str | None, _log_option("HOST:PORT,...", "Use Kafka.")] = None,
+) -> Settings:
+    return load_settings(config, data_dir=data_dir, brokers=brokers)
+
+
+def _inputs(
+    text_column: Annotated[Column, _file_option("NAME", "The column or field of the text.")] = None,
+    title_column: Annotated[Column, _file_option("NAME", "That of the title.")] = None,
+    id_column: Annotated[Column, _file_option("NAME", "That of the id.")] = None,
+    kind: Annotated[
+        Format | None, _file_option(None, "By default, told from the file.", "--format")
+    ] = None,
+    separator: Annotated[
+        str | None, _file_option("CHAR", "Between cells, if not comma, semicolon, tab or bar.")
+    ] = None,
+    encoding: Encoding = "utf-8",
+) -> Inputs:
+    if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
+        raise BadInput("bad_option", "--separator takes one character, and not a quote.")
+    columns = _given(id=id_column, text=text_column, title=title_column)
+    return Inputs(Layout(columns, kind, separator), encoding)
+
+
+def _labelled(
+    inputs: Inputs,
+    label_column: Annotated[Column, _file_option("NAME", "That of the labels.")] = None,
+    profile_column: Annotated[Column, _file_option("NAME", "That of a single profile.")] = None,
+    match_column: Annotated[Column, _file_option("NAME", "That of its yes or no.")] = None,
+    by_column: Annotated[Column, _file_option("NAME", "That of the label's author.")] = None,
+    at_column: Annotated[Column, _file_option("NAME", "That of the label's time.")] = None,
+    label_separator: Annotated[
+        str | None,
+        _file_option(
+            "TEXT", "Between the labels in a cell; by default `,` `;` or `|`; '' for none."
+        ),
+    ] = None,
+    skip_unlabelled: Annotated[
+        bool,
+        _file_option(None, "Pass over rows with no labels, or they are a no.", "--skip-unlabelled"),
+    ] = False,
+) -> Inputs:
+    columns = _given(
+        labels=label_column, profile=profile_column, match=match_column, by=by_column, at=at_column
+    )
+    layout = replace(
+        inputs.layout,
+        columns={**inputs.layout.columns, **columns},
+        label_separator=label_separator,
+        skip_unlabelled=skip_unlabelled,
+    )
+    return Inputs(layout, inputs.encoding)
+
+
+# A parameter with one of these names stands for the options of its function, and gets its result.
+_GROUPS: dict[str, Callable[..., object]] = {
+    "settings": _settings,
+    "inputs": _inputs,
+    "labelled": _labelled,
+}
+
+
+def command(function: Callable[..., None]) -> Callable[..., None]:
+    """The function as Typer should see it: with its groups of options, and with plain errors."""
+
+    @wraps(function)
+    def run(**options: Any) -> None:
+        start_logging("warning")
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            _refuse_undecoded(options)
+            _call(function, options)
+        except (StreamerError, OSError) as error:
+            say(f"Error: {error}")
+            raise typer.Exit(1) from None
+        except KeyboardInterrupt:
+            say("Interrupted. Whatever was already sent is kept.")
+            raise typer.Exit(_INTERRUPTED) from None
+
+    parameters = _parameters(function)
+    vars(run)["__signature__"] = inspect.Signature(parameters)
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def _parameters(function: Callable[..., object]) -> list[inspect.Parameter]:
+    own = inspect.signature(function).parameters
+    plain = [p.replace(kind=p.KEYWORD_ONLY) for name, p in own.items() if name not in _GROUPS]
+    groups = [_parameters(_GROUPS[name]) for name in own if name in _GROUPS]
+    shared = [parameter for group in groups for parameter in group]
+    return plain + shared
+
+
+def _call(function: Callable[..., object], options: dict[str, Any]) -> object:
+    return function(
+        **{
+            name: _call(_GROUPS[name], options) if name in _GROUPS else options[name]
+            for name in inspect.signature(function).parameters
+        }
+    )
+
+
+def _refuse_undecoded(options: dict[str, Any]) -> None:
+    """Python passes on arguments that are not text, and no message could hold them."""
+    for value in options.values():
+        for item in value if isinstance(value, list) else [value]:
+            if isinstance(item, str) and not is_decoded(item):
+                raise BadInput("not_utf8", "An argument is not valid text in this locale.")
+
+
+def _given(**columns: str | None) -> dict[str, str]:
+    return {name: column for name, column in columns.items() if column is not None}

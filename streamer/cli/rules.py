@@ -1,0 +1,168 @@
+"""`rules list`, and the edits of a profile."""
+
+from typing import Annotated, Any
+
+import typer
+
+from streamer import commands
+from streamer.cli.connection import ask, find_profile, no_profiles, read_snapshot
+from streamer.cli.options import AsJson, ProfileName
+from streamer.cli.terminal import count, percent, say, show, show_json, show_table
+from streamer.errors import BadInput
+from streamer.rules.export import describe
+from streamer.rules.profile import Method, Rule
+from streamer.rules.sentences import parse_rule
+from streamer.settings import Settings
+
+_RULES_IN_OVERVIEW = 5
+
+AnyProfile = Annotated[str | None, typer.Argument(metavar="PROFILE", help="By default, all.")]
+RuleId = Annotated[str, typer.Argument(metavar="RULE", help="Its id, from `rules list`.")]
+Term = Annotated[str, typer.Argument(metavar="TERM", help="A word, or a phrase of two.")]
+
+
+def list_rules(settings: Settings, profile: AnyProfile = None, as_json: AsJson = False) -> None:
+    """Print one profile in full, or the strongest rules of each."""
+    snapshot = read_snapshot(settings)
+    chosen = snapshot.profiles.values() if profile is None else [find_profile(snapshot, profile)]
+    described = [describe(each) for each in chosen]
+    if as_json:
+        show_json({"profiles": described})
+        return
+    if not described:
+        say(no_profiles(settings))
+    if snapshot.progress.frozen:
+        say("All learning is frozen. `streamer rules unfreeze` resumes it.")
+    for each in described:
+        _show_profile(each, _RULES_IN_OVERVIEW if profile is None else None)
+
+
+def add(
+    profile: ProfileName,
+    text: Annotated[str, typer.Argument(help="Such as: runway AND NOT closed")],
+    settings: Settings,
+    weight: Annotated[
+        float | None, typer.Option(help="By default, enough to match on its own.")
+    ] = None,
+) -> None:
+    """Add a rule of your own. It is pinned."""
+    rule = Rule(parse_rule(text), 0)
+    _edit(settings, commands.AddRule(profile=profile, text=text, weight=weight), f"Added {rule.id}")
+
+
+def pin(profile: ProfileName, rule: RuleId, settings: Settings) -> None:
+    """Keep a rule, with its present weight, through all relearning."""
+    _edit(settings, commands.MarkRule(profile=profile, rule=rule, mark="pin"), f"Pinned {rule}")
+
+
+def disable(profile: ProfileName, rule: RuleId, settings: Settings) -> None:
+    """Take a rule out, and never learn it again."""
+    edit = commands.MarkRule(profile=profile, rule=rule, mark="disable")
+    _edit(settings, edit, f"Disabled {rule}")
+
+
+def release(profile: ProfileName, rule: RuleId, settings: Settings) -> None:
+    """Give a pinned or disabled rule back to learning."""
+    edit = commands.MarkRule(profile=profile, rule=rule, mark="release")
+    _edit(settings, edit, f"Released {rule}")
+
+
+def ban(profile: ProfileName, term: Term, settings: Settings) -> None:
+    """Keep a term, such as a signature or a name, out of learned rules."""
+    _edit(settings, commands.BanTerm(profile=profile, term=term), f"Banned {term}")
+
+
+def unban(profile: ProfileName, term: Term, settings: Settings) -> None:
+    """Allow a banned term again."""
+    _edit(settings, commands.BanTerm(profile=profile, term=term, banned=False), f"Allowed {term}")
+
+
+def set_options(
+    profile: ProfileName,
+    settings: Settings,
+    threshold: Annotated[
+        float | None, typer.Option(min=0, max=1, help="Higher trades recall for precision.")
+    ] = None,
+    negations: Annotated[
+        bool | None, typer.Option("--negations/--no-negations", help="Allow NOT in learned rules.")
+    ] = None,
+    method: Annotated[Method | None, typer.Option(help="How rules are learned.")] = None,
+) -> None:
+    """Set a profile's threshold, its method, or its use of negated conditions."""
+    if threshold is None and negations is None and method is None:
+        raise BadInput("bad_option", "Give --threshold, --method or --[no-]negations.")
+    edit = commands.SetOptions(
+        profile=profile, threshold=threshold, negations=negations, method=method
+    )
+    _edit(settings, edit, "Set")
+
+
+def retire(profile: ProfileName, settings: Settings) -> None:
+    """Stop scoring and learning a profile. Its examples are kept."""
+    _edit(settings, commands.SetOptions(profile=profile, retired=True), "Retired")
+
+
+def revive(profile: ProfileName, settings: Settings) -> None:
+    """Bring a retired profile back."""
+    _edit(settings, commands.SetOptions(profile=profile, retired=False), "Revived")
+
+
+def freeze(settings: Settings, profile: AnyProfile = None) -> None:
+    """Stop learning. Scoring goes on, and labels are kept for later."""
+    _for_profiles(settings, commands.Freeze(profile=profile), "Froze")
+
+
+def unfreeze(settings: Settings, profile: AnyProfile = None) -> None:
+    """Resume learning."""
+    _for_profiles(settings, commands.Freeze(profile=profile, frozen=False), "Unfroze")
+
+
+def rebuild(settings: Settings, profile: AnyProfile = None) -> None:
+    """Learn afresh from the examples."""
+    _for_profiles(settings, commands.Rebuild(profile=profile), "Rebuilt")
+
+
+def _edit(settings: Settings, edit: commands.Command, done: str) -> None:
+    reply, _ = ask(settings, edit)
+    show(f"{done}. {reply['profile']} is at version {reply['version']}.")
+
+
+def _for_profiles(settings: Settings, command: commands.Command, done: str) -> None:
+    reply, _ = ask(settings, command)
+    show(f"{done} {count(len(reply['profiles']), 'profile')}.")
+
+
+def _show_profile(profile: dict[str, Any], most: int | None) -> None:
+    show(profile["name"], "bold")
+    summary = (
+        "{status}, version {version}, {method}, threshold {threshold:g}, "
+        "{positives:,} positives, {negatives:,} negatives"
+    ).format_map(profile)
+    show(summary + (f", bias {profile['bias']:+.2f}" if profile["method"] == "weighted" else ""))
+    if profile["status_detail"]:
+        show(profile["status_detail"], "yellow")
+    rules = sorted(profile["rules"], key=lambda rule: (not rule["pinned"], -rule["weight"]))
+    if rules:
+        header = [">id", ">weight", ">support", ">precision", "rule", "examples"]
+        show_table(header, map(_rule_row, rules[:most]))
+    if most is not None and len(rules) > most:
+        show(f"and {len(rules) - most} more: name the profile to see them all", "dim")
+    controls = profile["controls"]
+    for rule in controls["disabled"]:
+        show(f"disabled: {rule['id']} {rule['text']}")
+    if controls["banned"]:
+        show(f"banned: {', '.join(controls['banned'])}")
+    if not controls["negations"]:
+        show("negated conditions are off")
+    show()
+
+
+def _rule_row(rule: dict[str, Any]) -> list[object]:
+    return [
+        rule["id"],
+        f"{rule['weight']:+.2f}",
+        rule["support"],
+        percent(rule["precision"]),
+        rule["text"] + (" (pinned)" if rule["pinned"] else ""),
+        ", ".join(rule["examples"]),
+    ]

@@ -1,0 +1,74 @@
+"""`run` and `demo`."""
+
+import logging
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from streamer.cli.stopping import Stopping
+from streamer.cli.terminal import show, start_logging
+from streamer.errors import BadSettings
+from streamer.log.open import open_log
+from streamer.settings import Role, Settings
+
+if TYPE_CHECKING:
+    from streamer.daemon.service import Daemon
+
+logger = logging.getLogger("streamer")
+_TICK_SECONDS = 0.2
+
+Listen = Annotated[
+    str | None,
+    typer.Option(metavar="HOST:PORT", help="Where to serve HTTP; by default 127.0.0.1:8400."),
+]
+
+
+def run(
+    settings: Settings,
+    listen: Listen = None,
+    role: Annotated[Role | None, typer.Option(help="On Kafka, run only one half.")] = None,
+) -> None:
+    """Run the daemon: score the feed, learn from labels, and serve the console."""
+    stopping = Stopping()
+    flags = {"listen": listen or settings.listen, "role": role or settings.role}
+    start_logging(settings.log_level)
+    with _serving(settings.model_copy(update=flags)) as (daemon, url):
+        logger.info("Listening on %s", url)
+        while not stopping.asked and not daemon.wait(_TICK_SECONDS):
+            pass
+        logger.info("Stopping")
+
+
+def demo(settings: Settings, listen: Listen = None) -> None:
+    """Watch the daemon learn from a packaged feed, on a scratch log that is then removed."""
+    stopping = Stopping()
+    from streamer.demo.player import Player
+
+    if settings.brokers:
+        raise BadSettings("bad_setting", "The demo keeps its sample off Kafka. Leave out brokers.")
+    with tempfile.TemporaryDirectory(prefix="streamer-demo-") as folder:
+        changes = {"data_dir": Path(folder), "listen": listen or settings.listen, "role": "all"}
+        with _serving(settings.model_copy(update=changes)) as (daemon, url):
+            for pause in Player(daemon, url, show).play():
+                if stopping.asked or daemon.wait(pause):
+                    break
+
+
+@contextmanager
+def _serving(settings: Settings) -> Iterator[tuple["Daemon", str]]:
+    from streamer.daemon.service import Daemon
+    from streamer.web.server import Server, check_listen
+
+    check_listen(settings)
+    with closing(open_log(settings)) as log, ExitStack() as running:
+        daemon = Daemon(log, settings)
+        daemon.start()
+        running.callback(daemon.stop)
+        server = Server(daemon)
+        running.callback(server.stop)
+        server.start()
+        yield daemon, server.url

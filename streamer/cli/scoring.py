@@ -1,0 +1,153 @@
+"""`score`, `explain` and `evaluate`. They read the current models, and store nothing."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from streamer.cli.connection import find_profile, no_profiles, read_snapshot
+from streamer.cli.inputs import Inputs, whole_text
+from streamer.cli.options import AsJson, Files
+from streamer.cli.terminal import count, say, show, show_json, show_table, write_lines
+from streamer.daemon.learner.history import Mark, fold
+from streamer.errors import BadInput
+from streamer.messages.files import FileReader
+from streamer.messages.reading import content_id
+from streamer.messages.text_files import STANDARD_INPUT
+from streamer.rules.answers import Answers
+from streamer.settings import Settings
+from streamer.state.models import Snapshot
+from streamer.text.document import Document
+
+if TYPE_CHECKING:
+    from streamer.scoring.scorer import Scorer
+
+_NEAR_MISSES = 3
+_NAMES_SHOWN = 10
+
+
+def score(files: Files, inputs: Inputs, settings: Settings) -> None:
+    """Print each document's score message, in order."""
+    scorer = _scorer(read_snapshot(settings), settings)
+    inputs.shows_progress = not sys.stdout.isatty()
+
+    def print_scores(documents: list[Document]) -> None:
+        write_lines(scorer.encode(documents)[0])
+
+    inputs.feed(files, settings.input, FileReader.documents, print_scores)
+    inputs.fail_if_refused()
+
+
+def explain(
+    text: Annotated[str, typer.Argument(help="The document's text, or `-` to read it.")],
+    settings: Settings,
+    title: Annotated[str, typer.Option(metavar="TEXT", help="Its title.")] = "",
+    profile: Annotated[
+        str | None, typer.Option(metavar="NAME", help="By default, matches and near misses.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show the expansions, the rules that fire and the arithmetic of each score."""
+    if text == "-":
+        with whole_text(STANDARD_INPUT, "utf-8", settings.input.max_record_bytes) as piped:
+            text = piped
+    snapshot = read_snapshot(settings)
+    if profile is not None and not (named := find_profile(snapshot, profile)).scores:
+        raise BadInput("not_scoring", f"{profile} is {named.status}. {named.warming}".strip())
+    explanation = _scorer(snapshot, settings).explain(
+        Document(content_id(text, title), text, title)
+    )
+    entries = [e for e in explanation["profiles"] if profile in (None, e["profile"])]
+    if as_json:
+        show_json(explanation | {"profiles": entries})
+        return
+    if title:
+        show(explanation["expanded_title"], "bold")
+    show(explanation["expanded_text"])
+    expansions = {(e["short"], e["long"]): e["confidence"] for e in explanation["expansions"]}
+    for (short, long), confidence in expansions.items():
+        show(f"  {short} -> {long} (confidence {confidence:.2f})", "cyan")
+    misses = [entry for entry in entries if not entry["match"]]
+    for entry in [entry for entry in entries if entry["match"]] + misses[:_NEAR_MISSES]:
+        _show_working(entry, {"title": title, "text": text})
+    if len(misses) > _NEAR_MISSES:
+        show()
+        show(f"{len(misses) - _NEAR_MISSES} more score lower; see one with --profile.", "dim")
+
+
+def evaluate(
+    file: Annotated[Path, typer.Argument(help="Labelled documents: JSON Lines or CSV, or `-`.")],
+    labelled: Inputs,
+    settings: Settings,
+    as_json: AsJson = False,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw to a .png, .svg or .pdf file.")
+    ] = None,
+) -> None:
+    """Measure precision, recall, F1 and break-even on labelled documents."""
+    from streamer.evaluation import plot as plotting
+    from streamer.evaluation import report as reporting
+
+    snapshot = read_snapshot(settings)
+    if not snapshot.profiles:
+        raise BadInput("no_profiles", no_profiles(settings))
+    report = reporting.evaluate(_scorer(snapshot, settings), _answered(file, labelled, settings))
+    if plot:
+        plotting.plot(report, plot)
+    if as_json:
+        show_json(report.to_json())
+    else:
+        show_table(
+            ["profile", ">support", ">precision", ">recall", ">F1", ">break-even"],
+            (
+                [
+                    t.name,
+                    t.support,
+                    *(f"{x:.3f}" for x in (t.precision, t.recall, t.f1, t.break_even)),
+                ]
+                for t in (*report.profiles, report.micro, report.macro)
+            ),
+        )
+        show(f"{count(report.documents, 'document')}. Averages cover the profiles with support.")
+    if names := list(report.without_profile):
+        shown = ", ".join(names[:_NAMES_SHOWN])
+        say(f"Left out {count(len(names), 'label')} with no profile, such as: {shown}")
+    labelled.fail_if_refused()
+
+
+def _scorer(snapshot: Snapshot, settings: Settings) -> "Scorer":
+    from streamer.scoring.scorer import Scorer
+
+    scorer = Scorer(snapshot.profiles.values(), snapshot.glossary, settings.scoring)
+    if not scorer.profiles:
+        say(no_profiles(settings))
+    elif not scorer.scoring:
+        say("Every profile is warming up or retired, so nothing matches. See `rules list`.")
+    return scorer
+
+
+def _answered(
+    file: Path, labelled: Inputs, settings: Settings
+) -> Iterator[tuple[Document, Answers]]:
+    for place, label in labelled.read([file], settings.input, FileReader.labels):
+        if label.document is None:
+            detail = "The row has no text to score. Name its column with --text-column."
+            labelled.refuse(place, BadInput("missing_text", detail))
+        elif answers := fold([Mark(0, 0, 0, label.labels, label.profile, label.match, None)]):
+            yield label.document, answers
+
+
+def _show_working(entry: dict[str, Any], fields: dict[str, str]) -> None:
+    show()
+    verdict = "matches" if entry["match"] else "does not match"
+    show(
+        f"{entry['profile']} {verdict}: score {entry['score']:g}, "
+        f"threshold {entry['threshold']:g} (version {entry['version']}, {entry['method']})",
+        "bold green" if entry["match"] else "bold",
+    )
+    for rule in entry["rules"]:
+        words = dict.fromkeys(fields[s["field"]][s["start"] : s["end"]] for s in rule["spans"])
+        show(f"  {rule['id']} {rule['weight']:+7.3f}  {rule['text']}  [{', '.join(words)}]")
+    show(f"  {entry['arithmetic']}", "dim")

@@ -1,0 +1,148 @@
+"""`send`, `tail` and `replay`."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import datetime
+from typing import Annotated, Literal
+
+import typer
+
+from streamer.cli.connection import connect
+from streamer.cli.inputs import Inputs
+from streamer.cli.options import Files, time_option
+from streamer.cli.stopping import Stopping
+from streamer.cli.terminal import count, printable, say, show, write
+from streamer.errors import BadInput, Unavailable
+from streamer.log.interface import Log, Message, Offsets, Record, behind
+from streamer.log.open import open_log
+from streamer.messages.dead_letters import DeadLetter, read_dead_letter
+from streamer.messages.files import FileReader
+from streamer.messages.reading import RecordParser
+from streamer.messages.reasons import REASONS
+from streamer.settings import Settings
+
+_BATCH = 200
+_POLL_SECONDS = 0.25
+_MOST_EMPTY_POLLS = 120
+
+
+def send(files: Files, inputs: Inputs, settings: Settings) -> None:
+    """Submit documents to be scored."""
+    with connect(settings) as (_, client):
+        sent = inputs.feed(files, settings.input, FileReader.documents, client.send_documents)
+    show(f"Sent {count(sent, 'document')}.")
+    inputs.fail_if_refused()
+
+
+def tail(
+    settings: Settings,
+    which: Annotated[Literal["scores", "dead-letters"], typer.Argument()] = "scores",
+    from_start: Annotated[
+        bool, typer.Option("--from-start", help="Begin with all that the topic holds.")
+    ] = False,
+    follow: Annotated[bool, typer.Option(help="Wait for more, until stopped.")] = True,
+) -> None:
+    """Print a topic, one message a line."""
+    topic = settings.topics.scores if which == "scores" else settings.topics.dead_letters
+    stopping = Stopping()
+    if not (from_start or follow):
+        say("Nothing to print: --no-follow stops where tail begins, unless given --from-start.")
+    with closing(open_log(settings)) as log:
+        start = {} if from_start else log.ends([topic])
+        for records in _follow(log, topic, start) if follow else read_to_end(log, topic, start):
+            # Anyone may have written to the topic.
+            values = (r.value.decode(errors="replace") for r in records if r.value is not None)
+            write("".join(f"{printable(value)}\n" for value in values).encode())
+            if stopping.asked:
+                return
+
+
+def replay(
+    settings: Settings,
+    reason: Annotated[
+        list[str] | None, typer.Option(metavar="CODE", help="Only those with this reason.")
+    ] = None,
+    since: Annotated[datetime | None, time_option("Only those written from this time on.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Count, and send nothing.")] = False,
+) -> None:
+    """Send dead letters back to their topics, once the cause is mended.
+
+    It takes those that exist as it starts, and leaves out any that these settings still refuse.
+    """
+    if unknown := set(reason or ()) - set(REASONS):
+        raise BadInput("bad_option", f"{min(unknown)} is none of: {', '.join(REASONS)}.")
+    earliest = since.timestamp() * 1000 if since else float("-inf")
+    replayed, left = 0, 0
+    with closing(open_log(settings)) as log, closing(log.writer()) as writer:
+        choice = _Choice(log, settings, reason)
+        for records in read_to_end(log, settings.topics.dead_letters, {}):
+            messages = []
+            for record in records:
+                try:
+                    if record.timestamp >= earliest and (message := choice.message(record)):
+                        messages.append(message)
+                except BadInput as error:
+                    left += 1
+                    place = f"{record.topic}/{record.partition}/{record.offset}"
+                    say(f"{place}: not replayed ({error.reason}): {error.detail}")
+            if messages and not dry_run:
+                writer.write(messages)
+            replayed += len(messages)
+    show(f"{'Would replay' if dry_run else 'Replayed'} {count(replayed, 'dead letter')}.")
+    if left:
+        raise BadInput("not_replayed", f"Could not replay {count(left, 'dead letter')}; see above.")
+
+
+class _Choice:
+    """Picks each failed record once, however many dead letters it has."""
+
+    def __init__(self, log: Log, settings: Settings, reasons: list[str] | None) -> None:
+        self._topics = settings.topics
+        self._parser = RecordParser(settings.input)
+        self._limits = {
+            t: log.record_limit(t) for t in (self._topics.documents, self._topics.labels)
+        }
+        self._reasons = reasons
+        self._taken: set[bytes] = set()
+
+    def message(self, record: Record) -> Message | None:
+        if record.value is None:
+            return None
+        letter = read_dead_letter(record.value)
+        if (self._reasons and letter.reason not in self._reasons) or letter.origin in self._taken:
+            return None
+        self._taken.add(letter.origin)
+        return self._checked(letter)
+
+    def _checked(self, letter: DeadLetter) -> Message:
+        topic, key, value, headers = message = letter.replay()
+        if topic not in self._limits:
+            raise BadInput(
+                "other_topic", f"It came from {topic}, which these settings do not read."
+            )
+        if message.size() > self._limits[topic]:
+            raise BadInput("too_large", f"It is too large for {topic}.")
+        if topic == self._topics.documents:
+            self._parser.document(value or b"", key, headers)
+        else:
+            self._parser.label(value or b"", headers)
+        return message
+
+
+def read_to_end(log: Log, topic: str, start: Offsets) -> Iterator[list[Record]]:
+    """Batches from `start` to the present end, however fast the topic grows meanwhile."""
+    ends = log.ends([topic])
+    empty_polls = 0
+    with closing(log.reader([topic], start)) as reader:
+        while behind(reader.positions(), ends):
+            records = reader.poll(_BATCH, _POLL_SECONDS)
+            empty_polls = 0 if records else empty_polls + 1
+            if empty_polls > _MOST_EMPTY_POLLS:
+                raise Unavailable("no_progress", f"The rest of {topic} does not arrive.")
+            yield [r for r in records if r.offset < ends.get((topic, r.partition), 0)]
+
+
+def _follow(log: Log, topic: str, start: Offsets) -> Iterator[list[Record]]:
+    with closing(log.reader([topic], start)) as reader:
+        while True:
+            yield reader.poll(_BATCH, _POLL_SECONDS)

@@ -1,0 +1,124 @@
+"""A profile's versions, and profiles in files."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import orjson
+import typer
+
+from streamer import commands
+from streamer.cli.connection import ask, find_profile, read_snapshot
+from streamer.cli.inputs import whole_text
+from streamer.cli.options import AsJson, Encoding, Output, ProfileName
+from streamer.cli.terminal import count, say, show, show_json, show_table
+from streamer.errors import BadInput
+from streamer.rules.compare import compare
+from streamer.rules.export import describe, export_profiles, import_profiles, profile_from_json
+from streamer.rules.profile import Profile
+from streamer.settings import Settings
+
+_STILL_FROZEN = "Learning is frozen there, so that these rules stay. `rules unfreeze` resumes it."
+
+Freezing = Annotated[bool, typer.Option(help="Without freezing, learning moves the rules on.")]
+
+
+def versions(profile: ProfileName, settings: Settings, as_json: AsJson = False) -> None:
+    """List a profile's recent versions, newest first."""
+    reply, _ = ask(settings, commands.ListVersions(profile=profile))
+    kept = [v | {"profile": describe(profile_from_json(v["profile"]))} for v in reply["versions"]]
+    if as_json:
+        show_json({"versions": kept})
+        return
+    show_table(
+        [">version", "at", "cause", "status", ">rules"],
+        (
+            [v["version"], v["at"], v["cause"], v["profile"]["status"], len(v["profile"]["rules"])]
+            for v in kept
+        ),
+    )
+
+
+def diff(
+    profile: ProfileName,
+    settings: Settings,
+    old: Annotated[int | None, typer.Argument(help="By default, the one before NEW.")] = None,
+    new: Annotated[int | None, typer.Argument(help="By default, the current version.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what changed between two versions."""
+    reply, _ = ask(settings, commands.ListVersions(profile=profile))
+    kept = {entry["version"]: entry["profile"] for entry in reply["versions"]}
+    new = max(kept, default=0) if new is None else new
+    old = max((version for version in kept if version < new), default=new) if old is None else old
+    changes = compare(_version(kept, old), _version(kept, new))
+    if as_json:
+        show_json(changes)
+        return
+    show(f"{profile}: version {old} to {new}", "bold")
+    for name, option in changes["options"].items():
+        show(f"  {name}: {option['old']} -> {option['new']}")
+    for sign, kind, style in (("+", "added", "green"), ("-", "removed", "red")):
+        for rule in changes[kind]:
+            show(f"{sign} {rule['id']} {rule['weight']:+.2f}  {rule['text']}", style)
+    for rule in changes["reweighted"]:
+        show(f"~ {rule['id']} {rule['old_weight']:+.2f} -> {rule['weight']:+.2f}  {rule['text']}")
+    if not any(changes[kind] for kind in ("options", "added", "removed", "reweighted")):
+        show("No rule or option differs.")
+
+
+def rollback(
+    profile: ProfileName,
+    version: Annotated[int, typer.Argument(help="From `rules versions`.")],
+    settings: Settings,
+    freeze: Freezing = True,
+) -> None:
+    """Publish an earlier version again."""
+    reply, _ = ask(settings, commands.RollBack(profile=profile, version=version, freeze=freeze))
+    show(f"Rolled back to version {version}. {profile} is at version {reply['version']}.")
+    if freeze:
+        say(_STILL_FROZEN)
+
+
+def export_file(
+    settings: Settings,
+    profiles: Annotated[
+        list[str] | None, typer.Argument(metavar="PROFILE", help="By default, all.")
+    ] = None,
+    output: Output = None,
+) -> None:
+    """Write profiles as versioned JSON."""
+    snapshot = read_snapshot(settings)
+    names = dict.fromkeys(profiles or snapshot.profiles)
+    export = export_profiles(find_profile(snapshot, name) for name in names)
+    if output is None:
+        show_json(export)
+    else:
+        options = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE
+        output.write_bytes(orjson.dumps(export, option=options))
+
+
+def import_file(
+    file: Annotated[Path, typer.Argument(help="From `rules export`, or `-`.")],
+    settings: Settings,
+    freeze: Freezing = True,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Add or replace profiles from an export. A faulty file changes nothing."""
+    with whole_text(file, encoding, settings.learner.max_command_bytes) as text:
+        try:
+            export = orjson.loads(text)
+        except orjson.JSONDecodeError as error:
+            detail = f"This is not JSON: {error.msg} at column {error.colno}."
+            raise BadInput("not_json", detail, error.lineno) from None
+        import_profiles(export)
+    reply, _ = ask(settings, commands.ImportProfiles(export=export, freeze=freeze))
+    show(f"Imported {count(len(reply['profiles']), 'profile')}.")
+    if freeze:
+        say(_STILL_FROZEN)
+
+
+def _version(kept: dict[int, Any], version: int) -> Profile:
+    if version not in kept:
+        known = ", ".join(map(str, sorted(kept)))
+        raise BadInput("unknown_version", f"Version {version} is not kept. These are: {known}.")
+    return profile_from_json(kept[version])
