@@ -1,0 +1,74 @@
+// The public HTTP API. Paths are relative, so the console works under a proxy's prefix.
+import { askForToken } from "./token.js";
+
+const READ_SECONDS = 75;
+
+export class Failure extends Error {
+  constructor({ reason, detail, line }) {
+    super(line ? `Line ${line}: ${detail}` : detail);
+    this.reason = reason;
+  }
+}
+
+export async function get(path, query) {
+  return (await call(address(path, query))).json();
+}
+
+export async function post(path, body, query) {
+  return (await call(address(path, query), JSON.stringify(body))).json();
+}
+
+export const command = (name, fields) => post("commands", { command: name, ...fields });
+
+/** Send one answer with its text, and return the batch name by which `settle` reports on it. */
+export async function sendAnswer({ id, title, text }, profile, match) {
+  const batch = `console-${crypto.getRandomValues(new Uint32Array(2)).join("-")}`;
+  await post("labels", { id, title, text, profile, match, by: "console" }, { batch });
+  return batch;
+}
+
+/** Wait until an answer is learned, and fail if the learner refused it. */
+export async function settle(batch) {
+  const reply = await command("settle", { batch });
+  if (reply.refused) throw new Failure({ reason: "refused", detail: reply.refusals.join(" ") });
+  return reply;
+}
+
+/** A link cannot carry the token, so a file is fetched first and then saved. */
+export async function download(path, query, filename) {
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(await (await call(address(path, query))).blob());
+  link.download = filename;
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}
+
+function address(path, query = {}) {
+  const given = Object.entries(query).filter(([, value]) => value != null && value !== "");
+  return `v1/${path}${given.length ? `?${new URLSearchParams(given)}` : ""}`;
+}
+
+async function call(url, body) {
+  for (;;) {
+    const token = sessionStorage.getItem("token");
+    const response = await send(url, body, token);
+    if (response.ok) return response;
+    if (response.status !== 401) {
+      const detail = `The server answered with status ${response.status}.`;
+      throw new Failure(await response.json().catch(() => ({ reason: "unknown", detail })));
+    }
+    if (token === sessionStorage.getItem("token")) await askForToken(token !== null);
+  }
+}
+
+async function send(url, body, token) {
+  const headers = token ? { Authorization: `Bearer ${token}` } : {};
+  const options = body
+    ? { method: "POST", body, headers: { ...headers, "Content-Type": "application/json" } }
+    : { headers, signal: AbortSignal.timeout(READ_SECONDS * 1000) };
+  try {
+    return await fetch(url, options);
+  } catch {
+    throw new Failure({ reason: "offline", detail: "streamer cannot be reached." });
+  }
+}

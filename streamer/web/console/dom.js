@@ -1,0 +1,40 @@
+// Elements are built here and nowhere else. A string always becomes a text node, never markup.
+
+/** An element. `onclick` and the like take functions; other keys are attributes. */
+export function h(tag, attributes, ...children) {
+  const [name, ...classes] = tag.split(".");
+  const element = document.createElement(name);
+  element.classList.add(...classes);
+  return furnish(element, attributes, children);
+}
+
+export function svg(name, attributes, ...children) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", name);
+  return furnish(element, attributes, children);
+}
+
+/** Replace the children. Focus returns to the control with the same `data-key`, if there is one. */
+export function fill(element, ...children) {
+  const focused = element.contains(document.activeElement) && document.activeElement.dataset.key;
+  element.replaceChildren(...shown(children));
+  if (focused) {
+    const twin = [...element.querySelectorAll("[data-key]")].find((e) => e.dataset.key === focused);
+    twin?.focus({ preventScroll: true });
+  }
+}
+
+function furnish(element, attributes, children) {
+  for (const [key, value] of Object.entries(attributes ?? {})) {
+    if (key.startsWith("on")) element.addEventListener(key.slice(2), value);
+    else if (key === "style") Object.assign(element.style, value);
+    else if (key.startsWith("aria-")) element.setAttribute(key, String(value));
+    else if (value === true) element.setAttribute(key, "");
+    else if (value !== false && value != null) element.setAttribute(key, value);
+  }
+  for (const child of shown(children)) element.append(child);
+  return element;
+}
+
+function shown(children) {
+  return children.flat(Infinity).filter((child) => child != null && child !== false && child !== "");
+}

@@ -1,0 +1,65 @@
+// What people have told learning to do, or to leave alone.
+import { ask, field } from "./dialog.js";
+import { fill, h } from "./dom.js";
+import { sentence } from "./sentence.js";
+import { action, attempt, panel } from "./widgets.js";
+
+const METHODS = { weighted: "Weighted: rules add up", hybrid: "Hybrid: any one good rule decides" };
+
+export function limitsPanel(edit) {
+  const [banned, disabled] = [h("div"), h("div")];
+  const negations = h("input", { type: "checkbox" });
+  const options = Object.entries(METHODS).map(([value, text]) => h("option", { value }, text));
+  const method = h("select", null, options);
+  let profile;
+
+  async function set(change) {
+    await attempt(() => edit("set_options", change).then(() => "Saved."));
+    show(profile);
+  }
+  negations.onchange = () => set({ negations: negations.checked });
+  method.onchange = () => set({ method: method.value });
+
+  function show(shown) {
+    profile = shown;
+    const { controls } = profile;
+    negations.checked = controls.negations;
+    method.value = profile.method;
+    const item = (text, label, kind, fields) => {
+      const lift = action(label, () => edit(kind, fields), { style: ".quiet", key: text, about: text });
+      return h("li", null, sentence(text), lift);
+    };
+    const bans = controls.banned.map((term) => item(term, "Allow", "ban_term", { term, banned: false }));
+    const rules = controls.disabled.map(({ id, text }) =>
+      item(text, "Enable", "mark_rule", { rule: id, mark: "release" }),
+    );
+    fill(banned, listing(bans, "None. Ban a word that misleads, such as a signature or a name."));
+    fill(disabled, listing(rules, "None."));
+  }
+
+  const element = panel(
+    "Learning",
+    { lead: "These choices outlast all relearning.", actions: action("Ban a word", () => ban(edit)) },
+    h("h3", null, "Banned words"),
+    banned,
+    h("h3", null, "Disabled rules"),
+    disabled,
+    field("Method", method),
+    h("label.check", null, negations, "Rules may test that a word is absent"),
+  );
+  return { element, show };
+}
+
+const listing = (items, otherwise) =>
+  items.length ? h("ul.rows", null, items) : h("p.muted", null, otherwise);
+
+function ban(edit) {
+  const term = h("input", { type: "text", required: true, autocomplete: "off" });
+  return ask({
+    title: "Ban a word",
+    text: "No learned rule of this profile will use it, in any of its forms.",
+    fields: field("Word, or phrase of two words", term),
+    confirm: "Ban",
+    submit: () => edit("ban_term", { term: term.value }),
+  });
+}

@@ -1,0 +1,26 @@
+import { h } from "./dom.js";
+import { percent, signed } from "./format.js";
+
+const PIECES = /"[^"]*"|`[^`]*`|NUMBER OF \S+ DIGITS?|IN TITLE|\S+/g;
+const JOINTS = new Map([
+  ["AND", "and"],
+  ["NOT", "not"],
+  ["IN TITLE", "in the title"],
+  ["TWICE", "at least twice"],
+]);
+
+/** A rule's text, with its words set off from the grammar between them. */
+export function sentence(text) {
+  const pieces = (text.match(PIECES) ?? []).map((piece) => {
+    if (JOINTS.has(piece)) return h("span.joint", null, JOINTS.get(piece));
+    const words = piece.startsWith("NUMBER OF") ? `a ${piece.toLowerCase()}` : piece;
+    return h("bdi.term", null, words.replace(/^["`]|["`]$/g, ""));
+  });
+  return h("span.sentence", { title: text }, pieces.map((piece, i) => [i > 0 && " ", piece]));
+}
+
+/** Under `hybrid` a weight is how often the rule is right. Otherwise it adds to the score. */
+export function weight(value, method) {
+  const text = method === "hybrid" ? percent(value) : signed(value);
+  return h(value < 0 ? "span.weight.against" : "span.weight", null, text);
+}

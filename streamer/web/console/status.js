@@ -1,0 +1,46 @@
+// One poll of the daemon's state, which every page follows. It rests while the tab is hidden.
+import { get } from "./api.js";
+
+const SECONDS = 2;
+const listeners = new Set();
+
+/** The last reply of /v1/status, and the failure of the last request if it failed. */
+export const state = { status: null, failure: null };
+
+export function watch(listener, signal) {
+  listeners.add(listener);
+  signal?.addEventListener("abort", () => listeners.delete(listener));
+}
+
+export async function refreshStatus() {
+  try {
+    state.status = await get("status");
+    state.failure = null;
+  } catch (failure) {
+    state.failure = failure;
+  }
+  for (const listener of [...listeners]) listener();
+}
+
+export async function poll() {
+  if (!document.hidden || !state.status) await refreshStatus();
+  setTimeout(poll, SECONDS * 1000);
+}
+
+/** Refresh a source now, then whenever `mark()` changes or its last fetch failed. */
+export function follow(source, mark, signal) {
+  let seen, busy;
+  async function check() {
+    const now = JSON.stringify(mark());
+    if (busy || (now === seen && !source.failed)) return;
+    [seen, busy] = [now, true];
+    await source.refresh();
+    busy = false;
+  }
+  watch(() => state.failure || check(), signal);
+  check();
+}
+
+export const statusOf = (name) => state.status.profiles.find((profile) => profile.name === name);
+
+export const livingProfiles = () => state.status.profiles.filter((p) => p.status !== "retired");

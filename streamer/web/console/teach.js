@@ -1,0 +1,48 @@
+// Answering for one document, which is also how a profile starts.
+import { sendAnswer, settle } from "./api.js";
+import { ask, field, toast } from "./dialog.js";
+import { h } from "./dom.js";
+import { excerpt } from "./format.js";
+import { livingProfiles, refreshStatus, statusOf } from "./status.js";
+import { href, profileSelect } from "./widgets.js";
+
+/** Ask which profile the document belongs to or not. With no `suggested` one, a new one. */
+export async function teach(document, suggested) {
+  const select = profileSelect(livingProfiles(), suggested, "A new profile…");
+  const fresh = h("input", { type: "text", required: true, autocomplete: "off" });
+  const verdict = h(
+    "select",
+    null,
+    h("option", { value: "yes" }, "Yes, it belongs"),
+    h("option", { value: "no" }, "No, it does not belong"),
+  );
+  const naming = field("Name", fresh, "Any text. This document becomes its first example.");
+  const answering = field("Answer", verdict);
+  select.onchange = () => {
+    naming.hidden = fresh.disabled = select.value !== "";
+    answering.hidden = !naming.hidden;
+  };
+  select.onchange();
+  fresh.autofocus = !fresh.disabled;
+
+  async function submit() {
+    const profile = select.value || fresh.value.trim();
+    if (!profile) throw new Error("Give the profile a name.");
+    if (statusOf(profile)?.status === "retired") {
+      throw new Error("A retired profile has this name. Restore it under Profiles, or choose another.");
+    }
+    const match = !select.value || verdict.value === "yes";
+    const { frozen } = await settle(await sendAnswer(document, profile, match));
+    await refreshStatus();
+    toast(frozen.length ? "Saved. It will be learned when learning resumes." : "Your answer is learned.");
+    if (!select.value) location.hash = href("review", { profile });
+  }
+
+  await ask({
+    title: suggested ? "Label this document" : "Start a profile from this document",
+    text: excerpt(document.title || document.text, 160),
+    fields: [select.length > 1 && field("Profile", select), naming, answering],
+    confirm: "Save",
+    submit,
+  });
+}

@@ -1,0 +1,23 @@
+import { h } from "./dom.js";
+import { ask, field } from "./dialog.js";
+
+let asking = null;
+
+/** One prompt, however many requests wait for it. The token lasts as long as the tab. */
+export function askForToken(refused) {
+  asking ??= prompt(refused).finally(() => (asking = null));
+  return asking;
+}
+
+function prompt(refused) {
+  const input = h("input", { type: "password", required: true, pattern: "\\s*[!-~]+\\s*" });
+  return ask({
+    title: "Enter the access token",
+    text: "This streamer is protected. Whoever runs it can give you its token.",
+    fields: field("Token", input),
+    problem: refused && "That token was not accepted.",
+    confirm: "Sign in",
+    dismissible: false,
+    submit: () => sessionStorage.setItem("token", input.value.trim()),
+  });
+}

@@ -1,0 +1,62 @@
+import { get } from "./api.js";
+import { changes } from "./changes.js";
+import { ask, field, toast } from "./dialog.js";
+import { fill, h } from "./dom.js";
+import { moment } from "./format.js";
+import { action, badge, panel, source } from "./widgets.js";
+
+const FIRST = 6;
+
+export function versionsPanel(edit) {
+  const body = h("div");
+  let [profile, versions, all] = [null, [], false];
+
+  function draw() {
+    if (!profile) return;
+    const rows = (all ? versions : versions.slice(0, FIRST)).map(({ version, at, cause }, i) => {
+      const open = () => compare(profile, version, versions, edit);
+      const options = { style: ".quiet", key: `version ${version}`, about: `version ${version}` };
+      return h(
+        "li",
+        null,
+        h("span", null, h("strong", null, `Version ${version}`), " ", h("span.muted", null, `${moment(at)} · ${cause}`)),
+        i === 0 ? badge("In force", "good") : action("Compare", open, options),
+      );
+    });
+    const more = action(all ? "Show fewer" : "Show older", () => ((all = !all), draw()), { key: "more" });
+    fill(body, h("ul.rows", null, rows), versions.length > FIRST && h("footer", null, more));
+  }
+
+  return {
+    element: panel("Versions", { lead: "Compare an earlier one, and roll back to it." }, body),
+    show: (shown) => ((profile = shown), draw()),
+    showHistory: (shown) => ((versions = shown), draw()),
+  };
+}
+
+function compare({ name: profile, method }, old, versions, edit) {
+  const others = versions.filter(({ version }) => version !== old);
+  const select = h("select", null, others.map(({ version }) => h("option", { value: version }, `Version ${version}`)));
+  const list = h("div.comparison", { tabindex: 0, role: "group", "aria-label": "Changes" });
+  const difference = source(
+    () => get("profiles/comparison", { profile, old, new: select.value }),
+    (comparison) => fill(list, changes(comparison, method)),
+  );
+  select.onchange = difference.refresh;
+  difference.refresh();
+  const freeze = h("input", { type: "checkbox", checked: true });
+  return ask({
+    title: `Changes from version ${old}`,
+    fields: [
+      field("To", select),
+      difference.problem,
+      list,
+      h("label.check", null, freeze, "Freeze after rolling back, or learning moves the rules on again"),
+    ],
+    confirm: `Roll back to version ${old}`,
+    async submit() {
+      await edit("roll_back", { version: old, freeze: freeze.checked });
+      toast(`The rules of version ${old} are in force again.`);
+    },
+  });
+}

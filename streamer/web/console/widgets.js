@@ -1,0 +1,130 @@
+import { toast } from "./dialog.js";
+import { fill, h } from "./dom.js";
+import { percent } from "./format.js";
+import { icon } from "./icons.js";
+
+/** The address of a page. Names travel in its query, where any text is safe. */
+export function href(page, query = {}) {
+  const given = new URLSearchParams(Object.entries(query).filter(([, value]) => value));
+  return `#/${page}${given.size ? `?${given}` : ""}`;
+}
+
+export const name = (text) => h("bdi.name", null, text);
+
+export const badge = (text, tone = "plain") => h(`span.badge.${tone}`, null, text);
+
+export const note = (tone, ...content) => h(`div.note.${tone}`, null, content);
+
+const STATUSES = {
+  warming: ["Warming up", "warn"],
+  active: ["Active", "good"],
+  frozen: ["Frozen", "info"],
+  retired: ["Retired", "plain"],
+};
+
+export const statusBadge = (status) => badge(...STATUSES[status]);
+
+export function pageHead(title, lead, ...actions) {
+  const words = h("div", null, h("h1", null, title), h("p.muted", null, lead));
+  return h("header.page-head", null, words, h("div.actions", null, actions));
+}
+
+export function panel(title, { lead, actions }, ...content) {
+  const words = h("div", null, h("h2", null, title), lead && h("p.muted", null, lead));
+  const head = h("header", null, words, actions && h("div.actions", null, actions));
+  return h("section.panel", { "aria-label": title }, head, content);
+}
+
+export function empty(symbol, title, advice, ...actions) {
+  const words = [h("h2", null, title), h("p.muted", null, advice)];
+  return h("div.empty", null, icon(symbol), words, h("div.actions", null, actions));
+}
+
+export const loading = () => h("p.loading", null, "Loading…");
+
+/** Columns are titles; one that starts with # holds numbers. Narrow windows label each cell. */
+export function table(kind, columns, rows) {
+  const titles = columns.map((column) => column.replace("#", ""));
+  const style = (i) => (columns[i].startsWith("#") ? ".numeric" : "");
+  const head = titles.map((title, i) => h(`th${style(i)}`, { scope: "col" }, title));
+  const cell = (content, i) => h(`td${style(i)}`, { "data-title": titles[i] }, content);
+  const body = rows.map((cells) => h("tr", null, cells.map(cell)));
+  return h(`table.${kind}`, null, h("thead", null, h("tr", null, head)), h("tbody", null, body));
+}
+
+export function scoreChip(profile, score, matched) {
+  const target = { href: href("profiles", { profile }) };
+  const content = [name(profile), " ", h("span.score", null, percent(score))];
+  return h(matched ? "a.chip.matched" : "a.chip", target, content);
+}
+
+/** A button that shows it is busy while `work` runs, then says what `work` returns or throws. */
+export function action(label, work, { style = "", key = label, about } = {}) {
+  const button = h(`button${style}`, { type: "button", "data-key": key, onclick }, label);
+  if (about) button.ariaLabel = `${label} ${about}`;
+  async function onclick() {
+    if (button.ariaBusy) return;
+    button.ariaBusy = "true";
+    await attempt(work);
+    button.ariaBusy = null;
+  }
+  return button;
+}
+
+export async function attempt(work) {
+  try {
+    const outcome = await work();
+    if (typeof outcome === "string") toast(outcome);
+  } catch (failure) {
+    toast(failure.message, "bad");
+  }
+}
+
+export function profileSelect(profiles, chosen, first) {
+  const option = ({ name }) => h("option", { value: name, selected: name === chosen }, name);
+  return h("select", null, first && h("option", { value: "" }, first), profiles.map(option));
+}
+
+export function searchBox(label, value, search) {
+  let timer;
+  const oninput = ({ target }) => {
+    clearTimeout(timer);
+    timer = setTimeout(() => search(target.value.trim()), 250);
+  };
+  const attributes = { type: "search", "aria-label": label, placeholder: label, maxlength: 200 };
+  return h("input", { ...attributes, value, oninput });
+}
+
+/** The text of a chosen file. One that is not UTF-8 is refused, since it would import garbled. */
+export async function fileText(input) {
+  const bytes = await input.files[0].arrayBuffer();
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new Error("The file is not UTF-8 text. Save it as UTF-8 and try again.");
+  }
+}
+
+/**
+ * Keeps part of a page current. `refresh` fetches and draws, and a late reply never replaces a
+ * newer one. A failure appears in `problem`, above whatever was drawn before.
+ */
+export function source(fetch, draw) {
+  let latest = 0;
+  const self = { problem: h("div.problem"), failed: false, refresh };
+  async function refresh() {
+    const mine = ++latest;
+    try {
+      const data = await fetch();
+      if (mine !== latest) return;
+      self.failed = false;
+      fill(self.problem);
+      draw(data);
+    } catch (failure) {
+      if (mine !== latest) return;
+      self.failed = true;
+      fill(self.problem, note("bad", h("span", null, failure.message), action("Try again", refresh)));
+    }
+  }
+  return self;
+}

@@ -1,0 +1,129 @@
+"""Routes that show recent documents: as they were scored, and as questions for a person."""
+
+import random
+from collections.abc import Iterator
+from itertools import islice
+from typing import Annotated, Any
+
+import orjson
+from fastapi import APIRouter, Query, Response
+
+from streamer.commands import LookUp
+from streamer.log.interface import Record
+from streamer.messages.times import format_time
+from streamer.rules.answers import Answers
+from streamer.scoring.scorer import Scorer
+from streamer.text.document import Document
+from streamer.web import schemas
+from streamer.web.failures import json_response
+from streamer.web.originals import original
+from streamer.web.recent import RecentScores
+from streamer.web.replica import Replica
+from streamer.web.review import review_order
+
+_Limit = Annotated[int, Query(ge=1, le=200)]
+_Containing = Annotated[
+    str, Query(max_length=200, description="Only documents that hold this text, in any case.")
+]
+# The console asks every few seconds, so a few long documents end a reply early.
+_REPLY_BYTES = 1_000_000
+_MOST_LOOKED_UP = 5000
+_MOST_EXPLAINED = 500
+
+
+def feed_routes(replica: Replica, recent: RecentScores) -> APIRouter:
+    router = APIRouter(prefix="/v1")
+    # Finding the words costs far more than scoring, and each poll shows mostly the same records.
+    explained: dict[tuple[int, int], list[Any]] = {}
+
+    @router.get("/scores", response_model=schemas.Feed)
+    def recent_scores(
+        profile: Annotated[str | None, Query(description="Only those that it matched.")] = None,
+        containing: _Containing = "",
+        limit: _Limit = 30,
+    ) -> Response:
+        """The latest published scores of all replicas, newest first, one for each document."""
+        scorer, size = replica.scorer(), 0
+        entries: list[dict[str, Any]] = []
+        if len(explained) > _MOST_EXPLAINED:
+            explained.clear()
+        for record, score, document in _scored(recent, containing):
+            if profile is None or profile in score["labels"]:
+                place = record.partition, record.offset
+                if (spans := explained.get(place)) is None:
+                    spans = explained[place] = _spans(scorer, score, document)
+                entries.append(
+                    {
+                        "at": format_time(record.timestamp * 1000),
+                        "score": score,
+                        "document": document,
+                        "spans": spans,
+                    }
+                )
+                size += len(record.value or b"")
+                if len(entries) == limit or size > _REPLY_BYTES:
+                    break
+        return json_response({"scores": entries})
+
+    @router.get("/review", response_model=schemas.Queue)
+    def review_queue(profile: str, containing: _Containing = "", limit: _Limit = 10) -> Response:
+        """Recent documents with no answer for a profile: the most uncertain, and some at random."""
+        [subject] = replica.profiles(profile)
+        found = (document for _, _, document in _scored(recent, containing) if document)
+        documents = {document.id: document for document in islice(found, _MOST_LOOKED_UP)}
+        answers = replica.daemon.client.ask(LookUp(ids=list(documents)))["answers"]
+        for id, stored in answers.items():
+            if _answers(stored).of(profile) is not None:
+                del documents[id]
+        scores = replica.scorer().score(list(documents.values()))
+        current = {score["id"]: score["scores"].get(profile) for score in scores}
+        order = review_order(current, subject.threshold, limit, random.Random())
+        questions = [{"document": documents[id], "reason": reason} for id, reason in order]
+        return json_response({"documents": questions, "unanswered": len(documents)})
+
+    return router
+
+
+def _scored(
+    recent: RecentScores, containing: str
+) -> Iterator[tuple[Record, dict[str, Any], Document | None]]:
+    """The latest score of each recent document that holds the text, in either form."""
+    wanted = containing.casefold()
+    seen: set[str] = set()
+    for record in recent.latest():
+        try:
+            score = orjson.loads(record.value or b"")
+            document = original(score) if score["schema"] == 1 else None
+            if score["id"] in seen or not isinstance(score["labels"], list):
+                continue
+        except (ValueError, LookupError, TypeError):
+            continue  # Anyone may write to the topic, and what is not a score is not shown.
+        seen.add(score["id"])
+        forms = [score["id"], score.get("expanded_title", ""), score.get("expanded_text", "")]
+        forms += [document.title, document.text] if document else []
+        if not wanted or any(wanted in str(form).casefold() for form in forms):
+            yield record, score, document
+
+
+def _spans(scorer: Scorer, score: dict[str, Any], document: Document | None) -> list[Any]:
+    """Where the published rules that speak for a match fire, as far as they are still in force."""
+    published = {
+        (match["profile"], rule["id"])
+        for match in score.get("matches", ())
+        for rule in match["rules"]
+        if rule["weight"] > 0
+    }
+    if not (document and published):
+        return []
+    return [
+        span
+        for explained in scorer.explain(document)["profiles"]
+        for rule in explained["rules"]
+        if (explained["profile"], rule["id"]) in published
+        for span in rule["spans"]
+    ]
+
+
+def _answers(stored: dict[str, Any]) -> Answers:
+    yes, no, forgotten = (frozenset(stored[name]) for name in ("yes", "no", "forgotten"))
+    return Answers(yes, no, stored["complete"], forgotten)

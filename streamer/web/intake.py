@@ -1,0 +1,116 @@
+"""Routes that take documents, labels and commands."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
+
+from anyio import CapacityLimiter, to_thread
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import ValidationError
+
+from streamer.commands import COMMAND
+from streamer.messages.decoding import decode_object
+from streamer.messages.label import Label
+from streamer.messages.reading import RecordParser
+from streamer.messages.settings import InputSettings
+from streamer.text.document import Document
+from streamer.web import schemas
+from streamer.web.bodies import holds_lines, parse_lines, read_body
+from streamer.web.failures import invalid, json_response
+from streamer.web.openapi import takes
+from streamer.web.replica import Replica
+
+T = TypeVar("T")
+
+_STANDARD_FIELDS = frozenset(schemas.Label.model_fields)
+_COMMANDS_AT_ONCE = 32
+
+
+class _Parser:
+    """Reads JSON as the topics' records are read, field mapping included.
+
+    An object with none but the standard names is read by those. A mapping of some of the fields
+    would otherwise cost the console's labels their titles.
+    """
+
+    def __init__(self, settings: InputSettings) -> None:
+        self._settings = settings
+        self._records = RecordParser(settings.model_copy(update={"format": "json"}))
+
+    def document(self, value: bytes) -> Document:
+        fields = decode_object(value, self._settings)
+        standard = fields.keys() <= _STANDARD_FIELDS
+        return self._records.document_from(fields) if standard else self._records.document(value)
+
+    def label(self, value: bytes) -> Label:
+        fields = decode_object(value, self._settings)
+        standard = fields.keys() <= _STANDARD_FIELDS
+        return self._records.label_from(fields) if standard else self._records.label(value)
+
+
+def intake_routes(replica: Replica) -> APIRouter:
+    router = APIRouter(prefix="/v1")
+    daemon, settings = replica.daemon, replica.daemon.settings
+    parser = _Parser(settings.input)
+    record_bytes, seconds = settings.input.max_record_bytes, settings.http.request_seconds
+    # Commands can wait long for the learner, and must not take the threads of other routes.
+    commanders = CapacityLimiter(_COMMANDS_AT_ONCE)
+
+    async def accept(
+        request: Request, parse: Callable[[bytes], T], send: Callable[[list[T]], None]
+    ) -> Response:
+        many = holds_lines(request)
+        limit = settings.http.max_request_bytes if many else record_bytes
+        body = await read_body(request, limit, seconds)
+        items = await to_thread.run_sync(
+            lambda: parse_lines(body, parse) if many else [parse(body)]
+        )
+        await to_thread.run_sync(send, items)
+        return json_response({"accepted": len(items)}, 202)
+
+    async def answer(request: Request, judge: Callable[[Document], Any]) -> Response:
+        body = await read_body(request, record_bytes, seconds)
+        return await to_thread.run_sync(lambda: json_response(judge(parser.document(body))))
+
+    durable: dict[str, Any] = {"status_code": 202, "response_model": schemas.Accepted}
+
+    @router.post("/documents", openapi_extra=takes("Document", many=True), **durable)
+    async def send_documents(request: Request) -> Response:
+        """Answers once they are durable. One bad line refuses the whole request."""
+        return await accept(request, parser.document, daemon.client.send_documents)
+
+    @router.post("/labels", openapi_extra=takes("Label", many=True), **durable)
+    async def send_labels(
+        request: Request,
+        batch: Annotated[
+            str | None,
+            Query(pattern=r"^[A-Za-z0-9._-]{1,64}$", description="A name to give to `settle`."),
+        ] = None,
+    ) -> Response:
+        """Answers once they are durable, before they are learned. One bad line refuses all."""
+        return await accept(request, parser.label, lambda ls: daemon.client.send_labels(ls, batch))
+
+    @router.post("/score", openapi_extra=takes("Document"), response_model=schemas.Score)
+    async def score(request: Request) -> Response:
+        """The score message of one document. Stores nothing."""
+        return await answer(request, lambda document: replica.scorer().score([document])[0])
+
+    @router.post("/explain", openapi_extra=takes("Document"), response_model=schemas.Explanation)
+    async def explain(request: Request) -> Response:
+        """The expansions, the rules that fire and the arithmetic of each score. Stores nothing."""
+        return await answer(request, lambda document: replica.scorer().explain(document))
+
+    @router.post("/commands", openapi_extra=takes("Command"), response_model=dict[str, Any])
+    async def run_command(request: Request) -> Response:
+        """Have the learner carry out a command. Each command's schema names its reply's fields."""
+        body = await read_body(request, settings.learner.max_command_bytes, seconds)
+
+        def ask() -> Response:
+            try:
+                command = COMMAND.validate_json(body)
+            except ValidationError as error:
+                raise invalid("bad_command", error.errors()) from None
+            return json_response(daemon.client.ask(command))
+
+        return await to_thread.run_sync(ask, limiter=commanders)
+
+    return router

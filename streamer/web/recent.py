@@ -1,0 +1,89 @@
+"""The tail of the scores topic, read only while someone looks at it."""
+
+import heapq
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from streamer.errors import StreamerError
+from streamer.log.interface import Log, Offsets, Reader, Record, behind
+from streamer.web.settings import HttpSettings
+
+_IDLE_SECONDS = 120
+_CATCH_UP_SECONDS = 3
+_POLL_RECORDS = 64
+
+
+class RecentScores:
+    """The latest score records of all replicas, bounded in count and bytes."""
+
+    def __init__(self, log: Log, topic: str, settings: HttpSettings) -> None:
+        self._log = log
+        self._topic = topic
+        self._settings = settings
+        # A reader belongs to one thread, so all that follows is touched by this one alone.
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="recent-scores")
+        self._reader: Reader | None = None
+        self._held: list[tuple[int, int, int, Record]] = []
+        self._bytes = 0
+        self._idle: threading.Timer | None = None
+
+    def latest(self) -> list[Record]:
+        """Newest first."""
+        return self._thread.submit(self._look).result()
+
+    def close(self) -> None:
+        self._thread.submit(self._release)
+        self._thread.shutdown(wait=False)
+
+    def _look(self) -> list[Record]:
+        try:
+            self._catch_up()
+        except StreamerError:
+            self._release()
+            raise
+        self._set_timer(threading.Timer(_IDLE_SECONDS, self._thread.submit, [self._release]))
+        return [held[-1] for held in sorted(self._held, reverse=True)]
+
+    def _catch_up(self) -> None:
+        ends = self._log.ends([self._topic])
+        reader = self._reader
+        if reader is None or behind(reader.positions(), ends) > self._settings.recent_scores:
+            reader = self._jump(ends)
+        deadline = time.monotonic() + _CATCH_UP_SECONDS
+        while behind(reader.positions(), ends) and time.monotonic() < deadline:
+            for record in reader.poll(_POLL_RECORDS, 0.1):
+                self._hold(record)
+
+    def _jump(self, ends: Offsets) -> Reader:
+        """Start again near the end, so that a fast feed costs no more than a slow one."""
+        self._release()
+        share = max(1, self._settings.recent_scores // max(1, len(ends)))
+        starts = self._log.starts([self._topic])
+        start = {part: max(starts.get(part, 0), end - share) for part, end in ends.items()}
+        self._reader = self._log.reader([self._topic], start)
+        return self._reader
+
+    def _hold(self, record: Record) -> None:
+        heapq.heappush(self._held, (record.timestamp, record.offset, record.partition, record))
+        self._bytes += len(record.value or b"")
+        while (
+            len(self._held) > self._settings.recent_scores
+            or self._bytes > self._settings.recent_scores_bytes
+        ):
+            self._bytes -= len(heapq.heappop(self._held)[-1].value or b"")
+
+    def _set_timer(self, timer: threading.Timer | None) -> None:
+        if self._idle is not None:
+            self._idle.cancel()
+        self._idle = timer
+        if timer is not None:
+            timer.daemon = True
+            timer.start()
+
+    def _release(self) -> None:
+        self._set_timer(None)
+        reader, self._reader = self._reader, None
+        self._held, self._bytes = [], 0
+        if reader is not None:
+            reader.close()

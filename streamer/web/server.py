@@ -1,0 +1,86 @@
+"""The HTTP server, in a thread of the daemon."""
+
+import socket
+import threading
+
+import uvicorn
+
+from streamer.daemon.service import Daemon
+from streamer.errors import BadSettings
+from streamer.settings import Settings
+from streamer.web.access import is_loopback, read_token, split_address
+from streamer.web.app import create_app
+from streamer.web.recent import RecentScores
+
+_GRACE_SECONDS = 3
+
+
+def check_listen(settings: Settings) -> None:
+    """Refuse an address that is malformed, or that others could reach without a token."""
+    host, _ = _address(settings)
+    if read_token(settings.http) is None and not is_loopback(host):
+        raise BadSettings(
+            "token_needed",
+            f"Other machines can reach {settings.listen}, so it needs a token. "
+            "Set STREAMER_HTTP__TOKEN or STREAMER_HTTP__TOKEN_FILE, or listen on 127.0.0.1.",
+        )
+
+
+def _address(settings: Settings) -> tuple[str, int]:
+    host, port = split_address(settings.listen)
+    if port is None or port > 65535:
+        raise BadSettings(
+            "bad_setting",
+            f"Cannot listen on {settings.listen!r}: write HOST:PORT, such as 127.0.0.1:8400.",
+        )
+    return host, port
+
+
+class Server:
+    """Serves one daemon's API and console. `url` is known once it has started."""
+
+    url: str
+
+    def __init__(self, daemon: Daemon) -> None:
+        settings = self._settings = daemon.settings
+        check_listen(settings)
+        self._recent = RecentScores(daemon.log, settings.topics.scores, settings.http)
+        config = uvicorn.Config(
+            create_app(daemon, self._recent, read_token(settings.http)),
+            loop="asyncio",
+            ws="none",
+            lifespan="off",
+            log_config=None,
+            log_level="error",
+            # Query strings hold profile names and the words that people search for.
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            timeout_graceful_shutdown=_GRACE_SECONDS,
+        )
+        self._server = uvicorn.Server(config)
+        self._thread: threading.Thread | None = None
+
+    def start(self) -> None:
+        host, port = _address(self._settings)
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        try:
+            listener = socket.create_server((host, port), family=family)
+        except (OSError, TypeError) as error:
+            detail = f"Cannot listen on {self._settings.listen}: {error}. Choose another --listen."
+            raise BadSettings("cannot_listen", detail) from None
+        # Connections inherit this. Without it each small reply waits for a delayed ACK.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        name = f"[{host}]" if family == socket.AF_INET6 else host
+        self.url = f"http://{name}:{listener.getsockname()[1]}"
+        self._thread = threading.Thread(
+            target=self._server.run, args=([listener],), name="http", daemon=True
+        )
+        self._thread.start()
+
+    def stop(self) -> None:
+        """Give the requests under way a few seconds to finish."""
+        self._server.should_exit = True
+        if self._thread is not None:
+            self._thread.join(_GRACE_SECONDS + 1)
+        self._recent.close()
