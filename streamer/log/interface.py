@@ -132,9 +132,15 @@ class Log(Protocol):
         """The first offset still held in each partition."""
 
     def ends(self, topics: Collection[str]) -> Offsets:
-        """The end of what can be read now. It asks the log, so it also proves it reachable."""
+        """Offsets beyond all that has been written. It asks the log, so it proves it reachable.
+
+        A reader reaches them at once, or when a journal's write that is under way has ended.
+        """
 
     def writer(self) -> Writer: ...
+
+    def scorer_writer(self) -> Writer:
+        """A writer for the scorer's loop alone, on the client that the settings choose for it."""
 
     def reader(self, topics: Collection[str], start: Mapping[Partition, int]) -> Reader:
         """Partitions that `start` does not name are read from their first record."""

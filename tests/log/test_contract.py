@@ -8,7 +8,20 @@ import pytest
 from streamer.errors import BadInput, BadSettings, Fenced
 from streamer.log.interface import Message, behind
 from streamer.log.open import open_log
-from tests.log.reading import PATIENCE, numbered, numbers, read_all, take, wait_for
+from tests.log.reading import PATIENCE, changed, numbered, numbers, read_all, take, wait_for
+
+
+@pytest.fixture(
+    params=[
+        "embedded",
+        pytest.param("kafka-python", marks=pytest.mark.kafka),
+        pytest.param("confluent-kafka", marks=pytest.mark.kafka),
+    ]
+)
+def log_settings(request):
+    if request.param == "embedded":
+        return request.getfixturevalue("embedded_settings")
+    return changed(request.getfixturevalue("kafka_settings"), "kafka", scorer_client=request.param)
 
 
 @pytest.fixture
@@ -18,7 +31,7 @@ def log(log_settings, prepared):
 
 @pytest.fixture
 def writer(log, keep):
-    return keep(log.writer())
+    return keep(log.scorer_writer())
 
 
 @pytest.fixture

@@ -45,6 +45,8 @@ class EmbeddedLog:
     def writer(self) -> "EmbeddedWriter":
         return EmbeddedWriter(self._store, self._changes)
 
+    scorer_writer = writer
+
     def reader(self, topics: Collection[str], start: Mapping[Partition, int]) -> "EmbeddedReader":
         offsets = {
             partition[0]: start.get(partition, first)

@@ -1,0 +1,90 @@
+"""What `streamer check` finds out about the log. It changes nothing."""
+
+import os
+from collections.abc import Callable, Generator
+from contextlib import closing
+from dataclasses import dataclass
+
+from streamer.errors import BadSettings, StreamerError
+from streamer.settings import Settings
+
+Check = tuple[str, Callable[[], str]]
+_NAMES = {"tls_fault": "tls", "login_failed": "login", "missing_right": "rights"}
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    name: str
+    ok: bool
+    detail: str
+
+
+def diagnose(settings: Settings) -> list[Finding]:
+    """A fault is named `connection`, `tls`, `login`, `rights`, `topics`, `client` or `data`."""
+    findings: list[Finding] = []
+    checks = _kafka_checks(settings) if settings.brokers else _embedded_checks(settings)
+    with closing(checks):
+        for name, check in checks:
+            try:
+                findings.append(Finding(name, True, check()))
+            except StreamerError as error:
+                finding = Finding(_NAMES.get(error.reason, name), False, error.detail)
+                if finding not in findings:
+                    findings.append(finding)
+                if name == "connection":
+                    break
+    return findings
+
+
+def _embedded_checks(settings: Settings) -> Generator[Check, None, None]:
+    from streamer.log.embedded.log import EmbeddedLog
+
+    def data() -> str:
+        directory = settings.data_dir.absolute()
+        log.verify(settings.all_topics())
+        nearest = next(path for path in (directory, *directory.parents) if path.exists())
+        if not os.access(nearest, os.W_OK | os.X_OK):
+            raise BadSettings("bad_data_dir", f"This user cannot write in {nearest}.")
+        if nearest != directory:
+            return f"{directory} does not exist yet. The first write creates it."
+        learner = "A learner is active" if log.has_learner() else "No learner is active"
+        return f"The embedded log in {directory} is sound. {learner}."
+
+    with closing(EmbeddedLog(settings)) as log:
+        yield "data", data
+
+
+def _kafka_checks(settings: Settings) -> Generator[Check, None, None]:
+    from streamer.log.kafka.clients import quiet_library
+    from streamer.log.kafka.cluster import Cluster
+    from streamer.log.kafka.log import uses_confluent
+    from streamer.log.kafka.topics import check_configuration, check_rights, create_missing
+
+    kafka, wanted = settings.kafka, settings.all_topics()
+
+    def connection() -> str:
+        count = cluster.broker_count()
+        transport = "with TLS" if kafka.tls else "without TLS"
+        login = f"as {kafka.sasl_username}" if kafka.sasl_mechanism else "with no login"
+        return f"Connected {transport}, {login}. Brokers: {count}."
+
+    def topics() -> str:
+        check_configuration(cluster, wanted)
+        if missing := create_missing(cluster, wanted, rehearse=True):
+            raise BadSettings(
+                "missing_topic",
+                f"Missing topics: {', '.join(missing)}. `streamer run` will create them.",
+            )
+        return f"All {len(wanted)} exist and are rightly configured."
+
+    def rights() -> str:
+        check_rights(cluster, wanted)
+        return f"Enough for the role {settings.role}, on the topics that exist."
+
+    def client() -> str:
+        uses_confluent(settings)
+        return f"Scorers use {kafka.scorer_client}."
+
+    quiet_library()
+    with closing(Cluster(settings)) as cluster:
+        yield from ((check.__name__, check) for check in (connection, topics, rights, client))

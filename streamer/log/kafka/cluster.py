@@ -1,0 +1,178 @@
+"""Questions to the cluster, over one shared connection."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Collection
+from typing import Any, TypeVar
+
+from kafka import KafkaAdminClient, TopicPartition, errors
+from kafka.admin import ConfigResource
+from kafka.protocol.consumer import OffsetSpec
+
+from streamer.errors import BadSettings, Unavailable
+from streamer.log.faults import Expiries, missing_topic
+from streamer.log.interface import Offsets, Partition
+from streamer.log.kafka.clients import explain, make_client, missing_right
+from streamer.log.kafka.probe import probe
+from streamer.settings import Settings
+
+logger = logging.getLogger(__name__)
+T = TypeVar("T")
+
+_FRESH_SECONDS = 10
+_DEFAULT_LIMIT = 1_048_588
+"""Kafka's own default, for a user who may not read a topic's configuration."""
+LARGEST_BATCH = 64_000_000
+_FRAMING = 512
+"""Room for the header of a batch, and for the lengths of a record's fields."""
+
+
+class Cluster:
+    """Safe to share between threads. It connects on first use, and again after any fault."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.expiries = Expiries()
+        self.scorers_group = f"{settings.application_id}.scorers"
+        self.learner_group = f"{settings.application_id}.learner"
+        """Also the learner's transactional id."""
+        self._admin: Any = None
+        self._has_worked = False
+        self._lock = threading.Lock()
+        self._partitions: dict[str, tuple[float, int]] = {}
+        self._limits: dict[str, int] = {}
+
+    def ask(self, doing: str, question: Callable[[Any], T]) -> T:
+        """Put a question to the admin client. One that no broker is there to answer fails fast."""
+        timeout = self.settings.kafka.timeout_seconds
+        deadline = time.monotonic() + timeout
+        if not self._lock.acquire(timeout=timeout):
+            raise Unavailable("broker_unavailable", f"Cannot {doing}: the cluster does not answer.")
+        try:
+            while True:
+                try:
+                    self._admin = self._admin or self._connect()
+                    return question(self._admin)
+                except errors.AuthorizationError as error:
+                    raise explain(error, doing) from error
+                except errors.KafkaError as error:
+                    # The client never forgets a coordinator that has moved, or a failed login.
+                    self._disconnect()
+                    if not error.retriable or time.monotonic() > deadline:
+                        raise explain(error, doing) from error
+                time.sleep(0.1)
+        finally:
+            self._lock.release()
+
+    def broker_count(self) -> int:
+        return len(self.ask("list the brokers", lambda admin: admin.describe_cluster())["brokers"])
+
+    def describe(self, topics: Collection[str]) -> dict[str, dict[str, Any]]:
+        """The metadata of those that exist."""
+        found = self.ask("look up topics", lambda admin: admin.describe_topics(list(topics)))
+        denied = errors.TopicAuthorizationFailedError.errno
+        if hidden := sorted(topic["name"] for topic in found if topic["error_code"] == denied):
+            raise missing_right(f"see topic {', '.join(hidden)}")
+        return {topic["name"]: topic for topic in found if topic["partitions"]}
+
+    def partition_count(self, topic: str) -> int:
+        """At most a few seconds old."""
+        asked, count = self._partitions.get(topic, (float("-inf"), 0))
+        if time.monotonic() - asked > _FRESH_SECONDS:
+            if not (found := self.describe([topic])):
+                raise missing_topic(topic)
+            count = len(found[topic]["partitions"])
+            self._partitions[topic] = time.monotonic(), count
+        return count
+
+    def partitions(self, topics: Collection[str]) -> list[Partition]:
+        return [(topic, n) for topic in topics for n in range(self.partition_count(topic))]
+
+    def starts(self, partitions: Collection[Partition]) -> Offsets:
+        return self._offsets(partitions, OffsetSpec.EARLIEST, "read_uncommitted")
+
+    def ends(self, topics: Collection[str]) -> Offsets:
+        """A commit returns before its markers are written, so what streamer writes ends at the
+        high-water mark. Inputs end before any open transaction, which may be anyone's and long.
+        """
+        names = self.settings.topics
+        inputs = {names.documents, names.labels}.intersection(topics)
+        own = self.partitions([topic for topic in topics if topic not in inputs])
+        return {
+            **self._offsets(self.partitions(inputs), OffsetSpec.LATEST, "read_committed"),
+            **self._offsets(own, OffsetSpec.LATEST, "read_uncommitted"),
+        }
+
+    def configuration(self, topic: str) -> dict[str, str]:
+        """Empty for a user who may not read it."""
+        found = self.ask(
+            f"read the configuration of {topic}",
+            lambda admin: admin.describe_configs(
+                [ConfigResource("topic", topic)], config_filter="all"
+            ),
+        )
+        return {name: entry["value"] for name, entry in found["topic"][topic].items()}
+
+    def record_limit(self, topic: str) -> int:
+        if topic not in self._limits:
+            self.partition_count(topic)
+            limit = int(self.configuration(topic).get("max.message.bytes", _DEFAULT_LIMIT))
+            self._limits[topic] = min(limit, LARGEST_BATCH) - _FRAMING
+        return self._limits[topic]
+
+    def learners(self) -> list[dict[str, Any]]:
+        """The members of the learners' group."""
+        group = self.learner_group
+
+        def members(admin: Any) -> list[dict[str, Any]]:
+            found = admin.describe_groups([group])[group]
+            if found["error"] and "GroupIdNotFound" not in found["error"]:
+                raise errors.CoordinatorNotAvailableError(found["error"])
+            return list(found["members"])
+
+        return self.ask(f"look at group {group}", members)
+
+    def fall_back(self, partition: Partition, wanted: int, *, owed: bool) -> int:
+        """Where to go on from an offset that the partition does not hold. It is never silent."""
+        first = self.starts([partition])[partition]
+        if wanted < first:
+            self.expiries.report(*partition, wanted, first, owed=owed)
+        else:
+            logger.error(
+                "Offset %d lies beyond the end of %s partition %d: the topic was replaced, or has "
+                "lost records. Reading starts again at %d.",
+                *(wanted, *partition, first),
+            )
+        return first
+
+    def close(self) -> None:
+        with self._lock:
+            self._disconnect()
+
+    def _offsets(self, partitions: Collection[Partition], which: Any, isolation: str) -> Offsets:
+        if not partitions:
+            return {}
+        wanted = {TopicPartition(*partition): which for partition in partitions}
+        found = self.ask(
+            f"look up offsets of {', '.join(sorted({topic for topic, _ in partitions}))}",
+            lambda admin: admin.list_partition_offsets(wanted, isolation_level=isolation),
+        )
+        return {(topic, n): entry.offset for (topic, n), entry in found.items()}
+
+    def _connect(self) -> Any:
+        try:
+            probe(self.settings)
+        except BadSettings as error:
+            # What has worked can again: a broker is starting, or a secret is being replaced.
+            if self._has_worked:
+                raise Unavailable(error.reason, error.detail) from None
+            raise
+        admin, _ = make_client(KafkaAdminClient, self.settings)
+        self._has_worked = True
+        return admin
+
+    def _disconnect(self) -> None:
+        if self._admin:
+            self._admin.close()
+        self._admin = None

@@ -1,0 +1,209 @@
+"""Writers and the journal. A producer that has met any error is dropped, never reused."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import count
+from typing import Protocol
+from zlib import crc32
+
+from kafka import KafkaProducer, errors
+
+from streamer.errors import Fenced, Unavailable
+from streamer.log.faults import too_large
+from streamer.log.interface import Message, Offsets
+from streamer.log.kafka.clients import explain, make_client
+from streamer.log.kafka.cluster import LARGEST_BATCH, Cluster
+
+Placed = list[tuple[Message, int]]
+"""Messages, each with its partition."""
+
+BATCH_BYTES = 256 * 1024
+_IN_FLIGHT_BYTES = 4_000_000
+_BOOKKEEPING_BYTES = 400
+_FENCING = (errors.ProducerFencedError, errors.InvalidProducerEpochError)
+_keyless = count()
+
+
+class Producer(Protocol):
+    def send(self, placed: Placed) -> None:
+        """Return once every one is acknowledged, or raise a `StreamerError`."""
+
+    def close(self) -> None:
+        """At once, abandoning what is not yet sent."""
+
+
+def place(cluster: Cluster, messages: Sequence[Message]) -> list[Placed]:
+    """Runs that are small enough to be in flight at once, for the producer's buffer has no limit.
+
+    The hash is librdkafka's; kafka-python's own is pure Python and costs more than scoring.
+    """
+    shapes = {
+        topic: (cluster.partition_count(topic), cluster.record_limit(topic))
+        for topic in {message.topic for message in messages}
+    }
+    runs: list[Placed] = []
+    room, turn = 0, next(_keyless)
+    for message in messages:
+        partitions, limit = shapes[message.topic]
+        if (size := message.size()) > limit:
+            raise too_large(message.topic, size, limit)
+        if room <= 0:
+            runs.append([])
+            room = _IN_FLIGHT_BYTES
+        room -= size + _BOOKKEEPING_BYTES
+        runs[-1].append((message, (crc32(message.key) if message.key else turn) % partitions))
+    return runs
+
+
+def writing_to(placed: Placed) -> str:
+    return f"write to topic {', '.join(sorted({message.topic for message, _ in placed}))}"
+
+
+class KafkaWriter:
+    """One write at a time, so that waiting callers hold the rest and an error has one owner."""
+
+    def __init__(self, cluster: Cluster, kind: Callable[[Cluster], Producer]) -> None:
+        self._cluster = cluster
+        self._kind = kind
+        self._producer: Producer | None = None
+        self._lock = threading.Lock()
+
+    def write(self, messages: Sequence[Message]) -> None:
+        runs = place(self._cluster, messages)
+        for run in runs:
+            if not self._lock.acquire(timeout=self._cluster.settings.kafka.timeout_seconds):
+                raise Unavailable(
+                    "broker_unavailable", "Earlier writes to Kafka are still waiting."
+                )
+            try:
+                self._producer = self._producer or self._kind(self._cluster)
+                self._producer.send(run)
+            except BaseException:
+                self._drop()
+                raise
+            finally:
+                self._lock.release()
+
+    def close(self) -> None:
+        with self._lock:
+            self._drop()
+
+    def _drop(self) -> None:
+        if self._producer:
+            self._producer.close()
+        self._producer = None
+
+
+class PythonProducer:
+    def __init__(self, cluster: Cluster, transactional_id: str | None = None) -> None:
+        kafka = cluster.settings.kafka
+        self._timeout = kafka.timeout_seconds
+        self._transactional = transactional_id is not None
+        timeout = int(1000 * self._timeout)
+        with self._plain_errors("connect a producer"):
+            self._producer, self._view = make_client(
+                KafkaProducer,
+                cluster.settings,
+                acks="all",
+                enable_idempotence=True,
+                transactional_id=transactional_id,
+                transaction_timeout_ms=max(30_000, 2 * timeout),
+                compression_type=None if kafka.compression == "none" else kafka.compression,
+                batch_size=BATCH_BYTES,
+                max_request_size=LARGEST_BATCH,
+                # Every write ends in a flush, so this only keeps batches from leaving half full.
+                linger_ms=500,
+                max_block_ms=timeout,
+                delivery_timeout_ms=timeout + 500,
+                metrics_enabled=False,
+            )
+
+    def send(self, placed: Placed) -> None:
+        send = self._producer.send
+        with self._plain_errors(writing_to(placed)):
+            self._learn_partitions(placed)
+            futures = [
+                send(topic, value, key, list(headers), partition)
+                for (topic, key, value, headers), partition in placed
+            ]
+            self._producer.flush(self._timeout)
+            # A flush returns normally after sends that failed.
+            for future in futures:
+                if not future.succeeded():
+                    future.get(self._timeout)
+
+    def fence(self) -> None:
+        with self._plain_errors("use the learner's transactional id"):
+            self._producer.init_transactions()
+
+    def transact(self, runs: list[Placed]) -> None:
+        with self._plain_errors("begin a transaction"):
+            self._producer.begin_transaction()
+        for run in runs:
+            self.send(run)
+        with self._plain_errors("commit a transaction"):
+            # This is `commit_transaction`, which would wait for ever, with a time-out.
+            result = self._producer._transaction_manager.begin_commit()
+            self._producer._sender.wakeup()
+            if not result.wait(1000 * self._timeout):
+                raise errors.KafkaTimeoutError("no answer")
+
+    def close(self) -> None:
+        # With the broker down, `close` alone raises, and leaves the thread sending for ever.
+        self._producer._sender.force_close()
+        self._producer._sender.join(1)
+        with suppress(errors.KafkaError):
+            self._producer.close(0)
+
+    def _learn_partitions(self, placed: Placed) -> None:
+        """The producer refuses a partition that is newer than its own view of the topic."""
+        for topic, partition in {(message.topic, partition) for message, partition in placed}:
+            if partition not in self._producer.partitions_for(topic):
+                refreshed = threading.Event()
+                self._view.request_update().add_both(lambda event, _: event.set(), refreshed)
+                refreshed.wait(self._timeout)
+                if partition not in self._producer.partitions_for(topic):
+                    raise errors.UnknownTopicOrPartitionError(topic)
+
+    @contextmanager
+    def _plain_errors(self, doing: str) -> Iterator[None]:
+        try:
+            yield
+        except errors.KafkaError as error:
+            # Once a producer has failed, it wraps the first error in a bare one.
+            cause = next((arg for arg in error.args if isinstance(arg, errors.KafkaError)), error)
+            if self._transactional and isinstance(cause, _FENCING):
+                raise Fenced("fenced", "Another learner has taken over.") from error
+            raise explain(cause, doing) from error
+
+
+class KafkaJournal:
+    """Each write is one transaction. The learner's offsets are among its messages."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        producer = PythonProducer(cluster, transactional_id=cluster.learner_group)
+        self._producer: PythonProducer | None = producer
+        with self._spent_on_error():
+            producer.fence()
+
+    def write(self, messages: Sequence[Message], consumed: Offsets) -> None:
+        if self._producer is None:
+            raise Fenced("fenced", "This journal has failed or was closed.")
+        with self._spent_on_error():
+            if messages:
+                self._producer.transact(place(self._cluster, messages))
+
+    def close(self) -> None:
+        if self._producer:
+            self._producer.close()
+        self._producer = None
+
+    @contextmanager
+    def _spent_on_error(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException:
+            self.close()
+            raise
