@@ -1,0 +1,1 @@
+"""The formats of what the daemon keeps in its own topics."""
