@@ -72,7 +72,8 @@ class Rebuild(_Command):
 
 
 class ListVersions(_Command):
-    """Reply: `versions`, newest first, each with `version`, `at`, `cause` and `profile`."""
+    """Reply: `versions`, newest first, each with `version`, `at` (RFC 3339), `cause` and
+    `profile`, in its stored form."""
 
     command: Literal["list_versions"] = "list_versions"
     profile: str
@@ -107,7 +108,7 @@ class Summarize(_Command):
 
 
 class LookUp(_Command):
-    """Reply: `answers`, by id, for those that are examples: `yes`, `no`, `complete`, `forgotten`."""
+    """Reply: `answers`, by id, of the examples among them: `yes`, `no`, `complete`, `forgotten`."""
 
     command: Literal["look_up"] = "look_up"
     ids: list[str] = Field(max_length=5000)

@@ -8,7 +8,7 @@ from pydantic import Field, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
 
 from streamer.abbreviations.settings import AbbreviationSettings
-from streamer.daemon.settings import LearnerSettings, ScorerSettings
+from streamer.daemon.settings import HaltSettings, LearnerSettings, ScorerSettings
 from streamer.errors import BadSettings
 from streamer.log.interface import Topic
 from streamer.log.settings import EmbeddedSettings, KafkaSettings
@@ -57,6 +57,7 @@ class Settings(Section):
     embedded: EmbeddedSettings = EmbeddedSettings()
     http: HttpSettings = HttpSettings()
     scorer: ScorerSettings = ScorerSettings()
+    halt: HaltSettings = HaltSettings()
     scoring: ScoringSettings = ScoringSettings()
     learner: LearnerSettings = LearnerSettings()
     rules: RuleSettings = RuleSettings()

@@ -16,7 +16,13 @@ class Metrics:
         self.expansions = self._counter("expansions", "Abbreviations expanded in published scores.")
         self.dead_letters = self._counter("dead_letters", "Records that were refused.", "reason")
         self.scoring = self._histogram("scoring_duration", "Time to parse and score one batch.")
-        self.halted = self._gauge("scorer_halted", "1 while the scorer refuses an unreadable feed.")
+        self.halted = self._gauge(
+            "halted", "1 where nearly every record failed, so reading stopped.", "topic"
+        )
+        self.tombstones = self._counter("tombstones", "Records with no value, skipped.", "topic")
+        self.expired = self._counter(
+            "expired_records", "Records lost to retention before they were read.", "topic"
+        )
 
         self.labels = self._counter(
             "labels",
@@ -35,7 +41,8 @@ class Metrics:
             "induction_queue_wait", "Time from an induction being due to a worker taking it."
         )
         self.label_to_profile = self._histogram(
-            "label_to_profile", "Time from reading a label to publishing a profile that it changed."
+            "label_to_profile",
+            "Time from reading a label to publishing the profiles that learned it.",
         )
         self.graded = self._counter(
             "graded",

@@ -1,5 +1,7 @@
 """Settings of the scorer and the learner."""
 
+from pathlib import Path
+
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from streamer.section import Section
@@ -10,12 +12,21 @@ class ScorerSettings(Section):
 
     batch_size: PositiveInt = 512
     """The most documents scored and published together."""
-    halt_records: PositiveInt = 1000
-    """How many recent records are judged before the scorer halts on a feed that it cannot read."""
-    halt_ratio: float = Field(default=0.98, gt=0)
-    """The share of those records that must fail. Above 1, the scorer never halts."""
     stall_seconds: PositiveFloat = 120
     """`/healthz` fails when a loop has not advanced for this long."""
+
+
+class HaltSettings(Section):
+    """When the daemon stops reading a topic on which nearly every record fails."""
+
+    enabled: bool = True
+    """Without it, every record that fails becomes a dead letter, however many do."""
+    records: PositiveInt = 1000
+    """How many recent records are judged."""
+    ratio: float = Field(default=0.95, gt=0, le=1)
+    """The share of them that must fail."""
+    seconds: PositiveFloat = 60
+    """Reading also stops when nothing but failures, at least 50, have come for this long."""
 
 
 class LearnerSettings(Section):
@@ -51,8 +62,11 @@ class LearnerSettings(Section):
     """How long those documents are kept."""
     glossary_documents: int = Field(default=2000, ge=0)
     """Recent documents from which the glossary is updated. 0 turns learning from the feed off."""
-    glossary_seconds: PositiveFloat = 300
-    """The longest pause between updates of the glossary while documents keep coming."""
+    glossary_seconds: PositiveFloat = 30
+    """The pause between updates of the glossary, or 50 times the last one's length if that is more.
+    An update comes sooner when the recent documents have doubled."""
+    scratch_dir: Path | None = None
+    """Where the learner keeps its working files. By default, the system's temporary folder."""
     max_command_bytes: PositiveInt = 64_000_000
     """The largest command, such as an import or the texts of `abbreviations learn`."""
     reply_seconds: PositiveFloat = 60

@@ -1,0 +1,91 @@
+"""The learner's view of the feed: recent documents, and the scores published for them."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any
+
+import orjson
+
+from streamer.daemon.learner.recent import Recent
+from streamer.daemon.learner.tenure import Tenure
+from streamer.errors import BadInput
+from streamer.log.interface import Offsets, Record, behind
+from streamer.messages.reading import RecordParser
+from streamer.text.document import Document
+
+_BATCH = 2000
+
+
+class Feed:
+    def __init__(self, tenure: Tenure, saved: Offsets) -> None:
+        """Refill from the `saved` offsets, where the predecessor's recent records began."""
+        settings, log = tenure.settings, tenure.log
+        topics, limits = settings.topics, settings.learner
+        self.documents = Recent(tenure.scratch, "documents", topics.documents, limits)
+        self.documents_read = 0
+        self._scores = Recent(tenure.scratch, "scores", topics.scores, limits)
+        self._log = log
+        self._topics = [topics.documents, topics.scores]
+        self._parser = RecordParser(settings.input)
+        first = log.starts(self._topics)
+        self._began = {
+            partition: max(
+                first.get(partition, 0),
+                min(end, saved.get(partition, end - limits.recent_documents)),
+            )
+            for partition, end in log.ends(self._topics).items()
+        }
+        self._reader = log.reader(self._topics, self._began)
+
+    @property
+    def starts(self) -> Offsets:
+        return self._began | self.documents.starts | self._scores.starts
+
+    def read(self) -> tuple[int, set[str]]:
+        """Take in what has come. Returns the number of records, and the ids of the documents."""
+        records = self._reader.poll(_BATCH, 0)
+        documents = list(self._documents_in(records))
+        self.documents.add(documents)
+        self.documents_read += len(documents)
+        self._scores.add(self._scores_in(records))
+        return len(records), {id for id, _, _ in documents}
+
+    def evict(self, last_call: Callable[[set[str]], None]) -> None:
+        self.documents.evict(time.time(), last_call)
+        self._scores.evict(time.time())
+
+    def ends(self) -> Offsets:
+        return self._log.ends(self._topics)
+
+    def has_read(self, ends: Offsets) -> bool:
+        return not behind(self._reader.positions(), ends)
+
+    def document(self, id: str, timestamp: int) -> Document | None:
+        """The text that a label sent at that time meant: the newest then, else the next to come."""
+        content = self.documents.as_of(id, timestamp) or self.documents.next_after(id, timestamp)
+        return Document(id, *content) if content else None
+
+    def matched(self, id: str, timestamp: int) -> list[str] | None:
+        """The profiles that the document's score named at that time, if it had one."""
+        labels: list[str] | None = self._scores.as_of(id, timestamp)
+        return labels
+
+    def close(self) -> None:
+        self._reader.close()
+
+    def _documents_in(self, records: list[Record]) -> Iterator[tuple[str, Record, Any]]:
+        for record in records:
+            if record.topic == self.documents.topic and record.value is not None:
+                # A scorer reports the records that cannot be read.
+                with suppress(BadInput):
+                    document = self._parser.document(record.value, record.key, record.headers)
+                    yield document.id, record, (document.text, document.title)
+
+    def _scores_in(self, records: list[Record]) -> Iterator[tuple[str, Record, Any]]:
+        for record in records:
+            if record.topic == self._scores.topic:
+                # Someone else's record on the scores topic has nothing to grade.
+                with suppress(ValueError, LookupError, TypeError):
+                    score = orjson.loads(record.value or b"")
+                    yield str(score["id"]), record, [str(name) for name in score["labels"]]

@@ -1,0 +1,47 @@
+"""Compares published scores with the labels that follow them."""
+
+from dataclasses import replace
+
+from streamer.daemon.learner.catalogue import Catalogue
+from streamer.daemon.learner.examples import Examples
+from streamer.daemon.learner.history import Mark
+from streamer.daemon.learner.tenure import Tenure
+
+_OUTCOMES = {
+    (True, True): "true_positive",
+    (True, False): "false_positive",
+    (False, True): "false_negative",
+}
+
+
+class Grading:
+    """A document's score is graded once for each profile, by the first label that answers it."""
+
+    def __init__(self, tenure: Tenure, catalogue: Catalogue, examples: Examples) -> None:
+        self.totals: dict[str, dict[str, int]] = {}
+        self._tenure = tenure
+        self._catalogue = catalogue
+        self._examples = examples
+
+    def grade(self, id: str, mark: Mark, matched: list[str]) -> None:
+        history = self._examples.get(id)
+        if history.graded & {None, mark.profile}:
+            return
+        names = {*matched, *mark.yes} if mark.profile is None else {mark.profile}
+        for name in names - history.graded:
+            profile = self._catalogue.profiles.get(name)
+            outcome = _OUTCOMES.get((name in matched, name in mark.yes))
+            if outcome and profile and profile.scores:
+                self._count(name, outcome)
+        self._examples.save(replace(history, graded=history.graded | {mark.profile}), changed=False)
+
+    def _count(self, name: str, outcome: str) -> None:
+        # A new dict each time, so that the learner sees that its progress has changed.
+        totals = self.totals.get(name) or dict.fromkeys(_OUTCOMES.values(), 0)
+        self.totals[name] = totals | {outcome: totals[outcome] + 1}
+        self._tenure.outbox.afterwards(self._tenure.metrics.graded.labels(name, outcome).inc)
+
+    def export(self, name: str) -> None:
+        """Start the profile's series at 0, so that Prometheus sees their first increase."""
+        for outcome in _OUTCOMES.values():
+            self._tenure.metrics.graded.labels(name, outcome)

@@ -1,0 +1,191 @@
+"""From label records to the ledger: at once with their own text, else by way of the feed."""
+
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from streamer.daemon.learner.feed import Feed
+from streamer.daemon.learner.history import Mark
+from streamer.daemon.learner.ledger import Ledger
+from streamer.daemon.learner.pool import Wait
+from streamer.daemon.learner.tallies import Tallies
+from streamer.daemon.learner.tenure import Tenure
+from streamer.daemon.learner.waiting import ReadLabel, Waiting, batch_of
+from streamer.daemon.refusal import Breaker
+from streamer.errors import BadInput
+from streamer.log.interface import Offsets, Record
+from streamer.messages.label import Label
+from streamer.messages.reading import RecordParser
+from streamer.text.document import Document
+
+_SEARCH_PAUSE = 0.05
+_EXPIRY_PAUSE = 2.0
+
+
+@dataclass(slots=True)
+class Search:
+    """Labels to look up in the feed, once it has been read as far as it reached when they came.
+
+    Until then a document may be missing, or stale, only because the learner is behind.
+    """
+
+    ids: dict[str, None] = field(default_factory=dict)
+    arrivals: list[str] = field(default_factory=list)
+    """The document id of each label that is looked up for the first time."""
+    ungraded: list[tuple[str, Mark, int]] = field(default_factory=list)
+    since: float = 0.0
+    ends: Offsets = field(default_factory=dict)
+    ends_at: float = 0.0
+    awaited: bool = False
+    done: bool = False
+
+
+class Intake:
+    def __init__(
+        self, tenure: Tenure, ledger: Ledger, feed: Feed, waiting: Waiting, tallies: Tallies
+    ) -> None:
+        settings = tenure.settings
+        self.waiting = waiting
+        self.tallies = tallies
+        self.breaker = Breaker(settings.topics.labels, settings.halt, tenure.metrics)
+        self.last_batch_at = float("-inf")
+        """When a label last came whose sender will say when it has sent them all."""
+        self._tenure = tenure
+        self._limits = settings.learner
+        self._ledger = ledger
+        self._feed = feed
+        self._parser = RecordParser(settings.input)
+        self._next = Search(dict.fromkeys(waiting.ids), since=time.monotonic())
+        self._current = Search(done=True)
+
+    @property
+    def wants_labels(self) -> bool:
+        return not self.breaker.halted and len(self.waiting) <= self._limits.max_waiting_labels
+
+    @property
+    def is_searching(self) -> bool:
+        next = self._next
+        return bool(next.ids or next.ungraded or next.awaited or not self._current.done)
+
+    def take(self, records: list[Record]) -> bool:
+        """Returns False, and takes none of them, if the topic must be halted."""
+        labels: list[tuple[Record, Label]] = []
+        errors: list[tuple[Record, BadInput]] = []
+        for record in records:
+            if record.value is None:
+                self._tenure.metrics.tombstones.labels(record.topic).inc()
+                continue
+            try:
+                labels.append((record, self._parser.label(record.value, record.headers)))
+            except BadInput as error:
+                errors.append((record, error))
+        now = time.monotonic()
+        if not self.breaker.admits(len(labels) + len(errors), (e for _, e in errors), now):
+            return False
+        for refused in errors:
+            self._refuse(*refused)
+        for record, label in labels:
+            read = ReadLabel(label.id, Mark.of(label, record), record, time.time())
+            if label.document or read.mark.forgets:
+                self._enter(read, label.document, now)
+            else:
+                self.waiting.add(read)
+                self._next.arrivals.append(read.id)
+            self._seek([label.id])
+        if any(map(batch_of, records)):
+            self.last_batch_at = time.monotonic()
+        return True
+
+    def follow_feed(self) -> int:
+        """Read on in the feed, and enter the labels that it answers. Returns the records read."""
+        count, ids = self._feed.read()
+        self._seek(ids)
+        self._feed.evict(lambda ids: self._resolve(ids & self.waiting.ids, time.monotonic()))
+        pause = _SEARCH_PAUSE if self.is_searching else _EXPIRY_PAUSE
+        rested = time.time() - self._current.ends_at >= pause
+        if self._current.done and (self.is_searching or self.waiting.ids) and rested:
+            self._current, self._next = self._next, Search()
+            self._current.ends_at, self._current.ends = time.time(), self._feed.ends()
+        if not self._current.done and self._feed.has_read(self._current.ends):
+            self._finish(self._current)
+        self._tenure.metrics.waiting_labels.set(len(self.waiting))
+        return count
+
+    def settle(self) -> Wait[None]:
+        """Until each label taken so far has been looked up in the feed as it is now."""
+        # The first search finds the documents, and the second grades their scores.
+        for _ in range(2):
+            search = self._next
+            search.awaited = bool(self.waiting.ids) or self.is_searching
+            while search.awaited and not search.done:
+                yield
+
+    def retract_waiting(self, retracted: Callable[[Mark], bool]) -> int:
+        labels = [label for label in self.waiting.newest(-1) if retracted(label.mark)]
+        for label in labels:
+            self.waiting.remove(label)
+        return len(labels)
+
+    def _seek(self, ids: Iterable[str]) -> None:
+        if not self._next.ids:
+            self._next.since = time.monotonic()
+        self._next.ids.update(dict.fromkeys(id for id in ids if id in self.waiting.ids))
+
+    def _finish(self, search: Search) -> None:
+        self._resolve(search.ids, search.since)
+        for id, mark, timestamp in search.ungraded:
+            if (matched := self._feed.matched(id, timestamp)) is not None:
+                self._ledger.grading.grade(id, mark, matched)
+        missed = sum(id in self.waiting.ids for id in search.arrivals)
+        if missed:
+            counter = self._tenure.metrics.labels.labels("waiting")
+            self._tenure.outbox.afterwards(lambda: counter.inc(missed))
+        seconds, most = self._limits.waiting_seconds, self._limits.max_waiting_labels
+        self._give_up(
+            self.waiting.older_than(search.ends_at - seconds),
+            BadInput("label_expired", f"No document with this id came in {seconds:g} seconds."),
+        )
+        # Labels that came after this search began have not had their chance.
+        if not self._next.arrivals:
+            self._give_up(
+                self.waiting.newest(max(0, len(self.waiting) - most)),
+                BadInput("too_many_waiting", f"{most:,} labels already wait for their documents."),
+            )
+        self._current = Search(ends_at=search.ends_at, done=True)
+        search.done = True
+
+    def _resolve(self, ids: Iterable[str], read_at: float) -> None:
+        for id in ids:
+            for label in self.waiting.of(id):
+                document = self._feed.document(id, label.record.timestamp)
+                if document or self._needs_no_text(label):
+                    self.waiting.remove(label)
+                    self._enter(label, document, read_at)
+
+    def _needs_no_text(self, label: ReadLabel) -> bool:
+        history = self._ledger.examples.get(label.id)
+        return bool(history.document) or history.was_forgotten_after(label.mark)
+
+    def _enter(self, label: ReadLabel, document: Document | None, read_at: float) -> None:
+        mark = label.mark
+        try:
+            changed = self._ledger.enter(label.id, mark, document, read_at)
+        except BadInput as error:
+            self._refuse(label.record, error)
+            return
+        outcome = "applied" if changed else "repeated"
+        frozen = self._ledger.frozen_among([mark.profile, *mark.yes])
+        self.tallies.count(label.record, outcome, frozen=frozen)
+        self._tenure.outbox.afterwards(self._tenure.metrics.labels.labels(outcome).inc)
+        if changed and not mark.forgets:
+            self._next.ungraded.append((label.id, mark, label.record.timestamp))
+
+    def _give_up(self, labels: list[ReadLabel], error: BadInput) -> None:
+        for label in labels:
+            self.waiting.remove(label)
+            self._refuse(label.record, error)
+
+    def _refuse(self, record: Record, error: BadInput) -> None:
+        self._tenure.outbox.refuse(record, error)
+        self.tallies.count(record, "refused", error.detail)
+        self._tenure.outbox.afterwards(self._tenure.metrics.labels.labels("refused").inc)

@@ -1,0 +1,189 @@
+"""One learner's loop, from its restore until it stops or is fenced.
+
+Everything that the learner does becomes durable in one transaction at a time: examples, waiting
+labels, dead letters, open commands, replies, profiles, the glossary, and the offsets of the labels
+and commands that led to them. So, after a crash:
+
+- before a commit, none of it happened, and the successor reads those labels and commands again;
+- after an example was committed but before its profiles were, the stored position says how far
+  each profile had learned and which were due for a rebuild, and the successor goes on from there;
+- during an induction, only the worker's time is lost.
+
+After any error a learner is dropped whole. It never goes on from memory that the log may lack.
+"""
+
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import replace
+
+from streamer.daemon.learner.desk import Desk
+from streamer.daemon.learner.feed import Feed
+from streamer.daemon.learner.glossary import GlossaryKeeper
+from streamer.daemon.learner.intake import Intake
+from streamer.daemon.learner.ledger import Ledger
+from streamer.daemon.learner.orders import Orders
+from streamer.daemon.learner.pool import Pool, Wait
+from streamer.daemon.learner.restore import Position, Restored
+from streamer.daemon.learner.tallies import Tallies
+from streamer.daemon.learner.tenure import Tenure
+from streamer.errors import Unavailable
+from streamer.log.interface import Journal, Offsets, behind
+from streamer.state.models import Progress
+
+_BATCH = 1000
+_COMMIT_SECONDS = 0.5
+_IDLE_COMMIT_SECONDS = 60
+_QUIET_SECONDS = 1.0
+
+
+class Learner:
+    def __init__(
+        self, tenure: Tenure, journal: Journal, tick: Callable[[], None], cleanup: ExitStack
+    ) -> None:
+        settings = tenure.settings
+        self._tenure = tenure
+        self._journal = journal
+        restored = Restored(tenure, tick)
+        position = self._committed = restored.position
+        self._progress = restored.models.progress
+        self._committed_at = time.monotonic()
+
+        ledger = self._ledger = Ledger(tenure, restored.catalogue, restored.examples)
+        ledger.frozen = self._progress.frozen
+        ledger.grading.totals = {name: dict(n) for name, n in self._progress.graded.items()}
+        for name in position.standings:
+            ledger.grading.export(name)
+        inductions = self._inductions = ledger.inductions
+        inductions.restore(position.standings)
+        self._rule_settings = settings.rules.model_dump(mode="json")
+        if position.rule_settings != self._rule_settings:
+            inductions.demand_rebuild(position.standings)
+
+        feed = self._feed = cleanup.enter_context(closing(Feed(tenure, position.start)))
+        pool = self._pool = cleanup.enter_context(closing(Pool(tenure)))
+        self.intake = Intake(
+            tenure, ledger, feed, restored.waiting, Tallies(dict(position.tallies))
+        )
+        self._glossary = GlossaryKeeper(tenure, restored.models.glossary, inductions, pool)
+        self._glossary_updates: Wait[None] | None = None
+        orders = Orders(ledger, self.intake, self._glossary, pool, self._read_labels)
+        self._desk = Desk(tenure.outbox, orders.carry_out)
+        for part in restored.commands.values():
+            self._desk.restore(part)
+
+        self._labels, self._commands = settings.topics.labels, settings.commands_topic
+        inputs = [self._labels, self._commands]
+        self.consumed: Offsets = {p: at for p, at in position.start.items() if p[0] in inputs}
+        self._reader = cleanup.enter_context(closing(tenure.log.reader(inputs, self.consumed)))
+        self._labels_behind = 0
+        self._timeout = 0.0
+
+    @property
+    def has_work(self) -> bool:
+        return self._progress.profiles_pending > 0
+
+    def stay(self) -> None:
+        """Do what pays only in a daemon: be ready for the first label, and learn from the feed."""
+        self._pool.warm_up()
+        self._glossary_updates = self._glossary.follow(self._feed)
+
+    def step(self) -> None:
+        self._read_inputs()
+        feed_records = self.intake.follow_feed()
+        self._pool.collect()
+        self._desk.advance()
+        if self._glossary_updates:
+            next(self._glossary_updates, None)
+        self._induce()
+        self._inductions.observe()
+        self._commit_if_due()
+        self._tenure.scratch.db.commit()
+        if feed_records >= _BATCH // 4:
+            self._timeout = 0
+        elif self._pool.is_busy or self._desk.is_busy or self.intake.is_searching:
+            self._timeout = 0.01
+        else:
+            self._timeout = 0.05 if feed_records or self._inductions.window.is_open else 0.25
+
+    def finish(self) -> None:
+        """Commit what was read. A successor would read it again, so this only saves work."""
+        self._committed_at = float("-inf")
+        self._commit_if_due()
+
+    def _read_inputs(self) -> None:
+        only = None if self.intake.wants_labels else [self._commands]
+        records = self._reader.poll(_BATCH, self._timeout, only)
+        labels = [record for record in records if record.topic == self._labels]
+        taken = self.intake.take(labels) and not self.intake.breaker.halted
+        for record in records:
+            if record.topic == self._commands:
+                self._desk.take(record)
+        positions = self._reader.positions()
+        self.consumed = self.consumed | {
+            p: at for p, at in positions.items() if taken or p[0] == self._commands
+        }
+        if len(labels) >= self._tenure.settings.learner.window_size or self._labels_behind:
+            ends = self._tenure.log.ends([self._labels])
+            self._labels_behind = behind(self.consumed, ends) if taken else 0
+
+    def _read_labels(self) -> Wait[None]:
+        """Until every label that was sent before now is an example, or waits for its document."""
+        ends = self._tenure.log.ends([self._labels])
+        while behind(self.consumed, ends):
+            if self.intake.breaker.halted:
+                raise Unavailable("halted", self.intake.breaker.halted)
+            yield
+        yield from self.intake.settle()
+
+    def _induce(self) -> None:
+        inductions, now = self._inductions, time.monotonic()
+        window = inductions.window
+        backlog = self._labels_behind > _BATCH or now - self.intake.last_batch_at < _QUIET_SECONDS
+        if window.is_due(now, backlog):
+            window.close(now)
+        if backlog and window.is_open:
+            self._pool.dispatch(lambda: None, lambda: None, reserve=False)
+        else:
+            flowing = now - window.last_arrival < _QUIET_SECONDS and not self._desk.is_busy
+            self._pool.dispatch(inductions.next_update, inductions.next_rebuild, reserve=flowing)
+
+    def _commit_if_due(self) -> None:
+        outbox = self._tenure.outbox
+        age = time.monotonic() - self._committed_at
+        counts = {name: list(s.counts) for name, s in self._inductions.standings.items()}
+        heartbeat = self._desk.is_busy and age >= _COMMIT_SECONDS
+        news = outbox.awaited or heartbeat or counts != self._progress.counts
+        if not news and outbox.size < 5 * _BATCH and age < _COMMIT_SECONDS:
+            return
+        progress = Progress(
+            self._progress.revision,
+            self._labels_behind,
+            self._inductions.pending,
+            self._ledger.frozen,
+            counts,
+            dict(self._ledger.grading.totals),
+        )
+        if news or progress != self._progress:
+            progress = self._progress = replace(progress, revision=progress.revision + 1)
+            outbox.models.put("progress", "", vars(progress))
+        position = Position(
+            progress.revision,
+            self._ledger.examples.sequence,
+            sorted(
+                (*partition, at) for partition, at in (self._feed.starts | self.consumed).items()
+            ),
+            self._inductions.to_json(),
+            self.intake.tallies.batches,
+            self._rule_settings,
+        )
+        moved = age >= _IDLE_COMMIT_SECONDS and position != self._committed
+        if (
+            outbox.awaited
+            or outbox.size
+            or moved
+            or position.standings != self._committed.standings
+        ):
+            outbox.state.put("position", "", vars(position))
+            outbox.commit(self._journal, self.consumed, progress.revision)
+            self._committed, self._committed_at = position, time.monotonic()

@@ -1,0 +1,77 @@
+"""The learner's database on local disk, which its workers read too.
+
+It keeps what is too large for memory. All of it can be read again from the log, so it is never
+synced, and each learner starts with an empty one.
+"""
+
+import fcntl
+import os
+import shutil
+import sqlite3
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+_PREFIX = "streamer-learner-"
+_SCHEMA = """
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = OFF;
+PRAGMA journal_size_limit = 16000000;
+CREATE TABLE examples (
+    id TEXT PRIMARY KEY, sequence INTEGER, at INTEGER, answers BLOB, history BLOB);
+CREATE INDEX examples_by_sequence ON examples (sequence);
+CREATE TABLE waiting (place TEXT PRIMARY KEY, id TEXT, since REAL, batch TEXT, label BLOB);
+CREATE INDEX waiting_by_id ON waiting (id);
+CREATE INDEX waiting_by_age ON waiting (since);
+CREATE TABLE documents (
+    id TEXT, timestamp INTEGER, partition INTEGER, offset INTEGER, size INTEGER, content BLOB);
+CREATE INDEX documents_by_id ON documents (id);
+CREATE TABLE scores (
+    id TEXT, timestamp INTEGER, partition INTEGER, offset INTEGER, size INTEGER, content BLOB);
+CREATE INDEX scores_by_id ON scores (id);
+CREATE TABLE versions (
+    profile TEXT, version INTEGER, at REAL, content BLOB, PRIMARY KEY (profile, version));
+CREATE TABLE shared (
+    revision INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT, name TEXT, content BLOB,
+    UNIQUE (kind, name));
+"""
+
+
+class Scratch:
+    def __init__(self, parent: Path | None) -> None:
+        parent = parent or Path(tempfile.gettempdir())
+        parent.mkdir(parents=True, exist_ok=True)
+        _sweep(parent)
+        self._folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent))
+        self._lock = os.open(self._folder, os.O_RDONLY)
+        fcntl.flock(self._lock, fcntl.LOCK_EX)
+        self.path = self._folder / "scratch.db"
+        self.db = sqlite3.connect(self.path)
+        self.db.executescript(_SCHEMA)
+
+    def share(self, kind: str, name: str, value: Any) -> None:
+        """Put a value where workers find it, once the database is committed."""
+        self.db.execute(
+            "REPLACE INTO shared (kind, name, content) VALUES (?, ?, ?)",
+            (kind, name, orjson.dumps(value)),
+        )
+
+    def close(self) -> None:
+        self.db.close()
+        shutil.rmtree(self._folder, ignore_errors=True)
+        os.close(self._lock)
+
+
+def _sweep(parent: Path) -> None:
+    """Remove what killed learners left. A live one locks its folder before it fills it."""
+    for database in parent.glob(f"{_PREFIX}*/scratch.db"):
+        with suppress(OSError):
+            lock = os.open(database.parent, os.O_RDONLY)
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                shutil.rmtree(database.parent)
+            finally:
+                os.close(lock)
