@@ -21,7 +21,6 @@ from streamer.web.intake import intake_routes
 from streamer.web.models import model_routes
 from streamer.web.openapi import FAILURES, describe_api
 from streamer.web.recent import RecentScores
-from streamer.web.replica import Replica
 
 
 def create_app(daemon: Daemon, recent: RecentScores, token: str | None) -> ASGIApp:
@@ -39,10 +38,9 @@ def create_app(daemon: Daemon, recent: RecentScores, token: str | None) -> ASGIA
         app.add_exception_handler(kind, explain_failure)
     app.add_middleware(LastResort)
 
-    replica = Replica(daemon)
-    app.include_router(intake_routes(replica))
-    app.include_router(model_routes(replica))
-    app.include_router(feed_routes(replica, recent))
+    app.include_router(intake_routes(daemon))
+    app.include_router(model_routes(daemon))
+    app.include_router(feed_routes(daemon, recent))
     app.include_router(_probe_routes(daemon))
     app.include_router(page.router)
 

@@ -9,6 +9,7 @@ import orjson
 from fastapi import APIRouter, Query, Response
 
 from streamer.commands import LookUp
+from streamer.daemon.service import Daemon
 from streamer.log.interface import Record
 from streamer.messages.times import format_time
 from streamer.rules.answers import Answers
@@ -16,9 +17,9 @@ from streamer.scoring.scorer import Scorer
 from streamer.text.document import Document
 from streamer.web import schemas
 from streamer.web.failures import json_response
+from streamer.web.models import chosen
 from streamer.web.originals import original
 from streamer.web.recent import RecentScores
-from streamer.web.replica import Replica
 from streamer.web.review import review_order
 
 _Limit = Annotated[int, Query(ge=1, le=200)]
@@ -31,7 +32,7 @@ _MOST_LOOKED_UP = 5000
 _MOST_EXPLAINED = 500
 
 
-def feed_routes(replica: Replica, recent: RecentScores) -> APIRouter:
+def feed_routes(daemon: Daemon, recent: RecentScores) -> APIRouter:
     router = APIRouter(prefix="/v1")
     # Finding the words costs far more than scoring, and each poll shows mostly the same records.
     explained: dict[tuple[int, int], list[Any]] = {}
@@ -43,7 +44,7 @@ def feed_routes(replica: Replica, recent: RecentScores) -> APIRouter:
         limit: _Limit = 30,
     ) -> Response:
         """The latest published scores of all replicas, newest first, one for each document."""
-        scorer, size = replica.scorer(), 0
+        scorer, size = daemon.scorer(), 0
         entries: list[dict[str, Any]] = []
         if len(explained) > _MOST_EXPLAINED:
             explained.clear()
@@ -68,14 +69,14 @@ def feed_routes(replica: Replica, recent: RecentScores) -> APIRouter:
     @router.get("/review", response_model=schemas.Queue)
     def review_queue(profile: str, containing: _Containing = "", limit: _Limit = 10) -> Response:
         """Recent documents with no answer for a profile: the most uncertain, and some at random."""
-        [subject] = replica.profiles(profile)
+        [subject] = chosen(daemon, profile)
         found = (document for _, _, document in _scored(recent, containing) if document)
         documents = {document.id: document for document in islice(found, _MOST_LOOKED_UP)}
-        answers = replica.daemon.client.ask(LookUp(ids=list(documents)))["answers"]
+        answers = daemon.client.ask(LookUp(ids=list(documents)))["answers"]
         for id, stored in answers.items():
             if _answers(stored).of(profile) is not None:
                 del documents[id]
-        scores = replica.scorer().score(list(documents.values()))
+        scores = daemon.scorer().score(list(documents.values()))
         current = {score["id"]: score["scores"].get(profile) for score in scores}
         order = review_order(current, subject.threshold, limit, random.Random())
         questions = [{"document": documents[id], "reason": reason} for id, reason in order]

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import ValidationError
 
 from streamer.commands import COMMAND
+from streamer.daemon.service import Daemon
 from streamer.messages.decoding import decode_object
 from streamer.messages.label import Label
 from streamer.messages.reading import RecordParser
@@ -17,7 +18,6 @@ from streamer.web import schemas
 from streamer.web.bodies import holds_lines, parse_lines, read_body
 from streamer.web.failures import invalid, json_response
 from streamer.web.openapi import takes
-from streamer.web.replica import Replica
 
 T = TypeVar("T")
 
@@ -47,9 +47,9 @@ class _Parser:
         return self._records.label_from(fields) if standard else self._records.label(value)
 
 
-def intake_routes(replica: Replica) -> APIRouter:
+def intake_routes(daemon: Daemon) -> APIRouter:
     router = APIRouter(prefix="/v1")
-    daemon, settings = replica.daemon, replica.daemon.settings
+    settings = daemon.settings
     parser = _Parser(settings.input)
     record_bytes, seconds = settings.input.max_record_bytes, settings.http.request_seconds
     # Commands can wait long for the learner, and must not take the threads of other routes.
@@ -92,12 +92,12 @@ def intake_routes(replica: Replica) -> APIRouter:
     @router.post("/score", openapi_extra=takes("Document"), response_model=schemas.Score)
     async def score(request: Request) -> Response:
         """The score message of one document. Stores nothing."""
-        return await answer(request, lambda document: replica.scorer().score([document])[0])
+        return await answer(request, lambda document: daemon.scorer().score([document])[0])
 
     @router.post("/explain", openapi_extra=takes("Document"), response_model=schemas.Explanation)
     async def explain(request: Request) -> Response:
         """The expansions, the rules that fire and the arithmetic of each score. Stores nothing."""
-        return await answer(request, lambda document: replica.scorer().explain(document))
+        return await answer(request, lambda document: daemon.scorer().explain(document))
 
     @router.post("/commands", openapi_extra=takes("Command"), response_model=dict[str, Any])
     async def run_command(request: Request) -> Response:

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query, Response
 from streamer.abbreviations import glossary
 from streamer.abbreviations.spreadsheet import export_csv
 from streamer.commands import ListVersions
+from streamer.daemon.service import Daemon
 from streamer.errors import BadInput
 from streamer.rules.compare import compare
 from streamer.rules.export import describe, export_profiles, profile_from_json
@@ -14,7 +15,6 @@ from streamer.rules.profile import Profile
 from streamer.state.models import Progress
 from streamer.web import schemas
 from streamer.web.failures import json_response
-from streamer.web.replica import Replica
 
 _Only = Annotated[str | None, Query(description="The name of one profile, in place of all.")]
 
@@ -23,14 +23,13 @@ class _Csv(Response):
     media_type = "text/csv"
 
 
-def model_routes(replica: Replica) -> APIRouter:
+def model_routes(daemon: Daemon) -> APIRouter:
     router = APIRouter(prefix="/v1")
-    daemon = replica.daemon
 
     @router.get("/status", response_model=schemas.Overview)
     def get_status() -> Response:
         """The profiles without their rules, and the learner's progress. Cheap enough to poll."""
-        snapshot = replica.snapshot()
+        snapshot = daemon.snapshot()
         progress, entries = snapshot.progress, snapshot.glossary.entries.values()
         return json_response(
             {
@@ -46,12 +45,12 @@ def model_routes(replica: Replica) -> APIRouter:
     @router.get("/profiles", response_model=schemas.Profiles)
     def list_profiles(profile: _Only = None) -> Response:
         """The profiles with their rules."""
-        return json_response({"profiles": list(map(describe, replica.profiles(profile)))})
+        return json_response({"profiles": list(map(describe, chosen(daemon, profile)))})
 
     @router.get("/profiles/export", response_model=schemas.Export)
     def get_export(profile: _Only = None) -> Response:
         """The profiles as versioned JSON, to keep or to import elsewhere."""
-        return json_response(export_profiles(replica.profiles(profile)))
+        return json_response(export_profiles(chosen(daemon, profile)))
 
     @router.get("/profiles/comparison", response_model=schemas.Comparison)
     def compare_versions(profile: str, old: int, new: int | None = None) -> Response:
@@ -67,14 +66,24 @@ def model_routes(replica: Replica) -> APIRouter:
     @router.get("/glossary", response_model=schemas.Glossary)
     def get_glossary() -> Response:
         """Every entry, commonest first."""
-        return json_response(glossary.describe(replica.snapshot().glossary))
+        return json_response(glossary.describe(daemon.snapshot().glossary))
 
     @router.get("/glossary/export", response_class=_Csv)
     def export_glossary() -> Response:
         """The glossary as CSV. The command `import_glossary` takes it back."""
-        return _Csv(export_csv(replica.snapshot().glossary))
+        return _Csv(export_csv(daemon.snapshot().glossary))
 
     return router
+
+
+def chosen(daemon: Daemon, name: str | None) -> list[Profile]:
+    """The profile that is named, or else all."""
+    profiles = daemon.snapshot().profiles
+    if name is None:
+        return list(profiles.values())
+    if name not in profiles:
+        raise BadInput("unknown_profile", f"There is no profile named {name!r}.")
+    return [profiles[name]]
 
 
 def _status(profile: Profile, progress: Progress) -> dict[str, Any]:

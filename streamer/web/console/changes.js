@@ -28,7 +28,11 @@ export function changes({ added, removed, reweighted, options }, method, most = 
     });
   const settings = Object.entries(most === Infinity ? options : {}).map(([option, change]) => {
     const [title, say] = OPTIONS[option] ?? [option, String];
-    return row(badge("Set", "info"), h("span", null, title), shift(say(change.old), say(change.new)));
+    return row(
+      badge("Set", "info"),
+      h("span", null, title),
+      shift(say(change.old), say(change.new)),
+    );
   });
   const rows = [
     settings,
@@ -38,5 +42,8 @@ export function changes({ added, removed, reweighted, options }, method, most = 
   ].flat();
   if (!rows.length) return h("p.muted", null, "No rule changed.");
   const rest = added.length + removed.length + reweighted.length + settings.length - rows.length;
-  return [h("ul.changes", null, rows), rest > 0 && h("p.muted", null, `and ${count(rest, "smaller change")}`)];
+  return [
+    h("ul.changes", null, rows),
+    rest > 0 && h("p.muted", null, `and ${count(rest, "more change")}`),
+  ];
 }

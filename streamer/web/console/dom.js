@@ -13,14 +13,16 @@ export function svg(name, attributes, ...children) {
   return furnish(element, attributes, children);
 }
 
-/** Replace the children. Focus returns to the control with the same `data-key`, if there is one. */
+/** Replace the children. Focus goes to the control with the same `data-key`, or else stays here. */
 export function fill(element, ...children) {
-  const focused = element.contains(document.activeElement) && document.activeElement.dataset.key;
+  const focused = document.activeElement;
+  const within = focused !== element && element.contains(focused);
   element.replaceChildren(...shown(children));
-  if (focused) {
-    const twin = [...element.querySelectorAll("[data-key]")].find((e) => e.dataset.key === focused);
-    twin?.focus({ preventScroll: true });
-  }
+  if (!within) return;
+  const controls = [...element.querySelectorAll("[data-key]")];
+  const twin = controls.find((control) => control.dataset.key === focused.dataset.key);
+  if (!twin) element.tabIndex = -1;
+  (twin ?? element).focus({ preventScroll: true });
 }
 
 function furnish(element, attributes, children) {
@@ -36,5 +38,7 @@ function furnish(element, attributes, children) {
 }
 
 function shown(children) {
-  return children.flat(Infinity).filter((child) => child != null && child !== false && child !== "");
+  return children
+    .flat(Infinity)
+    .filter((child) => child != null && child !== false && child !== "");
 }

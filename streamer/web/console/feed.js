@@ -5,10 +5,20 @@ import { follow, livingProfiles, watch } from "./status.js";
 import { teach } from "./teach.js";
 import { documentText, legend } from "./text.js";
 import { remember } from "./try.js";
-import { action, empty, href, loading, pageHead, profileSelect } from "./widgets.js";
-import { scoreChip, searchBox, source } from "./widgets.js";
+import {
+  action,
+  empty,
+  href,
+  loading,
+  pageHead,
+  profileSelect,
+  scoreChip,
+  searchBox,
+  source,
+} from "./widgets.js";
 
 const NEAR_MISSES = 2;
+const NEAR = 0.15;
 const POINTING_MS = 2500;
 
 export function feedPage(query, left) {
@@ -16,13 +26,17 @@ export function feedPage(query, left) {
   const list = h("div.feed", { onpointermove: () => (pointed = Date.now()) }, loading());
   const news = h("div.news");
   let cards = new Map();
-  let [paused, original, pointed, forced] = [false, false, 0, true];
+  let paused = false;
+  let original = false;
+  let pointed = 0;
+  let forced = true;
 
   // Cards must not move while someone reads them or reaches for a button.
   const isHeld = () =>
     paused ||
     scrollY > 160 ||
     Date.now() - pointed < POINTING_MS ||
+    !getSelection().isCollapsed ||
     list.querySelector(":focus-visible") !== null;
 
   function draw({ scores }) {
@@ -70,11 +84,17 @@ export function feedPage(query, left) {
   pause.onclick = () => fill(pause, (paused = !paused) ? "Resume" : "Pause");
 
   return [
-    pageHead("Live feed", "The latest documents, with the labels and scores they were given.", pause),
+    pageHead(
+      "Live feed",
+      "The latest documents, with the labels and scores they were given.",
+      pause,
+    ),
     h(
       "div.toolbar",
       null,
-      searchBox("Search recent documents", filter.containing, (containing) => narrow({ containing })),
+      searchBox("Search recent documents", filter.containing, (containing) =>
+        narrow({ containing }),
+      ),
       select,
       h("label.check", null, asWritten, "As written"),
       legend(false),
@@ -100,12 +120,14 @@ function card({ at, score, document, spans }, original) {
   show(original);
 
   const scores = new Map(Object.entries(score.scores ?? {}));
-  const misses = [...scores].filter(([profile]) => !score.labels.includes(profile));
+  const misses = [...scores].filter(
+    ([profile, value]) => value >= NEAR && !score.labels.includes(profile),
+  );
   misses.sort((a, b) => b[1] - a[1]);
   const likeliest = score.labels[0] ?? misses[0]?.[0];
   const chips = [
     score.labels.map((profile) => scoreChip(profile, scores.get(profile), true)),
-    !score.labels.length && h("span.muted", null, "No match"),
+    !score.labels.length && h("span.unmatched", null, "No match"),
     misses.slice(0, NEAR_MISSES).map(([profile, value]) => scoreChip(profile, value, false)),
   ];
   const label = () => teach(document, likeliest ?? livingProfiles()[0]?.name);
@@ -118,9 +140,13 @@ function card({ at, score, document, spans }, original) {
   const element = h(
     "article.panel.card",
     { "aria-label": `Document ${score.id}` },
-    h("header", null, h("div.chips", null, chips), h("p.origin", null, origin)),
+    h(
+      "header",
+      null,
+      h("div.chips", null, chips),
+      h("div.actions", null, h("p.origin", null, origin), actions),
+    ),
     body,
-    h("footer.actions", null, actions),
   );
   return { element, show };
 }
@@ -133,7 +159,11 @@ function nothing({ profile, containing }) {
   return empty(
     "feed",
     "No documents yet",
-    ["They appear here as soon as they are scored. Whoever runs streamer can send some with ", sending, "."],
+    [
+      "They appear here as soon as they are scored. Whoever runs streamer can send some with ",
+      sending,
+      ".",
+    ],
     h("a.button.primary", { href: href("try") }, "Try a text of your own"),
   );
 }

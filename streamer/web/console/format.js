@@ -3,7 +3,9 @@ export const number = (value) => value.toLocaleString("en");
 export const count = (value, one, many = `${one}s`) =>
   `${number(value)} ${value === 1 ? one : many}`;
 
-export const percent = (share) => (Number.isFinite(share) ? `${Math.round(share * 100)}%` : "–");
+/** Rounded down, so that a score under a threshold, or a rule that errs, never looks otherwise. */
+export const percent = (share) =>
+  Number.isFinite(share) ? `${Math.floor(share * 100 + 1e-9)}%` : "–";
 
 export const signed = (value) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(2)}`;
 

@@ -3,19 +3,36 @@ import { ask, field, toast } from "./dialog.js";
 import { fill, h } from "./dom.js";
 import { count, number, percent } from "./format.js";
 import { follow, refreshStatus, state } from "./status.js";
-import { action, badge, empty, fileText, loading, note, pageHead } from "./widgets.js";
-import { searchBox, source, table } from "./widgets.js";
+import {
+  action,
+  badge,
+  empty,
+  fileText,
+  loading,
+  note,
+  pageHead,
+  searchBox,
+  source,
+  table,
+} from "./widgets.js";
 
 const LEAD = "What each abbreviation stands for. Your decisions outlast all relearning.";
 const PAGE = 50;
 const COLUMNS = ["Short form", "Stands for", "Status", "#Confidence", "#Seen", "Actions"];
-const STATUSES = { suggested: ["Waiting", "warn"], active: ["In use", "good"], blocked: ["Blocked", "plain"] };
+const STATUSES = {
+  suggested: ["Waiting", "warn"],
+  active: ["In use", "good"],
+  blocked: ["Blocked", "plain"],
+};
 
 export function glossaryPage(query, left) {
   const [list, notice] = [h("div.stack", null, loading()), h("div")];
   const tabs = h("div.tabs", { role: "group", "aria-label": "Show" });
   const opened = new Set();
-  let [glossary, status, wanted, most] = [null, "", "", PAGE];
+  let glossary;
+  let status = "";
+  let wanted = "";
+  let most = PAGE;
 
   async function change(kind, fields) {
     await command(kind, fields);
@@ -32,24 +49,58 @@ export function glossaryPage(query, left) {
       button.ariaPressed = String(kind === status);
       return button;
     };
-    fill(tabs, tab("", "All"), Object.entries(STATUSES).map(([kind, [title]]) => tab(kind, title)));
+    fill(
+      tabs,
+      tab("", "All"),
+      Object.entries(STATUSES).map(([kind, [title]]) => tab(kind, title)),
+    );
     fill(notice, why(glossary.notice, having("suggested").length));
-    const found = having(status).filter((e) => `${e.short} ${e.long}`.toLowerCase().includes(wanted));
+    const found = having(status).filter((e) =>
+      `${e.short} ${e.long}`.toLowerCase().includes(wanted),
+    );
     if (!found.length) return fill(list, nothing(glossary.entries.length, edit));
+    found.sort((a, b) => (b.status === "suggested") - (a.status === "suggested"));
     const rows = found.slice(0, most).map((entry) => row(entry, edit, opened, draw));
-    const more = action(`Show more (${number(found.length - most)} left)`, () => ((most += PAGE), draw()), { key: "more" });
-    fill(list, h("div.panel.flush", null, table("glossary", COLUMNS, rows)), found.length > most && h("div", null, more));
+    const more = action(
+      `Show more (${number(found.length - most)} left)`,
+      () => ((most += PAGE), draw()),
+      { key: "more" },
+    );
+    const shorts = found.slice(0, most).map((entry) => entry.short);
+    const approve = action(`Approve these ${shorts.length}`, () =>
+      edit("approve", shorts).then(() => "Approved."),
+    );
+    const foot = h(
+      "div.actions",
+      null,
+      found.length > most && more,
+      status === "suggested" && shorts.length > 1 && approve,
+    );
+    fill(list, h("div.panel.flush", null, table("glossary", COLUMNS, rows)), foot);
   }
 
-  const current = source(() => get("glossary"), (fetched) => ((glossary = fetched), draw()));
+  const current = source(
+    () => get("glossary"),
+    (fetched) => ((glossary = fetched), draw()),
+  );
   follow(current, () => state.status.glossary_version, left);
-  const search = searchBox("Search the glossary", "", (text) => ((wanted = text.toLowerCase()), draw()));
+  const search = searchBox(
+    "Search the glossary",
+    "",
+    (text) => ((wanted = text.toLowerCase()), draw()),
+  );
   const actions = [
     action("Import", () => importEntries(change)),
     action("Export", () => download("glossary/export", {}, "glossary.csv")),
     action("Add an entry", () => define(null, edit), { style: ".primary" }),
   ];
-  return [pageHead("Glossary", LEAD, actions), notice, h("div.toolbar", null, search, tabs), current.problem, list];
+  return [
+    pageHead("Glossary", LEAD, actions),
+    notice,
+    h("div.toolbar", null, search, tabs),
+    current.problem,
+    list,
+  ];
 }
 
 function why(notice, waiting) {
@@ -66,14 +117,26 @@ function row(entry, edit, opened, redraw) {
   const decide = (label, kind, said) => button(label, () => edit(kind, [short]).then(() => said));
   const open = opened.has(short);
   const toggle = () => (opened[open ? "delete" : "add"](short), redraw());
-  const more = h("button.link", { onclick: toggle, "data-key": `contexts ${short}`, "aria-expanded": open });
+  const more = h("button.link", {
+    onclick: toggle,
+    "data-key": `contexts ${short}`,
+    "aria-expanded": open,
+  });
   more.append(open ? "Fewer contexts" : count(contexts.length - 1, "more context"));
-  const seen = contexts.slice(0, open ? Infinity : 1).map((text) => h("p.context", { dir: "auto" }, around(text, short)));
-  const meaning = h("p", null, h("bdi", null, long || "–"), senses.length > 0 && h("span.muted", null, ` or, by context, ${senses.join(", ")}`));
+  const seen = contexts
+    .slice(0, open ? Infinity : 1)
+    .map((text) => h("p.context", { dir: "auto" }, around(text, short)));
+  const meaning = h(
+    "p",
+    null,
+    h("bdi", null, long || "–"),
+    senses.length > 0 && h("span.muted", null, ` or, by context, ${senses.join(", ")}`),
+    contexts.length > 1 && more,
+  );
   const person = entry.source === "person";
   return [
     h("bdi.short", null, short),
-    [meaning, seen, contexts.length > 1 && more],
+    [meaning, seen],
     badge(...STATUSES[status]),
     person ? "By a person" : percent(entry.confidence),
     number(entry.count),
@@ -96,20 +159,33 @@ function around(context, short) {
 
 function nothing(entries, edit) {
   if (entries) return empty("glossary", "No entry fits", "Try other words, or show all entries.");
-  const advice = "streamer suggests entries as it meets abbreviations in the feed. You can add your own now.";
-  return empty("glossary", "The glossary is empty", advice, action("Add the first entry", () => define(null, edit)));
+  const advice =
+    "streamer suggests entries as it meets abbreviations in the feed. You can add your own now.";
+  return empty(
+    "glossary",
+    "The glossary is empty",
+    advice,
+    action("Add the first entry", () => define(null, edit)),
+  );
 }
 
 function define(entry, edit) {
   const input = (value) => h("input", { type: "text", required: true, autocomplete: "off", value });
   const [short, long] = [input(entry?.short), input(entry?.long)];
   const offer = (other) => action(other.long, () => ((long.value = other.long), long.focus()));
-  const offers = entry?.runners_up.length > 0 && h("div.chips", null, h("span.muted", null, "Or perhaps"), entry.runners_up.map(offer));
+  const offers =
+    entry?.runners_up.length > 0 &&
+    h("div.chips", null, h("span.muted", null, "Or perhaps"), entry.runners_up.map(offer));
   return ask({
     title: entry ? `Correct ${entry.short}` : "Add an entry",
-    fields: [!entry && field("Short form", short), field("Stands for", long, "One word or several."), offers],
+    fields: [
+      !entry && field("Short form", short),
+      field("Stands for", long, "One word or several."),
+      offers,
+    ],
     confirm: "Save",
-    submit: () => edit("set", [short.value], long.value).then(() => toast(`${short.value} is now expanded.`)),
+    submit: () =>
+      edit("set", [short.value], long.value).then(() => toast(`${short.value} is now expanded.`)),
   });
 }
 
@@ -120,6 +196,7 @@ function importEntries(change) {
     text: "An entry in the file replaces the one with the same short form.",
     fields: field("CSV file", file, "It needs the columns short and long."),
     confirm: "Import",
-    submit: async () => change("import_glossary", { csv: await fileText(file) }).then(() => toast("Imported.")),
+    submit: async () =>
+      change("import_glossary", { csv: await fileText(file) }).then(() => toast("Imported.")),
   });
 }

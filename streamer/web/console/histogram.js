@@ -32,7 +32,9 @@ const tick = (value) => h("span", null, `${value}%`);
 
 function merged(bins) {
   const length = bins.length / BINS_PER_BAR;
-  return Array.from({ length }, (_, i) => sum(bins.slice(i * BINS_PER_BAR, (i + 1) * BINS_PER_BAR)));
+  return Array.from({ length }, (_, i) =>
+    sum(bins.slice(i * BINS_PER_BAR, (i + 1) * BINS_PER_BAR)),
+  );
 }
 
 function bars(counts, kind, answer) {
@@ -40,7 +42,12 @@ function bars(counts, kind, answer) {
   return counts.map((value, i) => {
     if (!value) return null;
     const [from, height] = [i * BINS_PER_BAR, Math.max(1.5, 38 * Math.sqrt(value / tallest))];
-    const box = { x: from + 0.15, width: BINS_PER_BAR - 0.3, y: kind === "member" ? -height : 0, height };
+    const box = {
+      x: from + 0.15,
+      width: BINS_PER_BAR - 0.3,
+      y: kind === "member" ? -height : 0,
+      height,
+    };
     const tip = `${number(value)} ${answer} at ${from}–${from + BINS_PER_BAR}%`;
     return svg("rect", { class: kind, ...box }, svg("title", null, tip));
   });

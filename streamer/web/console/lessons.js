@@ -24,7 +24,9 @@ export function lessons(profile) {
     const outcome = h("div.outcome", null, h("p.loading", null, "Learning…"));
     const subject = h("bdi", null, excerpt(document.title || document.text || document.id, 60));
     hint.remove();
-    list.prepend(h("li", null, h("p.subject", null, badge(...ANSWERS.get(match)), subject), outcome));
+    list.prepend(
+      h("li", null, h("p.subject", null, badge(...ANSWERS.get(match)), subject), outcome),
+    );
     list.children[SHOWN]?.remove();
     turn = turn
       .then(() => report(batch, version))
@@ -40,7 +42,8 @@ export function lessons(profile) {
     const [now] = (await get("profiles", { profile })).profiles;
     const old = Math.max(version, reported);
     reported = now.version;
-    if (now.status === "warming") return say("Learned. More examples are needed before rules appear.");
+    if (now.status === "warming")
+      return say("Learned. More examples are needed before rules appear.");
     if (now.version === old) return say("Learned. No rule had to change.");
     const difference = await get("profiles/comparison", { profile, old, new: now.version }).then(
       (comparison) => changes(comparison, now.method, 3),

@@ -13,12 +13,20 @@ export function limitsPanel(edit) {
   const method = h("select", null, options);
   let profile;
 
-  async function set(change) {
-    await attempt(() => edit("set_options", change).then(() => "Saved."));
+  negations.onchange = async () => {
+    await attempt(() => edit("set_options", { negations: negations.checked }).then(() => "Saved."));
     show(profile);
-  }
-  negations.onchange = () => set({ negations: negations.checked });
-  method.onchange = () => set({ method: method.value });
+  };
+  method.onchange = async () => {
+    const chosen = method.value;
+    await ask({
+      title: `Switch to the ${chosen} method?`,
+      text: "The rules are learned afresh, and the threshold returns to that method's default.",
+      confirm: "Switch",
+      submit: () => edit("set_options", { method: chosen }),
+    });
+    show(profile);
+  };
 
   function show(shown) {
     profile = shown;
@@ -26,10 +34,16 @@ export function limitsPanel(edit) {
     negations.checked = controls.negations;
     method.value = profile.method;
     const item = (text, label, kind, fields) => {
-      const lift = action(label, () => edit(kind, fields), { style: ".quiet", key: text, about: text });
+      const lift = action(label, () => edit(kind, fields), {
+        style: ".quiet",
+        key: text,
+        about: text,
+      });
       return h("li", null, sentence(text), lift);
     };
-    const bans = controls.banned.map((term) => item(term, "Allow", "ban_term", { term, banned: false }));
+    const bans = controls.banned.map((term) =>
+      item(term, "Allow", "ban_term", { term, banned: false }),
+    );
     const rules = controls.disabled.map(({ id, text }) =>
       item(text, "Enable", "mark_rule", { rule: id, mark: "release" }),
     );
@@ -39,7 +53,10 @@ export function limitsPanel(edit) {
 
   const element = panel(
     "Learning",
-    { lead: "These choices outlast all relearning.", actions: action("Ban a word", () => ban(edit)) },
+    {
+      lead: "These choices outlast all relearning.",
+      actions: action("Ban a word", () => ban(edit)),
+    },
     h("h3", null, "Banned words"),
     banned,
     h("h3", null, "Disabled rules"),

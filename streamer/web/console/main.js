@@ -14,7 +14,10 @@ import { href, loading, note } from "./widgets.js";
 const PAGES = new Map([
   ["feed", ["Live feed", feedPage]],
   ["review", ["Review", reviewPage]],
-  ["profiles", ["Profiles", (query, left) => (query.profile ? profilePage : profilesPage)(query, left)]],
+  [
+    "profiles",
+    ["Profiles", (query, left) => (query.profile ? profilePage : profilesPage)(query, left)],
+  ],
   ["try", ["Try it", tryPage]],
   ["glossary", ["Glossary", glossaryPage]],
 ]);
@@ -29,7 +32,8 @@ function route() {
   const page = PAGES.has(path) ? path : "feed";
   const [title, build] = PAGES.get(page);
   document.title = `${title} · streamer`;
-  for (const link of byId("nav").children) link.ariaCurrent = link.hash === href(page) ? "page" : null;
+  for (const link of byId("nav").children)
+    link.ariaCurrent = link.hash === href(page) ? "page" : null;
   if (!state.status) return fill(main, loading());
   visit?.abort();
   visit = new AbortController();

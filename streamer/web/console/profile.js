@@ -7,8 +7,17 @@ import { rulesPanel } from "./rules.js";
 import { follow, refreshStatus, statusOf } from "./status.js";
 import { thresholdPanel } from "./threshold.js";
 import { versionsPanel } from "./versions.js";
-import { action, empty, href, loading, name, note, pageHead } from "./widgets.js";
-import { source, statusBadge } from "./widgets.js";
+import {
+  action,
+  empty,
+  href,
+  loading,
+  name,
+  note,
+  pageHead,
+  source,
+  statusBadge,
+} from "./widgets.js";
 
 export function profilePage({ profile: subject }, left) {
   const back = h("a.back", { href: href("profiles") }, "← All profiles");
@@ -25,7 +34,7 @@ export function profilePage({ profile: subject }, left) {
 
   const head = h("div", null, loading());
   const [threshold, rules] = [thresholdPanel(subject, edit, left), rulesPanel(edit)];
-  const [limits, versions] = [limitsPanel(edit), versionsPanel(edit)];
+  const [limits, versions] = [limitsPanel(edit), versionsPanel(subject, edit, left)];
   const lower = h("div.halves", null, limits.element, versions.element);
   const body = h("div.stack", { hidden: true }, threshold.element, rules.element, lower);
 
@@ -37,24 +46,26 @@ export function profilePage({ profile: subject }, left) {
       for (const part of [threshold, rules, limits, versions]) part.show(profile);
     },
   );
-  // The rules come from this replica. Examples and versions need the learner, and may fail alone.
-  const ofLearner = source(
-    () => Promise.all(["summarize", "list_versions"].map((kind) => command(kind, { profile: subject }))),
-    ([summary, history]) => {
+  // The rules come from this replica. The examples need the learner, and may fail alone.
+  const examples = source(
+    () => command("summarize", { profile: subject }),
+    (summary) => {
       threshold.showSummary(summary);
       rules.showExamples(summary.documents);
-      versions.showHistory(history.versions);
     },
   );
-  for (const part of [current, ofLearner]) follow(part, () => statusOf(subject), left);
-  return [back, head, current.problem, ofLearner.problem, body];
+  for (const part of [current, examples]) follow(part, () => statusOf(subject), left);
+  return [back, head, current.problem, examples.problem, body];
 }
 
 function heading(profile, edit) {
   const { name: subject, status, status_detail, version, positives, negatives } = profile;
   const facts = `Version ${version} · learned from ${number(positives)} yes and ${number(negatives)} no`;
   const notes = {
-    frozen: note("info", "Learning is frozen. Scoring goes on, and new answers are kept for later."),
+    frozen: note(
+      "info",
+      "Learning is frozen. Scoring goes on, and new answers are kept for later.",
+    ),
     retired: note("plain", "This profile is retired: it scores nothing. Its examples are kept."),
   };
   return [
@@ -78,7 +89,11 @@ function actions({ name: profile, controls: { frozen, retired } }, edit) {
       confirm: "Retire",
       submit: () => edit("set_options", { retired: true }),
     });
-  const freeze = change("freeze", { frozen: !frozen }, `Learning ${frozen ? "has resumed" : "is frozen"}.`);
+  const freeze = change(
+    "freeze",
+    { frozen: !frozen },
+    `Learning ${frozen ? "has resumed" : "is frozen"}.`,
+  );
   return [
     action(frozen ? "Resume learning" : "Freeze", freeze, { key: "freeze" }),
     !frozen && action("Rebuild", change("rebuild", {}, "Learned afresh from all the examples.")),

@@ -5,15 +5,25 @@ import { count, number, percent } from "./format.js";
 import { firstProfile } from "./review.js";
 import { refreshStatus, state, watch } from "./status.js";
 import { accuracy } from "./threshold.js";
-import { action, empty, fileText, href, name, pageHead } from "./widgets.js";
-import { searchBox, statusBadge, table } from "./widgets.js";
+import {
+  action,
+  empty,
+  fileText,
+  href,
+  name,
+  pageHead,
+  searchBox,
+  statusBadge,
+  table,
+} from "./widgets.js";
 
 const LEAD = "Each profile is one label, with the rules that decide which documents get it.";
 const COLUMNS = ["Profile", "Status", "#Rules", "#Yes", "#No", "#Live precision", "#Live recall"];
 
 export function profilesPage(query, left) {
   const [list, actions] = [h("div.stack"), h("div.actions")];
-  let [wanted, drawn] = ["", ""];
+  let drawn;
+  let wanted = "";
 
   function draw() {
     const { profiles, frozen } = state.status;
@@ -21,11 +31,19 @@ export function profilesPage(query, left) {
     if (mark === drawn) return;
     drawn = mark;
     toolbar.hidden = !profiles.length;
-    fill(actions, action("Import", importProfiles), (profiles.length > 0 || frozen) && forAll(frozen));
+    fill(
+      actions,
+      action("Import", importProfiles),
+      (profiles.length > 0 || frozen) && forAll(frozen),
+    );
     fill(list, profiles.length ? listing(profiles, wanted) : firstProfile());
   }
 
-  const search = searchBox("Search profiles", "", (text) => ((wanted = text.toLowerCase()), draw()));
+  const search = searchBox(
+    "Search profiles",
+    "",
+    (text) => ((wanted = text.toLowerCase()), draw()),
+  );
   const toolbar = h("div.toolbar", null, search);
   watch(draw, left);
   draw();
@@ -38,7 +56,10 @@ function listing(profiles, wanted) {
   const caveat =
     "Live precision and recall grade published scores by the labels that came later. " +
     "They describe the labelled documents only.";
-  return [h("div.panel.flush", null, table("profiles", COLUMNS, found.map(row))), h("p.small", null, caveat)];
+  return [
+    h("div.panel.flush", null, table("profiles", COLUMNS, found.map(row))),
+    h("p.small", null, caveat),
+  ];
 }
 
 function row({ name: profile, status, status_detail, rule_count, positives, negatives, graded }) {

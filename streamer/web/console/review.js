@@ -5,13 +5,27 @@ import { lessons } from "./lessons.js";
 import { follow, livingProfiles, state, statusOf, watch } from "./status.js";
 import { teach } from "./teach.js";
 import { documentText, legend, ruleSpans } from "./text.js";
-import { action, attempt, badge, empty, href, loading, name, note } from "./widgets.js";
-import { pageHead, profileSelect, searchBox, source, statusBadge } from "./widgets.js";
+import {
+  action,
+  attempt,
+  badge,
+  empty,
+  href,
+  loading,
+  name,
+  note,
+  pageHead,
+  profileSelect,
+  searchBox,
+  source,
+  statusBadge,
+} from "./widgets.js";
 
 const LEAD = "Say which documents belong to a profile. Its rules follow your answers.";
 // The queue is fetched in short runs, so that its order keeps up with what is learned.
 const RUN = 6;
 const MOST = 200;
+const ASK_AGAIN_MS = 8000;
 const REASONS = { uncertain: ["Closest call", "warn"], random: ["Random check", "info"] };
 
 export function reviewPage(query, left) {
@@ -23,17 +37,22 @@ export function reviewPage(query, left) {
   }
   const select = profileSelect(profiles, chosen.name);
   select.ariaLabel = "Profile";
-  const place = h("div");
-  let session;
+  const [searching, place] = [h("div.search"), h("div")];
+  let session, pointed;
   function begin() {
     session?.abort();
     session = new AbortController();
     history.replaceState(null, "", href("review", { profile: select.value }));
-    fill(place, review(select.value, AbortSignal.any([left, session.signal])));
+    const [search, body] = review(select.value, AbortSignal.any([left, session.signal]));
+    fill(searching, search);
+    fill(place, body);
   }
-  select.onchange = begin;
+  // The answer keys would otherwise choose another profile by its first letter.
+  select.onchange = () => (begin(), pointed && select.blur());
+  select.onpointerdown = () => (pointed = true);
+  select.onkeydown = () => (pointed = false);
   begin();
-  return [pageHead("Review", LEAD, select), place];
+  return [pageHead("Review", LEAD), h("div.toolbar", null, select, searching), place];
 }
 
 export function firstProfile() {
@@ -52,10 +71,12 @@ function review(profile, left) {
   const standing = h("div.standing");
   const learned = lessons(profile);
   const [passed, done] = [new Set(), []];
-  let [queue, containing, busy] = [[], "", false];
+  let queue = [];
+  let containing = "";
+  let busy = false;
 
   const questions = source(
-    () => get("review", { profile, containing, limit: Math.min(MOST, RUN + skipped().length) }),
+    () => get("review", { profile, containing, limit: Math.min(MOST, 2 * RUN + skipped().length) }),
     ({ documents }) => {
       if (queue.length) return;
       queue = documents.filter(({ document }) => !passed.has(document.id)).slice(0, RUN);
@@ -121,7 +142,12 @@ function review(profile, left) {
       busy = false;
     }
     const hint = h("kbd", { "aria-hidden": true }, letter);
-    return h(`button${style}`, { type: "button", "aria-keyshortcuts": letter, onclick }, label, hint);
+    return h(
+      `button${style}`,
+      { type: "button", "aria-keyshortcuts": letter, onclick },
+      label,
+      hint,
+    );
   }
 
   const buttons = {
@@ -137,9 +163,11 @@ function review(profile, left) {
   watch(describe, left);
   describe();
   enable();
-  follow(questions, () => queue.length > 0 || Date.now(), left);
+  let tick = 0;
+  const whenEmpty = () => (tick = queue.length ? tick : Math.floor(Date.now() / ASK_AGAIN_MS));
+  follow(questions, whenEmpty, left);
 
-  const search = searchBox("Only documents that contain…", "", (text) => {
+  const search = searchBox("Search for documents to review", "", (text) => {
     [containing, queue] = [text, []];
     fill(stage, loading());
     questions.refresh();
@@ -148,12 +176,11 @@ function review(profile, left) {
   search.onkeydown = (event) => event.key === "Enter" && buttons.s.focus();
   const asking = h("section.panel.asking", { "aria-label": "Question" }, stage);
   asking.append(h("div.answers", null, Object.values(buttons)));
-  return h(
-    "div.split",
-    null,
-    h("div.stack", null, h("div.toolbar", null, search, legend(true)), questions.problem, asking),
+  const columns = [
+    h("div.stack", null, questions.problem, asking, legend(true)),
     h("div.stack", null, standing, learned.element),
-  );
+  ];
+  return [search, h("div.split", null, columns)];
 }
 
 function isShortcut(event) {
@@ -170,7 +197,10 @@ function question({ document, reason }, profile) {
     ({ expansions, profiles }) => {
       const explained = profiles.find((each) => each.profile === profile);
       const verdict = explained?.match ? "yes" : "no";
-      fill(guess, explained && `The rules say ${verdict}, with a score of ${percent(explained.score)}.`);
+      fill(
+        guess,
+        explained && `The rules say ${verdict}, with a score of ${percent(explained.score)}.`,
+      );
       const show = (original) => {
         const view = { expansions, spans: ruleSpans(explained), original, clip: 2000 };
         fill(body, documentText(document, view));
@@ -201,7 +231,11 @@ function exhausted(containing, revisit) {
 }
 
 function progress({ name: profile, status, status_detail, positives, negatives, rule_count }) {
-  const link = h("a", { href: href("profiles", { profile }), "data-key": "profile" }, name(profile));
+  const link = h(
+    "a",
+    { href: href("profiles", { profile }), "data-key": "profile" },
+    name(profile),
+  );
   const frozen = status === "frozen" || state.status.frozen;
   return h(
     "div.panel",

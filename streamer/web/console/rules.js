@@ -7,7 +7,8 @@ import { action, badge, empty, href, panel, table } from "./widgets.js";
 const FIRST = 12;
 const COLUMNS = ["When the document has", "#Weight", "#Support", "#Precision", "Actions"];
 const LEADS = {
-  weighted: "The weights of the rules that fit a document add up to its score.",
+  weighted:
+    "The weights of the rules that fit a document are added up, and the total gives its score.",
   hybrid: "A document matches when a rule with a weight above the threshold fits it.",
 };
 const TERMS =
@@ -17,11 +18,15 @@ const TERMS =
 export function rulesPanel(edit) {
   const [lead, body] = [h("span"), h("div")];
   const opened = new Set();
-  let [profile, documents, all] = [null, new Map(), false];
+  let profile;
+  let documents = new Map();
+  let all = false;
 
   function draw() {
     if (!profile) return;
-    const rules = profile.rules.toSorted((a, b) => b.pinned - a.pinned || b.weight - a.weight);
+    const rules = profile.rules.toSorted(
+      (a, b) => b.pinned - a.pinned || Math.abs(b.weight) - Math.abs(a.weight),
+    );
     const shown = all ? rules : rules.slice(0, FIRST);
     const label = all ? "Show fewer" : `Show all ${count(rules.length, "rule")}`;
     const more = action(label, () => ((all = !all), draw()), { key: "more" });
@@ -47,7 +52,15 @@ export function rulesPanel(edit) {
     toggle.ariaExpanded = String(open);
     const words = h("div.chips", null, sentence(rule.text), rule.pinned && badge("Pinned", "info"));
     return [
-      [words, open && h("ul.examples", null, examples.map((id) => example(id, documents.get(id))))],
+      [
+        words,
+        open &&
+          h(
+            "ul.examples",
+            null,
+            examples.map((id) => example(id, documents.get(id))),
+          ),
+      ],
       weight(rule.weight, profile.method),
       number(rule.support),
       percent(rule.precision),
@@ -58,7 +71,12 @@ export function rulesPanel(edit) {
         rule.pinned
           ? mark("Unpin", "release", "Learning may change the rule again.", "pin")
           : mark("Pin", "pin", "The rule is pinned.", "pin"),
-        mark("Disable", "disable", "The rule is disabled, and will not be learned again.", "disable"),
+        mark(
+          "Disable",
+          "disable",
+          "The rule is disabled, and will not be learned again.",
+          "disable",
+        ),
       ),
     ];
   }
@@ -78,18 +96,29 @@ function example(id, { title, text }) {
 
 function none(profile) {
   const review = h("a.button.primary", { href: href("review", { profile }) }, "Review documents");
-  return empty("review", "No rules yet", "Answer yes or no for a few documents, or add a rule.", review);
+  return empty(
+    "review",
+    "No rules yet",
+    "Answer yes or no for a few documents, or add a rule.",
+    review,
+  );
 }
 
 function addRule(method, edit) {
-  const text = h("input", { type: "text", required: true, autocomplete: "off", spellcheck: "false" });
+  const text = h("input", {
+    type: "text",
+    required: true,
+    autocomplete: "off",
+    spellcheck: "false",
+  });
   const amount = h("input", { type: "number", step: "any" });
   const sample = (rule) => h("code", null, rule);
   const grammar = [
     ["Join words with AND, as in ", sample('refund AND NOT "gift card"'), ". "],
     ["A word may be followed by ", sample("IN TITLE"), " or ", sample("TWICE"), "."],
   ];
-  const range = method === "hybrid" ? "It lies from 0 to 1." : "Below 0, it speaks against a match.";
+  const range =
+    method === "hybrid" ? "It lies from 0 to 1." : "Below 0, it speaks against a match.";
   return ask({
     title: "Add a rule",
     text: "It is pinned: learning works around it and never changes it.",
@@ -98,6 +127,7 @@ function addRule(method, edit) {
       field("Weight", amount, `Leave it empty for a rule that matches on its own. ${range}`),
     ],
     confirm: "Add rule",
-    submit: () => edit("add_rule", { text: text.value, weight: amount.value ? amount.valueAsNumber : null }),
+    submit: () =>
+      edit("add_rule", { text: text.value, weight: amount.value ? amount.valueAsNumber : null }),
   });
 }

@@ -16,7 +16,11 @@ export function sentence(text) {
     const words = piece.startsWith("NUMBER OF") ? `a ${piece.toLowerCase()}` : piece;
     return h("bdi.term", null, words.replace(/^["`]|["`]$/g, ""));
   });
-  return h("span.sentence", { title: text }, pieces.map((piece, i) => [i > 0 && " ", piece]));
+  return h(
+    "span.sentence",
+    { title: text },
+    pieces.map((piece, i) => [i > 0 && " ", piece]),
+  );
 }
 
 /** Under `hybrid` a weight is how often the rule is right. Otherwise it adds to the score. */

@@ -10,14 +10,16 @@ import { href, profileSelect } from "./widgets.js";
 export async function teach(document, suggested) {
   const select = profileSelect(livingProfiles(), suggested, "A new profile…");
   const fresh = h("input", { type: "text", required: true, autocomplete: "off" });
-  const verdict = h(
-    "select",
-    null,
-    h("option", { value: "yes" }, "Yes, it belongs"),
-    h("option", { value: "no" }, "No, it does not belong"),
+  const [yes, no] = [true, false].map((checked) =>
+    h("input", { type: "radio", name: "answer", checked }),
   );
   const naming = field("Name", fresh, "Any text. This document becomes its first example.");
-  const answering = field("Answer", verdict);
+  const answering = h(
+    "fieldset",
+    { "aria-label": "Answer" },
+    h("label.check", null, yes, "Yes, it belongs"),
+    h("label.check", null, no, "No, it does not"),
+  );
   select.onchange = () => {
     naming.hidden = fresh.disabled = select.value !== "";
     answering.hidden = !naming.hidden;
@@ -29,12 +31,18 @@ export async function teach(document, suggested) {
     const profile = select.value || fresh.value.trim();
     if (!profile) throw new Error("Give the profile a name.");
     if (statusOf(profile)?.status === "retired") {
-      throw new Error("A retired profile has this name. Restore it under Profiles, or choose another.");
+      throw new Error(
+        "A retired profile has this name. Restore it under Profiles, or choose another.",
+      );
     }
-    const match = !select.value || verdict.value === "yes";
+    const match = !select.value || yes.checked;
     const { frozen } = await settle(await sendAnswer(document, profile, match));
     await refreshStatus();
-    toast(frozen.length ? "Saved. It will be learned when learning resumes." : "Your answer is learned.");
+    toast(
+      frozen.length
+        ? "Saved. It will be learned when learning resumes."
+        : "Your answer is learned.",
+    );
     if (!select.value) location.hash = href("review", { profile });
   }
 

@@ -8,7 +8,10 @@ const CLIP_POINTS = 700;
  * The title and the text, expanded or as written. Long text is clipped until it is asked for.
  * `spans` are the matched words; one with `against` speaks against the match.
  */
-export function documentText(document, { expansions = [], spans = [], original, clip = CLIP_POINTS }) {
+export function documentText(
+  document,
+  { expansions = [], spans = [], original, clip = CLIP_POINTS },
+) {
   const marked = (field, limit) => {
     const own = (items) => items.filter((item) => item.field === field);
     return markText(document[field] ?? "", own(expansions), own(spans), original, limit);

@@ -6,7 +6,11 @@ import { action, panel } from "./widgets.js";
 
 const LEAD = "Raise it for fewer wrong matches. Lower it for fewer misses.";
 
-export function accuracy({ true_positive: hits = 0, false_positive: wrong = 0, false_negative: missed = 0 }) {
+export function accuracy({
+  true_positive: hits = 0,
+  false_positive: wrong = 0,
+  false_negative: missed = 0,
+}) {
   return { hits, wrong, missed, precision: hits / (hits + wrong), recall: hits / (hits + missed) };
 }
 
@@ -42,7 +46,8 @@ export function thresholdPanel(subject, edit, left) {
   function drawChart() {
     if (!profile || !summary) return;
     fill(plot, histogram(summary.member_strengths, summary.other_strengths));
-    const caption = "The threshold applies to the best rule that fires. These are the published scores:";
+    const caption =
+      "The threshold applies to the best rule that fires. These are the published scores:";
     const scores = h("div.plot", null, histogram(summary.members, summary.others));
     fill(relevance, profile.method === "hybrid" && [h("p.small", null, caption), scores, scale()]);
   }
@@ -78,8 +83,13 @@ export function thresholdPanel(subject, edit, left) {
 
 function onExamples({ member_strengths: members, other_strengths: others }, step) {
   const [hits, wrong] = [members, others].map((bins) => sum(bins.slice(step)));
-  const counts = { true_positive: hits, false_positive: wrong, false_negative: sum(members) - hits };
-  const caveat = "These are the examples that the rules were learned from. New documents will do worse.";
+  const counts = {
+    true_positive: hits,
+    false_positive: wrong,
+    false_negative: sum(members) - hits,
+  };
+  const caveat =
+    "These are the examples that the rules were learned from. Expect less on new documents.";
   return figures("On the training examples", accuracy(counts), caveat);
 }
 
@@ -93,7 +103,13 @@ function onFeed(counts) {
 
 function figures(title, { hits, wrong, missed, precision, recall }, caveat) {
   const figure = (term, share, detail) =>
-    h("div", null, h("dt", null, term), h("dd.big", null, percent(share)), h("dd.small", null, detail));
+    h(
+      "div",
+      null,
+      h("dt", null, term),
+      h("dd.big", null, percent(share)),
+      h("dd.small", null, detail),
+    );
   const both = [
     figure("Precision", precision, `${number(hits)} right, ${number(wrong)} wrong`),
     figure("Recall", recall, `${number(hits)} found, ${number(missed)} missed`),

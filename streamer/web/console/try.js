@@ -3,7 +3,7 @@ import { field } from "./dialog.js";
 import { fill, h } from "./dom.js";
 import { count, percent } from "./format.js";
 import { sentence, weight } from "./sentence.js";
-import { follow, state } from "./status.js";
+import { follow, livingProfiles, state } from "./status.js";
 import { teach } from "./teach.js";
 import { documentText, legend, ruleSpans } from "./text.js";
 import { action, badge, empty, href, name, pageHead, panel, source } from "./widgets.js";
@@ -21,7 +21,8 @@ export function tryPage(query, left) {
   const title = h("input", { type: "text", value: draft.title, dir: "auto" });
   const text = h("textarea", { rows: 7, dir: "auto" }, draft.text);
   const [reading, scores] = [h("div"), h("div")];
-  let [chosen, all, timer] = [null, false, 0];
+  let chosen, timer;
+  let all = false;
 
   function draw({ document, explanation }) {
     if (!explanation) {
@@ -35,13 +36,34 @@ export function tryPage(query, left) {
     const rows = (all ? profiles : profiles.slice(0, FIRST)).map((each) =>
       verdict(each, each === current, () => ((chosen = each.profile), again())),
     );
-    const more = action(`Show all ${count(profiles.length, "profile")}`, () => ((all = true), again()));
-    const list = [h("ul.verdicts", null, rows), !all && profiles.length > FIRST && h("footer", null, more)];
-    const none = empty("profiles", "No profile scores yet", "Label this text to start one, or to teach one that is warming up.");
-    const actions = action("Label this text", () => teach(document, current?.profile ?? state.status.profiles[0]?.name));
+    const more = action(
+      `Show all ${count(profiles.length, "profile")}`,
+      () => ((all = true), again()),
+    );
+    const list = [
+      h("ul.verdicts", null, rows),
+      !all && profiles.length > FIRST && h("footer", null, more),
+    ];
+    const none = empty(
+      "profiles",
+      "No profile scores yet",
+      "Label this text to start one, or to teach one that is warming up.",
+    );
+    const actions = action("Label this text", () =>
+      teach(document, current?.profile ?? livingProfiles()[0]?.name),
+    );
     fill(scores, panel("Scores", { actions }, current ? list : none));
     const marked = documentText(document, { expansions, spans: ruleSpans(current), clip: 3000 });
-    fill(reading, panel("How it was read", {}, h("div.document", null, marked), legend(true), expanded(expansions)));
+    fill(
+      reading,
+      panel(
+        "How it was read",
+        {},
+        h("div.document", null, marked),
+        legend(true),
+        expanded(expansions),
+      ),
+    );
   }
 
   const explained = source(async () => {
@@ -49,7 +71,10 @@ export function tryPage(query, left) {
     const blank = !(document.title + document.text).trim();
     return { document, explanation: blank ? null : await post("explain", document) };
   }, draw);
-  const versions = () => [state.status.glossary_version, state.status.profiles.map((p) => p.version)];
+  const versions = () => [
+    state.status.glossary_version,
+    state.status.profiles.map((p) => p.version),
+  ];
   follow(explained, versions, left);
   title.oninput = text.oninput = () => {
     draft = { title: title.value, text: text.value };
@@ -58,14 +83,22 @@ export function tryPage(query, left) {
   };
 
   const form = h("div.panel", null, field("Title (optional)", title), field("Text", text));
-  const columns = [h("div.stack", null, form, reading), h("div.stack", null, explained.problem, scores)];
+  const columns = [
+    h("div.stack", null, form, reading),
+    h("div.stack", null, explained.problem, scores),
+  ];
   return [pageHead("Try it", LEAD), h("div.halves", null, columns)];
 }
 
 function verdict(explained, open, choose) {
   const { profile, score, match, threshold, method } = explained;
   const mark = method === "weighted" && h("span.notch", { style: { left: `${threshold * 100}%` } });
-  const bar = h(match ? "span.meter.matched" : "span.meter", null, h("span.level", { style: { width: `${score * 100}%` } }), mark);
+  const bar = h(
+    match ? "span.meter.matched" : "span.meter",
+    null,
+    h("span.level", { style: { width: `${score * 100}%` } }),
+    mark,
+  );
   const summary = h(
     "button.verdict",
     { type: "button", onclick: choose, "aria-expanded": open, "data-key": profile },
@@ -76,7 +109,17 @@ function verdict(explained, open, choose) {
   return h("li", null, summary, open && working(explained));
 }
 
-function working({ profile, method, rules, bias, log_odds: total, arithmetic, score, threshold, match }) {
+function working({
+  profile,
+  method,
+  rules,
+  bias,
+  log_odds: total,
+  arithmetic,
+  score,
+  threshold,
+  match,
+}) {
   const line = (what, value) => h("li", null, what, weight(value, method));
   const weighted = method === "weighted";
   const lines = [
@@ -100,7 +143,13 @@ function working({ profile, method, rules, bias, log_odds: total, arithmetic, sc
 function expanded(expansions) {
   const distinct = new Map(expansions.map((each) => [`${each.short} ${each.long}`, each]));
   const chips = [...distinct.values()].map(({ short, long, confidence }) =>
-    h("span.chip", { title: `Confidence ${percent(confidence)}` }, h("bdi.short", null, short), " ", h("bdi", null, long)),
+    h(
+      "span.chip",
+      { title: `Confidence ${percent(confidence)}` },
+      h("bdi.short", null, short),
+      " ",
+      h("bdi", null, long),
+    ),
   );
   return chips.length > 0 && h("div.chips", null, chips);
 }

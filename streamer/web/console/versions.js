@@ -1,15 +1,18 @@
-import { get } from "./api.js";
+import { command, get } from "./api.js";
 import { changes } from "./changes.js";
 import { ask, field, toast } from "./dialog.js";
 import { fill, h } from "./dom.js";
 import { moment } from "./format.js";
+import { follow, statusOf } from "./status.js";
 import { action, badge, panel, source } from "./widgets.js";
 
 const FIRST = 6;
 
-export function versionsPanel(edit) {
+export function versionsPanel(subject, edit, left) {
   const body = h("div");
-  let [profile, versions, all] = [null, [], false];
+  let profile;
+  let versions = [];
+  let all = false;
 
   function draw() {
     if (!profile) return;
@@ -19,24 +22,45 @@ export function versionsPanel(edit) {
       return h(
         "li",
         null,
-        h("span", null, h("strong", null, `Version ${version}`), " ", h("span.muted", null, `${moment(at)} · ${cause}`)),
+        h(
+          "span",
+          null,
+          h("strong", null, `Version ${version}`),
+          " ",
+          h("span.muted", null, `${moment(at)} · ${cause}`),
+        ),
         i === 0 ? badge("In force", "good") : action("Compare", open, options),
       );
     });
-    const more = action(all ? "Show fewer" : "Show older", () => ((all = !all), draw()), { key: "more" });
+    const more = action(all ? "Show fewer" : "Show older", () => ((all = !all), draw()), {
+      key: "more",
+    });
     fill(body, h("ul.rows", null, rows), versions.length > FIRST && h("footer", null, more));
   }
 
+  const kept = source(
+    () => command("list_versions", { profile: subject }),
+    (reply) => (({ versions } = reply), draw()),
+  );
+  follow(kept, () => statusOf(subject).version, left);
   return {
-    element: panel("Versions", { lead: "Compare an earlier one, and roll back to it." }, body),
+    element: panel(
+      "Versions",
+      { lead: "Compare an earlier one, and roll back to it." },
+      kept.problem,
+      body,
+    ),
     show: (shown) => ((profile = shown), draw()),
-    showHistory: (shown) => ((versions = shown), draw()),
   };
 }
 
 function compare({ name: profile, method }, old, versions, edit) {
   const others = versions.filter(({ version }) => version !== old);
-  const select = h("select", null, others.map(({ version }) => h("option", { value: version }, `Version ${version}`)));
+  const select = h(
+    "select",
+    null,
+    others.map(({ version }) => h("option", { value: version }, `Version ${version}`)),
+  );
   const list = h("div.comparison", { tabindex: 0, role: "group", "aria-label": "Changes" });
   const difference = source(
     () => get("profiles/comparison", { profile, old, new: select.value }),
@@ -51,7 +75,12 @@ function compare({ name: profile, method }, old, versions, edit) {
       field("To", select),
       difference.problem,
       list,
-      h("label.check", null, freeze, "Freeze after rolling back, or learning moves the rules on again"),
+      h(
+        "label.check",
+        null,
+        freeze,
+        "Freeze after rolling back, or learning moves the rules on again",
+      ),
     ],
     confirm: `Roll back to version ${old}`,
     async submit() {

@@ -123,7 +123,10 @@ export function source(fetch, draw) {
     } catch (failure) {
       if (mine !== latest) return;
       self.failed = true;
-      fill(self.problem, note("bad", h("span", null, failure.message), action("Try again", refresh)));
+      fill(
+        self.problem,
+        note("bad", h("span", null, failure.message), action("Try again", refresh)),
+      );
     }
   }
   return self;
