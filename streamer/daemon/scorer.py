@@ -43,7 +43,7 @@ class ScorerLoop(Loop):
         self._subscription = log.subscribe(topics.documents)
 
     def run(self) -> None:
-        with closing(self._subscription), closing(self._log.writer()) as writer:
+        with closing(self._subscription), closing(self._log.scorer_writer()) as writer:
             while self.goes_on():
                 if self.breaker.halted or not self._scorer():
                     self.stopping.wait(0.1)
