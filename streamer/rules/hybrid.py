@@ -13,6 +13,7 @@ from streamer.rules.lesson import Lesson
 from streamer.rules.profile import Profile, Rule
 from streamer.rules.search import Limits, Literals, beam_search
 from streamer.rules.vocabulary import KINDS, kinds, plain_words
+from streamer.text.function_words import FUNCTION_STEMS
 from streamer.text.terms import stem, words
 
 Bits = NDArray[np.uint64]
@@ -23,15 +24,6 @@ _MAX_GROWTH = 20
 """How many of one positive's words may be tried as new features."""
 _FEATURE_ROOM = 10
 """The features may grow to this many times their first number before a rebuild renews them."""
-_FUNCTION_WORDS = frozenset(
-    stem(word)
-    for word in words(
-        "a an the this that these those some any no not and or but if than as so of to in on at by"
-        " for from with into about over after up out i you he she it we they me my your his her its"
-        " our their them who which what when there is are was were be been am has have had do does"
-        " did will would can could may should also s t"
-    )
-)
 
 
 def laplace(positives: int, negatives: int) -> float:
@@ -157,7 +149,7 @@ def _count(bits: Bits) -> NDArray[np.int32]:
 
 
 def _is_feature(word: str) -> bool:
-    return word not in _FUNCTION_WORDS and not word.isdecimal()
+    return word not in FUNCTION_STEMS and not word.isdecimal()
 
 
 def _frequent_words(lesson: Lesson, positives: Rows) -> list[str]:

@@ -26,13 +26,14 @@ class Lesson:
         self.settings = settings
         self.controls = profile.controls
         self.positive, self.negative = index.answers(profile.name, settings.implied_negatives)
+        self.positives, self.negatives = int(self.positive.sum()), int(self.negative.sum())
         self.room = max(settings.max_rules - len(self.controls.pinned), 0)
         """How many learned rules the profile may have."""
         self._spellings = {c.term: c.word for rule in profile.rules for c in rule.conditions}
         self._fields: dict[int, list[tuple[list[str], list[str]]]] = {}
 
     def warming(self) -> str:
-        return warming(int(self.positive.sum()), int(self.negative.sum()), self.settings)
+        return warming(self.positives, self.negatives, self.settings)
 
     def learned(self, profile: Profile) -> list[Rule]:
         """The rules that learning may change."""

@@ -1,124 +1,167 @@
-"""The `weighted` method's side of the search: which rules would lower the loss most."""
+"""The `weighted` method's side of the search: which rules would lower the loss most.
+
+The search runs on a sample that leans to the examples that are scored worst, so its cost does not
+grow with the working set. What it finds is then judged again on all the examples.
+"""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
-from streamer.rules.index import Rows
+from streamer.rules import priors
+from streamer.rules.index import Columns, Mask, Rows
 from streamer.rules.lesson import Lesson
+from streamer.rules.profile import Condition
 from streamer.rules.regression import Floats, on_grid
 from streamer.rules.search import Limits, Literals, beam_search
-from streamer.rules.vocabulary import kinds
+from streamer.rules.vocabulary import KINDS, distinct, kinds
 
-RIDGE = 1.0
-LONE = 0.8
-KIND = [1, 1, 1, 0.9, 1]
-AGAINST = 1.0
-GAIN = 1.25
-BEST = 200
-HEAVY = 600
+_STIFFNESS = 0.4
+"""Added to a rule's curvature, so that one which covers almost nothing promises little."""
+_OWN_SHARE = 0.6
+"""How much of what an example would gain from a rule by itself is put down to chance."""
+_AGAINST = 0.6
+"""The discount on rules that speak against a match: they say less to a reader."""
+_GAIN = 1.25
+"""A further condition must raise a rule's quality by this factor..."""
+_SIGNIFICANCE = 4.0
+"""...and what it turns away must differ from the rest by this much, in squared deviations."""
+_BEST, _HEAVIEST = 200, 600
+"""Further conditions are drawn from the best terms and from those of the most hard examples."""
+_FEW = 10
+"""With more examples than this on each side, a term needs two to be tried in a rebuild."""
+_MIN_SAMPLE = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Effort:
+    beam: int
+    entries: int
+    """About how many terms the sampled examples hold together."""
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    conditions: tuple[Condition, ...]
+    cover: Rows
+    doubt: float
+    promise: float
 
 
 def propose(
-    lesson: Lesson, slopes: tuple[Floats, Floats], sources: Rows | None, count: int, budget: int
-) -> list[tuple[Literals, Rows]]:
-    rows, sums = _sample(lesson, *slopes, budget)
-    index = lesson.index
-    entries = index.gather(rows)
-    starts = np.append(0, np.cumsum(index.sizes[rows])).astype(np.int32)
-    if sources is None:
-        holders = np.bincount(entries, minlength=index.width)
-        columns = np.flatnonzero(holders > (lesson.positive.sum() > 3))
-    else:
-        columns = np.unique(index.gather(sources)).astype(np.intp)
-    columns = lesson.allowed(columns)
-    if not len(columns):
-        return []
-    matrix = _restricted(entries, starts, columns, index.width)
-    totals = matrix.T @ np.column_stack((sums, np.abs(sums[:, 0])))
-    priors = np.array(KIND)[kinds(index.keys(columns))]
-    quality = _quality(totals) * priors
-    chosen = np.flatnonzero(_top(quality, BEST) | _top(totals[:, 3], HEAVY))
-    chosen = chosen[np.argsort(index.vocabulary.lots(index.keys(columns[chosen])))]
-    features, priors = columns[chosen], priors[chosen]
-    matrix = _restricted(matrix.indices, matrix.indptr, chosen, len(columns))
-    by_column = matrix.tocsc()
+    lesson: Lesson, pull: Floats, curvature: Floats, effort: Effort, sources: Rows | None
+) -> list[Proposal]:
+    """Rules made of the terms of `sources`, or of any example, the most promising first."""
+    sample = _Sample(lesson, pull, curvature, effort.entries, sources)
+    features = sample.features
+    limits = Limits(effort.beam, 1, lesson.settings.max_conditions, lesson.controls.negations)
+    squares = on_grid(pull**2)
+    proposals = []
+    for literals in beam_search(sample.judge, limits, lesson.taken(features)):
+        tests = ((int(features[each // 2]), not each % 2) for each in literals)
+        cover = lesson.index.cover_columns(tests)
+        sums = np.array([pull[cover].sum(), curvature[cover].sum(), squares[cover].sum()])
+        conditions = lesson.conditions(literals, features)
+        doubt = priors.doubt(lesson, conditions, cover, sums[0] > 0)
+        proposals.append(Proposal(conditions, cover, doubt, float(_quality(sums)) / doubt))
+    return sorted(proposals, key=lambda proposal: -proposal.promise)
 
-    def cover(literals: Literals) -> Rows:
-        holds = np.ones(len(rows), bool)
-        for literal in literals:
-            has = np.zeros(len(rows), bool)
-            has[
-                by_column.indices[
-                    by_column.indptr[literal // 2] : by_column.indptr[literal // 2 + 1]
-                ]
-            ] = True
-            holds &= has != literal % 2
+
+class _Sample:
+    """Sampled examples by candidate terms. Its `sums` are of pull, curvature and squared pull."""
+
+    def __init__(
+        self, lesson: Lesson, pull: Floats, curvature: Floats, size: int, sources: Rows | None
+    ) -> None:
+        index = lesson.index
+        rows, chances = _draw(lesson, np.abs(pull), size)
+        pull, curvature = pull[rows] / chances, curvature[rows] / chances
+        self._sums = on_grid(np.stack((pull, curvature, pull**2)))
+        entries, starts = index.gather(rows), np.append(0, np.cumsum(index.sizes[rows]))
+        if sources is None:
+            needed = 2 if min(lesson.positives, lesson.negatives) > _FEW else 1
+            columns = np.flatnonzero(np.bincount(entries) >= needed)
+        else:
+            columns = distinct(index.gather(sources).astype(np.intp))
+        columns = lesson.allowed(columns)
+        matrix = _restricted(entries, starts, columns, index.width)
+        totals = (matrix.T @ np.vstack((self._sums, np.abs(self._sums[0]))).T).T
+        doubts = np.array([priors.KIND_DOUBT[kind] for kind in KINDS])[kinds(index.keys(columns))]
+        alone = _quality(totals) / doubts
+        lots = index.vocabulary.lots(index.keys(columns))
+        chosen = np.flatnonzero(_top(alone, _BEST) | _top(totals[3], _HEAVIEST))
+        chosen = chosen[np.argsort(lots[chosen])]
+        self.features, self._doubts, self._alone = columns[chosen], doubts[chosen], alone[chosen]
+        self._by_row = _restricted(matrix.indices, matrix.indptr, chosen, len(columns))
+        self._by_term = self._by_row.tocsc()
+
+    def judge(self, beam: Sequence[Literals]) -> Floats:
+        if not beam[0]:
+            return np.column_stack((self._alone, np.zeros(len(self._alone)))).reshape(1, -1)
+        covers = np.array([np.logical_and.reduce(list(map(self._holds, each))) for each in beam])
+        whole = (self._sums @ covers.T)[..., None, None]
+        present = self._within(covers)
+        kept = np.stack((present, whole[..., 0] - present), axis=-1)
+        pull, curvature, squares = kept[..., ::-1]
+        apart = pull - curvature * (whole[0] / (whole[1] + _STIFFNESS))
+        quality = _quality(kept) / (self._doubts[:, None] * _GAIN)
+        worthy = (quality > _quality(whole)) & (apart**2 > _SIGNIFICANCE * (squares + 0.1))
+        return (quality * worthy).reshape(len(beam), -1) / _GAIN ** (len(beam[0]) - 1)
+
+    def _holds(self, literal: int) -> Mask:
+        feature, absent = divmod(literal, 2)
+        start, end = self._by_term.indptr[feature : feature + 2]
+        holds = np.full(self._sums.shape[1], bool(absent))
+        holds[self._by_term.indices[start:end]] = not absent
         return holds
 
-    def judge(beam: Sequence[Literals]) -> Floats:
-        qualities = np.zeros((len(beam), len(features), 2))
-        if beam == [()]:
-            qualities[0, :, 0] = quality[chosen]
-            return qualities.reshape(1, -1)
-        for place, literals in enumerate(beam):
-            covered = np.flatnonzero(cover(literals))
-            whole = sums[covered].sum(axis=0)
-            lengths = matrix.indptr[covered + 1] - matrix.indptr[covered]
-            held = matrix.indices[
-                np.repeat(matrix.indptr[covered + 1] - np.cumsum(lengths), lengths)
-                + np.arange(lengths.sum())
-            ]
-            within = np.column_stack(
-                [
-                    np.bincount(held, np.repeat(each, lengths), len(features))
-                    for each in sums[covered].T
-                ]
-            )
-            found = np.column_stack((_quality(within), _quality(whole - within)))
-            found *= priors[:, None] / GAIN ** len(literals)
-            floor = _quality(whole[None])[0] / GAIN ** (len(literals) - 1)
-            qualities[place] = np.where(found > floor, found, 0)
-        return qualities.reshape(len(beam), -1)
-
-    limits = Limits(count, 1, lesson.settings.max_conditions, lesson.controls.negations)
-    return [(each, features) for each in beam_search(judge, limits, lesson.taken(features))]
+    def _within(self, covers: Mask) -> Floats:
+        """The sums over the examples that each cover shares with each term."""
+        parents, rows = covers.nonzero()
+        held = self._by_row[rows]
+        counts = np.bincount(parents, np.diff(held.indptr), len(covers)).astype(np.intp)
+        cells = held.indices + np.repeat(np.arange(len(covers)) * len(self.features), counts)
+        shape = (len(covers) * len(self.features), len(rows))
+        totals = csc_array((held.data, cells, held.indptr), shape) @ self._sums[:, rows].T
+        return np.ascontiguousarray(totals.T).reshape(3, len(covers), -1)
 
 
 def _quality(sums: Floats) -> Floats:
-    pull, curvature, squares = sums[..., 0], sums[..., 1], sums[..., 2]
-    return (pull**2 - LONE * squares) / (curvature + RIDGE) * np.where(pull < 0, AGAINST, 1)
+    """About twice the fall in the loss that a rule with these sums would bring."""
+    pull, curvature, squares = sums[:3]
+    gain: Floats = (pull**2 - _OWN_SHARE * squares) / (curvature + _STIFFNESS)
+    return np.where(pull < 0, _AGAINST * gain, gain)
 
 
-def _sample(lesson: Lesson, pull: Floats, curvature: Floats, budget: int) -> tuple[Rows, Floats]:
+def _draw(lesson: Lesson, need: Floats, size: int) -> tuple[Rows, Floats]:
+    """Priority sampling: rows and the chance that each had. A row's luck comes from its id."""
     index = lesson.index
-    rows = np.flatnonzero(pull)
-    chances = np.ones(len(rows))
-    if index.sizes[rows].sum() > budget:
-        size = np.abs(pull[rows])
-        priority = size / ((index.lots[rows] + 1.0) / 2.0**64)
-        order = np.argsort(-priority)
-        last = max(int(np.cumsum(index.sizes[rows[order]]).searchsorted(budget)), 100)
-        if last < len(rows):
-            bar = priority[order[last]]
-            rows, chances = rows[priority > bar], np.minimum(size[priority > bar] / bar, 1)
-    pull, curvature = pull[rows] / chances, curvature[rows] / chances
-    return rows, on_grid(np.column_stack((pull, curvature, pull**2)))
+    rows = np.flatnonzero(need)
+    count = max(size * len(rows) // max(int(index.sizes[rows].sum()), 1), _MIN_SAMPLE)
+    if len(rows) <= count:
+        return rows, np.ones(len(rows))
+    priority = need[rows] * 2.0**64 / (index.lots[rows] + 1.0)
+    bar = np.partition(priority, -count - 1)[-count - 1]
+    rows = rows[priority > bar]
+    return rows, np.minimum(need[rows] / bar, 1)
 
 
-def _restricted(entries, starts, columns, width):
-    places = np.full(width, -1, np.int32)
+def _restricted(entries: Columns, starts: Rows, columns: Rows, width: int) -> csr_array:
+    """The matrix of rows that are laid end to end, with only these columns, in their order."""
+    wanted = np.zeros(width, bool)
+    wanted[columns] = True
+    kept = np.flatnonzero(wanted.take(entries))
+    places = np.empty(width, np.int32)
     places[columns] = np.arange(len(columns))
-    moved = places.take(entries)
-    kept = np.flatnonzero(moved >= 0)
-    shape = (len(starts) - 1, len(columns))
-    return csr_array(
-        (np.ones(len(kept)), moved[kept], kept.searchsorted(starts).astype(np.int32)), shape
-    )
+    parts = np.ones(len(kept)), places.take(entries[kept]), kept.searchsorted(starts).astype("i4")
+    return csr_array(parts, (len(starts) - 1, len(columns)))
 
 
-def _top(values: Floats, count: int):
-    return (
-        values >= np.partition(values, -count)[-count] if len(values) > count else values > -np.inf
-    )
+def _top(values: Floats, count: int) -> Mask:
+    """The greatest values, and all that equal the last of them."""
+    if len(values) <= count:
+        return np.ones(len(values), bool)
+    top: Mask = values >= np.partition(values, -count)[-count]
+    return top

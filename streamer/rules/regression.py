@@ -17,7 +17,8 @@ Floats = NDArray[np.float64]
 
 _GRID = 2.0**24
 _HALVINGS = 8
-SMOOTH = 0.1
+_SMOOTH = 0.1
+"""The lasso is rounded off below this weight, so that Newton's method applies."""
 
 
 def on_grid(values: Floats) -> Floats:
@@ -55,7 +56,7 @@ class Regression:
         loss = self._loss(self.weights, self.margins)
         for _ in range(steps):
             pull, curvature = self.slopes()
-            stiffness = ridge + lasso / np.hypot(self.weights, SMOOTH)
+            stiffness = ridge + lasso / np.hypot(self.weights, _SMOOTH)
             self._hessian = self._curvatures(curvature) + np.diag(stiffness)
             gradient = self._matrix.T @ pull - stiffness * self.weights
             step = np.linalg.solve(self._hessian, gradient)
@@ -115,5 +116,5 @@ class Regression:
     def _loss(self, weights: Floats, margins: Floats) -> float:
         ridge, lasso, _ = self._penalties.T
         errors = np.log1p(np.exp(-np.abs(margins))) - np.minimum(margins, 0)
-        penalty = ridge @ weights**2 / 2 + lasso @ np.hypot(weights, SMOOTH)
+        penalty = ridge @ weights**2 / 2 + lasso @ np.hypot(weights, _SMOOTH)
         return float(on_grid(self.costs * errors).sum() + penalty)

@@ -14,7 +14,6 @@ from streamer.rules.regression import Floats
 from streamer.rules.relevance import logistic, relevance
 from streamer.rules.settings import RuleSettings
 from streamer.rules.vocabulary import KINDS, kinds
-from streamer.rules.warming import warming
 from streamer.rules.working_set import Example
 from streamer.text.terms import terms
 

@@ -1,129 +1,139 @@
 """The `weighted` method: a bias and signed rules, whose sum is the log-odds of a match."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from streamer.rules import proposals
+from streamer.rules import priors
 from streamer.rules.index import Rows
 from streamer.rules.lesson import Lesson
-from streamer.rules.profile import Condition, Profile, Rule
-from streamer.rules.regression import Regression, on_grid
+from streamer.rules.profile import Profile, Rule
+from streamer.rules.proposals import Effort, propose
+from streamer.rules.regression import Regression
 
-RIDGE = 0.5
-LASSO = 0.0
-PRICE = 0.5
-LONGER = 1.5
-NEG = 1.0
-POWER = 0.25
-ROUNDS = 12
-ADD = 16
-BEAM = 24
-BUDGET = 150_000
-SHIFT = 0.0
-BOOST = 4
-UADD = 4
-UBUDGET = 50_000
-MARGIN = 1.0
-OVER = 1.0
-
-
-class _Induction:
-    def __init__(self, lesson: Lesson, bias: float, rules: Sequence[Rule]) -> None:
-        self.lesson = lesson
-        index = lesson.index
-        odds = lesson.negative.sum() / lesson.positive.sum()
-        costs = lesson.positive * odds**POWER + lesson.negative
-        offsets = np.full(len(index), -2.0)
-        for rule in lesson.controls.pinned:
-            offsets[index.cover(rule.conditions)] += rule.weight
-        self.model = Regression(lesson.positive, costs, offsets)
-        self.rules: list[tuple[Condition, ...]] = [(), *(rule.conditions for rule in rules)]
-        self.model.add(
-            [index.cover(each) for each in self.rules],
-            [bias + 2, *(rule.weight for rule in rules)],
-            np.array([(0.3, 0, 0), *(_penalties(r.conditions, r.weight) for r in rules)]),
-        )
-
-    def grow(self, sources: Rows | None, count: int, beam: int, budget: int) -> int:
-        lesson, model = self.lesson, self.model
-        pull, curvature = model.slopes()
-        known = set(map(frozenset, self.rules))
-        found = []
-        for literals, features in proposals.propose(
-            lesson, (pull, curvature), sources, beam, budget
-        ):
-            cover = lesson.index.cover_columns(
-                (int(features[each // 2]), not each % 2) for each in literals
-            )
-            sums = np.array(
-                [pull[cover].sum(), curvature[cover].sum(), on_grid(pull[cover] ** 2).sum()]
-            )
-            gain = proposals._quality(sums) / proposals.GAIN ** (len(literals) - 1)
-            found.append((float(gain), literals, features, cover))
-        found.sort(key=lambda each: -each[0])
-        covers, weights, penalties = [], [], []
-        for gain, literals, features, cover in found:
-            if len(covers) == count or gain < PRICE:
-                break
-            conditions = lesson.conditions(literals, features)
-            if frozenset(conditions) not in known:
-                self.rules.append(conditions)
-                covers.append(cover)
-                weights.append(0.0)
-                penalties.append(_penalties(conditions, pull[cover].sum()))
-        if not covers:
-            return 0
-        model.add(covers, weights, np.array(penalties))
-        model.fit(3, 2.0)
-        self.prune(int(lesson.room * OVER))
-        return len(set(map(frozenset, self.rules)) - known)
-
-    def prune(self, room):
-        self.rules = [self.rules[place] for place in self.model.prune(room + 1)]
-
-    def result(self, profile: Profile) -> Profile:
-        lesson = self.lesson
-        bias, *weights = np.round(self.model.weights, 3).tolist()
-        rules = [
-            lesson.counted(Rule(conditions, weight), cover)
-            for conditions, weight, cover in zip(
-                self.rules[1:], weights, self.model.covers[1:], strict=True
-            )
-        ]
-        rules += [lesson.counted(r) for r in lesson.controls.pinned]
-        rules.sort(key=lambda rule: -rule.weight)
-        return replace(profile, bias=round(bias - 2 + SHIFT, 3), rules=tuple(rules))
-
-
-def _penalties(conditions, sign):
-    scale = LONGER ** (len(conditions) - 1) * (NEG if sign < 0 else 1)
-    return RIDGE * scale, LASSO * scale, PRICE * scale
+_PENALTIES = np.array([0.7, 0.4, 0.1])
+"""The ridge, the lasso and the price of a rule whose doubt is 1."""
+_PRIOR_BIAS, _BIAS_PENALTIES = -2.0, np.array([0.3, 0, 0])
+"""Until examples say otherwise, a document on which no rule fires does not match."""
+_BALANCE = 0.25
+"""A positive counts as the odds against it, to this power."""
+_LEAN = 0.06
+"""Rules fit their own positives better than later ones: the bias gains this much per log-odds."""
+_MARGIN = 1.0
+"""An example that is right by more log-odds than this calls for no induction."""
+_BOOST = 4
+_INSISTENCE = 3
+"""A window's mistakes count `_BOOST` times more, up to this many times, while they stay wrong."""
+_REBUILD, _REBUILD_RULES = Effort(beam=24, entries=150_000), 16
+_UPDATE_ENTRIES, _UPDATE_RULES = 40_000, 4
+FIRST = 8
+THIN = 3
+EXTRA = 5
 
 
 def rebuild(lesson: Lesson, profile: Profile) -> Profile:
-    induction = _Induction(lesson, -2.0, [])
+    """Add rules in rounds, each followed by a fit and by pruning, so late ones may swap in."""
+    induction = _Induction(lesson, _PRIOR_BIAS, ())
     induction.model.fit(10)
-    for turn in range(ROUNDS):
-        if not induction.grow(None, min(ADD, 4 + 4 * turn), BEAM, BUDGET):
+    for turn in range(math.ceil(lesson.room / _REBUILD_RULES) + EXTRA):
+        if not induction.grow(min(FIRST + 4 * turn, _REBUILD_RULES), _REBUILD, None):
             break
-    induction.model.fit(2)
-    induction.prune(lesson.room)
+    induction.model.fit(3)
+    induction.prune()
     induction.model.fit(10)
     return induction.result(profile)
 
 
 def teaches(profile: Profile, answer: bool, fired: Sequence[float]) -> bool:
-    log_odds = profile.bias + sum(fired)
-    return (log_odds if answer else -log_odds) < MARGIN
+    """Whether an example, on which rules of these weights fire, is wrong or nearly so."""
+    log_odds, bar = profile.bias + sum(fired), _bar(profile)
+    return (log_odds - max(bar, 0) if answer else min(bar, 0) - log_odds) < _MARGIN
 
 
 def update(lesson: Lesson, profile: Profile, hard: Rows) -> Profile:
-    induction = _Induction(lesson, profile.bias - SHIFT, lesson.learned(profile))
+    """Add a few rules from the terms of new, hard examples and of the latest positives."""
+    induction = _Induction(lesson, profile.bias, lesson.learned(profile))
     model = induction.model
-    model.costs[hard[model.margins[hard] < 0]] *= BOOST
-    induction.grow(np.append(hard, lesson.latest_positives()), UADD, lesson.settings.beam, UBUDGET)
-    model.fit(1)
-    induction.prune(lesson.room)
+    sources = np.append(hard, lesson.latest_positives())
+    effort = Effort(lesson.settings.beam, _UPDATE_ENTRIES)
+    bars = np.where(lesson.positive[hard], 1, -1) * (_bar(profile) - induction.lean)
+    for attempt in range(_INSISTENCE):
+        # The slack covers the rounding of the published weights.
+        mistakes = hard[model.margins[hard] < bars + 0.02]
+        if attempt and not len(mistakes):
+            break
+        model.costs[mistakes] *= _BOOST
+        induction.grow(_UPDATE_RULES, effort, sources)
     return induction.result(profile)
+
+
+def _bar(profile: Profile) -> float:
+    """The threshold as log-odds."""
+    threshold = min(max(profile.threshold, 0.01), 0.99)
+    return math.log(threshold / (1 - threshold))
+
+
+class _Induction:
+    """The learned rules of a profile and their regression. The bias is the rule of no conditions.
+
+    Pinned rules are a fixed part of each example's log-odds, which the others fit around.
+    """
+
+    def __init__(self, lesson: Lesson, bias: float, rules: Sequence[Rule]) -> None:
+        self._lesson = lesson
+        index = lesson.index
+        odds = lesson.negatives / lesson.positives
+        self.lean = _LEAN * math.log(odds)
+        cost = odds**_BALANCE
+        # A handful of examples could never pay the full penalties, and would teach nothing.
+        evidence = min(cost * lesson.positives, lesson.negatives)
+        self._penalties = _PENALTIES * evidence / (evidence + THIN)
+        offsets = np.full(len(index), _PRIOR_BIAS)
+        for rule in lesson.controls.pinned:
+            offsets[index.cover(rule.conditions)] += rule.weight
+        self.model = Regression(lesson.positive, lesson.positive * cost + lesson.negative, offsets)
+        self._rules = [(), *(rule.conditions for rule in rules)]
+        covers = [index.cover(conditions) for conditions in self._rules]
+        doubts = [
+            priors.doubt(lesson, rule.conditions, cover, rule.weight > 0)
+            for rule, cover in zip(rules, covers[1:], strict=True)
+        ]
+        self.model.add(
+            covers,
+            [bias - self.lean - _PRIOR_BIAS, *(rule.weight for rule in rules)],
+            np.vstack((_BIAS_PENALTIES, np.outer(doubts, self._penalties))),
+        )
+
+    def grow(self, count: int, effort: Effort, sources: Rows | None) -> bool:
+        """Try up to `count` new rules, fit all the weights and prune. Says whether any stayed."""
+        known = set(map(frozenset, self._rules))
+        proposals = [
+            proposal
+            for proposal in propose(self._lesson, *self.model.slopes(), effort, sources)
+            if proposal.promise > self._penalties[2] and frozenset(proposal.conditions) not in known
+        ][:count]
+        if proposals:
+            self._rules += [proposal.conditions for proposal in proposals]
+            penalties = np.outer([proposal.doubt for proposal in proposals], self._penalties)
+            self.model.add([each.cover for each in proposals], [0] * len(proposals), penalties)
+        self.model.fit(STEPS, tolerance=TOL)
+        self.prune()
+        return not known.issuperset(map(frozenset, self._rules))
+
+    def prune(self) -> None:
+        self._rules = [self._rules[place] for place in self.model.prune(self._lesson.room + 1)]
+
+    def result(self, profile: Profile) -> Profile:
+        lesson = self._lesson
+        bias, *weights = np.round(self.model.weights, 3).tolist()
+        learned = map(lesson.counted, map(Rule, self._rules[1:], weights), self.model.covers[1:])
+        rules = sorted(
+            (*learned, *map(lesson.counted, lesson.controls.pinned)), key=lambda rule: -rule.weight
+        )
+        return replace(profile, bias=round(bias + self.lean + _PRIOR_BIAS, 3), rules=tuple(rules))
+
+
+STEPS = 3
+TOL = 1.0

@@ -1,0 +1,43 @@
+"""What the `weighted` method believes of a rule before it sees how well the rule fits."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from streamer.rules.index import Rows
+from streamer.rules.lesson import Lesson
+from streamer.rules.profile import Condition
+from streamer.text.function_words import FUNCTION_STEMS
+from streamer.text.terms import Kind, split_term
+
+KIND_DOUBT: dict[Kind, float] = {"word": 1, "title": 1.1, "twice": 1.2, "phrase": 1.5, "digits": 1}
+"""The more terms a kind has, the more of them fit by chance."""
+CONDITION_DOUBT = 1.8
+FUNCTION_DOUBT = 1.5
+PS = 0.3
+NB = 1.0
+
+
+def doubt(lesson: Lesson, conditions: Sequence[Condition], cover: Rows, in_favour: bool) -> float:
+    """The factor on a rule's penalties. It is about 1 for one plain word that tells.
+
+    A rule is trusted as far as it also holds on its own, by the ratio of the shares of positives
+    and of negatives that it covers. That keeps out the words that only patch other rules.
+    """
+    positives, negatives = lesson.positives, lesson.negatives
+    unseen = PS / min(positives, negatives)
+    ratio = math.log(
+        (np.count_nonzero(lesson.positive[cover]) / positives + unseen)
+        / (np.count_nonzero(lesson.negative[cover]) / negatives + unseen)
+    )
+    trust = min(max(ratio if in_favour else -ratio, 0.5), 4) / 2
+    form = math.prod(_term_doubt(condition.term) for condition in conditions)
+    return form * CONDITION_DOUBT ** (len(conditions) - 1) / trust**NB
+
+
+@lru_cache(maxsize=1 << 14)
+def _term_doubt(term: str) -> float:
+    kind, stems = split_term(term)
+    return KIND_DOUBT[kind] * (FUNCTION_DOUBT if FUNCTION_STEMS.issuperset(stems) else 1)
