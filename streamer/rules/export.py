@@ -8,7 +8,7 @@ from streamer.errors import BadState
 from streamer.rules.export_file import SCHEMA, import_profiles
 from streamer.rules.profile import Condition, Controls, Profile, Rule
 from streamer.rules.sentences import clause, sentence
-from streamer.text.terms import join_words, make_term, split_term, stem, words
+from streamer.text.terms import TERMS_VERSION, join_words, make_term, split_term, stem, words
 
 __all__ = [
     "describe",
@@ -20,7 +20,6 @@ __all__ = [
 ]
 
 STORED_SCHEMA = 1
-"""Raise it when text/terms.py cuts words or names terms differently, and convert the older form."""
 
 _PLAIN = ("name", "version", "method", "threshold", "bias", "scheme", "warming")
 _COUNTS = ("positives", "negatives")
@@ -32,6 +31,7 @@ def profile_to_json(profile: Profile) -> dict[str, Any]:
     controls = profile.controls
     return {
         "schema": STORED_SCHEMA,
+        "terms": TERMS_VERSION,
         **_fields(profile, _PLAIN + _COUNTS),
         "rules": list(map(_store_rule, profile.rules)),
         "features": list(profile.features),
@@ -47,6 +47,9 @@ def profile_to_json(profile: Profile) -> dict[str, Any]:
 def profile_from_json(stored: Mapping[str, Any]) -> Profile:
     if (schema := stored.get("schema")) != STORED_SCHEMA:
         detail = f"A stored profile has schema {schema!r}; this release reads {STORED_SCHEMA}."
+        raise BadState("unknown_schema", detail)
+    if (terms := stored.get("terms", 1)) != TERMS_VERSION:
+        detail = f"A stored profile has terms of version {terms!r}, not {TERMS_VERSION}."
         raise BadState("unknown_schema", detail)
     try:
         controls = stored["controls"]

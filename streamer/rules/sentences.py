@@ -17,6 +17,7 @@ MAX_CONDITIONS = 16
 
 _TOKEN = re.compile(r'"[^"]*"|“[^”]*”|`[^`]*`|["“`]|[^\s"“`]+')
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+_NOT_IN_STEMS = re.compile(r"[:\x00-\x1f\ud800-\udfff]")
 _KEYWORDS = frozenset({"AND", "OR", "NOT", "IN", "TWICE"})
 _SUFFIXES = {"title": " IN TITLE", "twice": " TWICE"}
 _SIZES = {str(size): str(size) for size in range(1, MAX_DIGITS)}
@@ -60,9 +61,9 @@ def _spell(word: str, stems: tuple[str, ...]) -> str:
     real = words(word)
     spelled = join_words(real)
     if tuple(map(stem, words(spelled))) != stems:
-        # No word gives these stems. Some signs fold into text that splits anew, as ℃ into °c.
+        # The real word is not known, and a stem may change if it is stemmed again.
         return f"`{' '.join(stems)}`"
-    bare = len(real) == 1 and spelled.upper() not in _KEYWORDS and not _PUNCTUATION.search(spelled)
+    bare = len(real) == 1 and spelled.upper() not in _KEYWORDS
     return spelled if bare else f'"{spelled}"'
 
 
@@ -128,8 +129,8 @@ def _words(token: _Token) -> tuple[list[str], list[str]]:
         raise token.refused(f'expected a word; to test for this one, write "{text.lower()}"')
     if text.startswith("`"):
         real = stems = text[1:-1].split()
-        if ":" in text:
-            raise token.refused("a stem holds no colon")
+        if _NOT_IN_STEMS.search(text):
+            raise token.refused("a stem holds no colon and no unprintable character")
     else:
         if not text.startswith(('"', "“")) and (sign := _PUNCTUATION.search(text)):
             why = f"{sign[0]} has no meaning in a rule; words with punctuation go in double quotes"

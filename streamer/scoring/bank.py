@@ -19,6 +19,8 @@ _SWAPS = [
     (np.uint64(shift), np.uint64(mask))
     for shift, mask in ((7, 0x00AA00AA00AA00AA), (14, 0x0000CCCC0000CCCC), (28, 0xF0F0F0F0))
 ]
+_FEW_DOCUMENTS = 8
+"""Up to here one slow call beats a quick one for each layer."""
 
 
 class Sheet:
@@ -67,7 +69,9 @@ class Bank:
         self._places = (starts + self._ranks[:, None]) * exists
 
         self._table = np.concatenate([sheet.table for sheet in sheets]).ravel()
-        self._offsets = self._places[exists].argsort()[:, None] * 256
+        self._by_sheet = self._places[exists]
+        self._firsts = groups.cumsum() - groups
+        self._offsets = self._by_sheet.argsort()[:, None] * 256
 
         place, depth, present = np.concatenate([sheet.tests for sheet in sheets]).T
         owner = np.arange(len(sheets)).repeat([len(sheet.tests) for sheet in sheets])
@@ -82,6 +86,8 @@ class Bank:
         holds = bits.take(self._tests[0], axis=0)
         for tests in self._tests[1:]:
             holds &= bits.take(tests, axis=0)
+        if size == 1:
+            return np.packbits(holds & 1, bitorder="little")[:, None]
         blocks = np.ascontiguousarray(holds.transpose(0, 2, 1)).view("<u8")
         for shift, mask in _SWAPS:
             swapped = blocks >> shift
@@ -95,6 +101,9 @@ class Bank:
     def weigh(self, fired: Bits) -> NDArray[Any]:
         """The combined weight for each sheet and document."""
         weights: NDArray[Any] = self._table.take(fired + self._offsets)
+        if fired.shape[1] <= _FEW_DOCUMENTS:
+            by_sheet = weights.take(self._by_sheet, axis=0)
+            return self._combine.reduceat(by_sheet, self._firsts, dtype=weights.dtype)
         for start, size in self._layers:
             top = weights[:size]
             self._combine(top, weights[start : start + size], out=top)

@@ -20,7 +20,7 @@ _BITS = 28
 _NUMBER = (1 << _BITS) - 1
 _KINDS = ("word", "title", "twice", "digits", "phrase")
 _KIND_STARTS = np.array([1, *(kind << 2 * _BITS for kind in range(1, len(_KINDS) + 1))])
-_SIZES = {str(size): size << 1 for size in range(1, MAX_DIGITS + 1)}
+_SIZES = {str(size): size for size in range(1, MAX_DIGITS + 1)}
 
 
 def term_keys(terms: Sequence[str], vocabulary: Vocabulary) -> Integers:

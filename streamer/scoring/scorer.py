@@ -14,7 +14,7 @@ from streamer.scoring.messages import Expanded, build_messages, cut_to_fit, to_j
 from streamer.scoring.panel import Compiled, Findings, Panel, Verdicts
 from streamer.scoring.presence import Batch
 from streamer.scoring.settings import ScoringSettings
-from streamer.scoring.vocabulary import TRIGGER, Vocabulary, Words
+from streamer.scoring.vocabulary import Vocabulary, Words
 from streamer.text.document import Document
 
 # A batch is judged in slices, which bounds its memory and keeps its arrays in the CPU's cache.
@@ -109,7 +109,7 @@ class Scorer:
 
         expanded: list[Expanded] = [(document, ()) for document in documents]
         changed = []
-        for index in self._suspects(documents, words):
+        for index in self._suspects(documents, words, panel.vocabulary):
             expanded[index] = self._expander.expand(documents[index])
             if expanded[index][1]:
                 changed.append(index)
@@ -120,13 +120,13 @@ class Scorer:
             owners = np.concatenate([owners, changed])
         return panel, panel.judge(Batch(words, owners, len(documents))), expanded
 
-    def _suspects(self, documents: Sequence[Document], words: Words) -> set[int]:
+    def _suspects(
+        self, documents: Sequence[Document], words: Words, vocabulary: Vocabulary
+    ) -> set[int]:
         """The documents that the glossary might change."""
         if not self.glossary.entries:
             return set()
-        triggers = (words.codes & TRIGGER != 0).nonzero()[0]
-        fields = words.counts.cumsum().searchsorted(triggers, side="right")
-        suspects = set((fields >> 1).tolist())
+        suspects = {field >> 1 for field, _ in vocabulary.triggers(words)}
         suspects.update(
             index
             for index, document in enumerate(documents)

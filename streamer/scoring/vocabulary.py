@@ -1,15 +1,16 @@
 """From text to numbered stems, a batch at a time.
 
 A word is worked out once, by the functions of text/terms.py, and then remembered as a code: its
-stem's number, its count of digits and whether it may be an abbreviation. A large batch is cut into
-words, and looked up, as one numpy buffer. Every lookup compares the whole word, so a collision
-costs time and never changes a result.
+stem's number, its count of digits, and a number of its own if it may trigger an expansion. A large
+batch is cut into words, and looked up, as one numpy buffer. Every lookup compares the whole word,
+so a collision costs time and never changes a result.
 """
 
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain, compress, count
+from functools import lru_cache
+from itertools import chain, compress, count, repeat
 from operator import not_
 from typing import NamedTuple
 
@@ -21,10 +22,11 @@ from streamer.text.terms import digits, stem, words
 Integers = NDArray[np.intp]
 _Keys = NDArray[np.uint64]
 
-TRIGGER = 1
-"""The lowest bit of a code. The next four hold the digits, and the rest the stem."""
-DIGITS_MASK = 0b11110
-STEM_SHIFT = 5
+DIGITS_MASK = 0b1111
+"""The lowest bits of a code. The trigger's number follows them, and then the stem's."""
+STEM_SHIFT = 32
+_TRIGGER_SHIFT = 4
+_TRIGGER_MASK = (1 << STEM_SHIFT) - 1 - DIGITS_MASK
 
 CAPACITY = 32 << 20
 """Roughly the bytes of remembered words at which a vocabulary is full."""
@@ -32,8 +34,9 @@ _BYTES_PER_ENTRY = 100
 _SMALL_BATCH = 3000
 """Under this many bytes, numpy's cost per call outweighs a dictionary's per word."""
 
-_SPACE = ord(" ")
-_ONLY_WORDS = bytes(byte if bytes([byte]).isalnum() else _SPACE for byte in range(256))
+_LONG_RUN = 64
+
+_ONLY_WORDS = bytes(b if b > 127 or chr(b).isalnum() else ord(" ") for b in range(256))
 _FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
 _SCATTER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -54,6 +57,7 @@ class Vocabulary:
         self._may_trigger = may_trigger
         self._numbers: dict[str, int] = defaultdict(count(1).__next__)
         self._codes: dict[bytes, int] = {}
+        self._triggers: list[str] = []
         self._letters = 0
         self._short = _Slots(bits=18, width=1)
         self._long = _Slots(bits=16, width=2)
@@ -75,6 +79,15 @@ class Vocabulary:
                 codes = self._look_up(list(chain.from_iterable(split)))
                 return Words(codes, np.array(list(map(len, split)), np.intp))
             return self._read_at_once(fields)
+
+    def triggers(self, read: Words) -> Iterable[tuple[int, str]]:
+        """Each word that may be an abbreviation, as it is written, after its field's place."""
+        numbers = read.codes & _TRIGGER_MASK
+        if not len(at := (numbers != 0).nonzero()[0]):
+            return ()
+        fields = read.counts.cumsum().searchsorted(at, side="right").tolist()
+        places = ((numbers[at] >> _TRIGGER_SHIFT) - 1).tolist()
+        return zip(fields, map(self._triggers.__getitem__, places), strict=True)
 
     def _read_at_once(self, fields: Sequence[str]) -> Words:
         buffer, in_word, field_starts = _lay_out(fields)
@@ -102,41 +115,51 @@ class Vocabulary:
         return Words(codes, firsts[1:] - firsts[:-1])
 
     def _look_up(self, written: list[bytes]) -> Integers:
-        codes = list(map(self._codes.get, written))
-        if None in codes:
-            self._add(list(dict.fromkeys(compress(written, map(not_, codes)))))
-            codes = list(map(self._codes.get, written))
-        return np.array(codes, np.intp)
+        codes = np.fromiter(map(self._codes.get, written, repeat(0)), np.intp, len(written))
+        if len(unknown := (codes == 0).nonzero()[0]):
+            new = list(map(written.__getitem__, unknown.tolist()))
+            self._add(list(dict.fromkeys(new)))
+            codes[unknown] = list(map(self._codes.__getitem__, new))
+        return codes
 
     def _add(self, new: list[bytes]) -> None:
         spaced = b" ".join(new)
         self._letters += len(spaced)
-        # Only the words of ASCII fields are still to be folded.
-        folded = spaced.lower().decode().split(" ")
-        for written, word, number, triggers in zip(
-            new,
-            folded,
-            map(self._numbers.__getitem__, map(stem, folded)),
-            map(self._may_trigger, spaced.decode().split(" ")),
-            strict=True,
-        ):
-            size = int(digits(word)) if word.isdecimal() else 0
-            self._codes[written] = number << STEM_SHIFT | size << 1 | triggers
+        spelled, folded = spaced.decode().split(" "), spaced.lower().decode().split(" ")
+        codes = [self._numbers[each] << STEM_SHIFT for each in map(stem, folded)]
+        for index in compress(count(), map(str.isdecimal, folded)):
+            codes[index] |= int(digits(folded[index]))
+        for index in compress(count(), map(self._may_trigger, spelled)):
+            self._triggers.append(spelled[index])
+            codes[index] |= len(self._triggers) << _TRIGGER_SHIFT
+        self._codes.update(zip(new, codes, strict=True))
 
 
 def _spaced(field: str) -> bytes:
-    """The field's words with only spaces between them."""
+    """The field's words with only spaces between them. Those of ASCII keep their case."""
+    spaced = field.encode("utf-8", "surrogatepass").translate(_ONLY_WORDS)
     if field.isascii():
-        return field.encode().translate(_ONLY_WORDS)
-    return " ".join(words(field)).encode()
+        return spaced
+    return b" ".join(
+        [
+            run if run.isascii() else _cut_again(run) if len(run) < _LONG_RUN else _cut(run)
+            for run in spaced.split()
+        ]
+    )
+
+
+def _cut(run: bytes) -> bytes:
+    return " ".join(words(run.decode("utf-8", "surrogatepass"))).encode()
+
+
+_cut_again = lru_cache(maxsize=1 << 16)(_cut)
 
 
 def _lay_out(fields: Sequence[str]) -> tuple[bytes, NDArray[np.bool_], Integers]:
     """One buffer, whether each of its bytes is in a word, and where each field starts."""
     # The padding lets any word be loaded as two 8-byte integers.
     parts = ["", *fields, " " * 16]
-    foreign = list(compress(count(), map(not_, map(str.isascii, parts))))
-    for index in foreign:
+    for index in compress(count(), map(not_, map(str.isascii, parts))):
         parts[index] = _spaced(parts[index]).decode("latin-1")
     buffer = " ".join(parts).encode("latin-1")
     starts = (np.fromiter(map(len, parts), np.intp, len(parts))[:-1] + 1).cumsum()
@@ -144,9 +167,7 @@ def _lay_out(fields: Sequence[str]) -> tuple[bytes, NDArray[np.bool_], Integers]
     octets = np.frombuffer(buffer, np.uint8)
     in_word = (octets | 32) - ord("a") < 26
     in_word |= octets - ord("0") < 10
-    for index in foreign:
-        part = slice(starts[index - 1], starts[index])
-        in_word[part] = octets[part] != _SPACE
+    in_word |= octets > 127
     return buffer, in_word, starts
 
 

@@ -1,0 +1,37 @@
+"""Profiles written as sentences, and a small glossary with each kind of entry."""
+
+from streamer.abbreviations.glossary import Entry, Glossary, Usage
+from streamer.rules.profile import Profile, Rule
+from streamer.rules.sentences import parse_rule
+from streamer.scoring.scorer import Scorer
+from streamer.scoring.settings import ScoringSettings
+from streamer.text.document import Document
+
+GLOSSARY = Glossary(
+    3,
+    {
+        "rwy": Entry("RWY", "runway", confidence=0.99),
+        "f/o": Entry("F/O", "first officer"),
+        "s": Entry("S", "south", usage=Usage(spellings=("S",), neighbours=())),
+        "dep": Entry("DEP", "departure", usage=Usage(neighbours=("bird", "runway"))),
+        "eng": Entry("ENG", "engine", usage=Usage(spellings=("ENG",))),
+        "ул": Entry("ул", "улица"),
+        "oil": Entry("OIL", "operations log", status="suggested"),
+    },
+)
+
+
+def rule(text, weight=5.0, **fields):
+    return Rule(parse_rule(text), weight, **fields)
+
+
+def profile(name, rules, **fields):
+    return Profile(name, rules=tuple(rule(*each) for each in rules.items()), **fields)
+
+
+def scorer(*profiles, glossary=GLOSSARY, floor=0.05, previous=None):
+    return Scorer(profiles, glossary, ScoringSettings(floor=floor), previous)
+
+
+def matches(one_profile, text, title=""):
+    return bool(scorer(one_profile).score([Document("d", text, title)])[0]["labels"])

@@ -1,0 +1,178 @@
+"""Every fast path gives exactly what the plain reference gives."""
+
+import random
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from streamer.abbreviations.glossary import Entry, Glossary, Usage
+from streamer.rules.profile import Condition, Profile, Rule
+from streamer.scoring import vocabulary
+from streamer.text.document import Document
+from streamer.text.terms import split_term, terms, words
+from tests.scoring.reference import reference_messages
+from tests.scoring.samples import GLOSSARY, scorer
+from tools import corpora as corpus
+
+# Words on either side of the 8 and 16 bytes that are loaded at once, and ones that share those.
+ASCII = [
+    *("bird", "Birds", "strike", "runway", "RWY", "rwy", "F/O", "f/o", "S", "DEP", "dep", "ENG"),
+    *("eng", "oil", "a", "27", "1987", "1234567890123", "x9", "abcdefgh", "abcdefghi", "ABCDEFGH"),
+    *("abcdefghijklmnop", "abcdefghijklmnopq", "abcdefghijklmnopr", "abcdefghijklmnoq", "z" * 70),
+]
+FOREIGN = [
+    "café",
+    "cafe\u0301",
+    "ул",
+    "東京",
+    "İZMİR",
+    "ß",
+    "℃",
+    "℀",
+    "٢٧",
+    "🙂",
+    "\ud800",
+    "ＲＷＹ",
+]
+GAPS = [" ", " ", " ", "", "\n", "\0", ".", "/", "-", "_", "@", "[", "`", "{", ":", "\x7f", "\t"]
+
+
+def texts(pieces):
+    pairs = st.lists(st.tuples(pieces, st.sampled_from(GAPS)), max_size=12)
+    return pairs.map(lambda drawn: "".join(word + gap for word, gap in drawn))
+
+
+FIELDS = texts(st.sampled_from(ASCII)) | texts(
+    st.sampled_from(ASCII + FOREIGN) | st.text(max_size=3)
+)
+DOCUMENTS = st.lists(st.builds(Document, st.just("d"), FIELDS, FIELDS), min_size=1, max_size=11)
+
+
+def random_profiles(documents, chance, count=4, most_rules=20):
+    """Profiles of both methods over the documents' own terms, and a few that they lack."""
+    long_forms = Document("", "runway runway first officer south departure engine улица 1", "south")
+    pool = sorted({term for each in [*documents, long_forms] for term in terms(each)})
+    plain = [term for term in pool if split_term(term)[0] == "word"]
+
+    def conditions():
+        chosen = chance.sample(pool, chance.choice([1, 1, 2, 3, 5]))
+        return tuple(Condition(term, chance.random() < 0.7) for term in chosen)
+
+    def one(name):
+        hybrid = chance.random() < 0.4
+        low, high = (0, 1) if hybrid else (-4, 6)
+        size = chance.randint(0, most_rules)
+        return Profile(
+            name,
+            version=chance.randint(1, 99),
+            method="hybrid" if hybrid else "weighted",
+            rules=tuple(Rule(conditions(), chance.uniform(low, high)) for _ in range(size)),
+            threshold=chance.random(),
+            bias=chance.uniform(-6, 1),
+            features=tuple(chance.sample(plain, chance.randint(0, min(len(plain), 50)))),
+            scheme=chance.choice(["split", "average"]),
+        )
+
+    return [one(f"p{index}") for index in range(count)]
+
+
+def assert_same(got, expected):
+    assert got == expected
+    assert [list(m["scores"]) for m in got] == [list(m["scores"]) for m in expected]
+
+
+@pytest.mark.parametrize("small_batch", [0, 10**9], ids=["numpy", "dictionary"])
+@settings(max_examples=120)
+@given(documents=DOCUMENTS, seed=st.integers(0, 999))
+def test_any_text_scores_as_the_reference_scores_it(small_batch, documents, seed):
+    profiles = random_profiles(documents, random.Random(seed))
+    expected = reference_messages(profiles, GLOSSARY, documents)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(vocabulary, "_SMALL_BATCH", small_batch)
+        fast = scorer(*profiles)
+        assert_same(fast.score(documents), expected)
+        assert_same(fast.score(documents[::-1]), expected[::-1])
+        assert_same(fast.score(documents[:1]), expected[:1])
+
+
+def generated(count, seed, pieces=ASCII * 20 + FOREIGN):
+    chance = random.Random(seed)
+
+    def text(size):
+        return "".join(chance.choice(pieces) + chance.choice(GAPS) for _ in range(size))
+
+    return [Document(str(n), text(chance.randrange(30)), text(n % 4)) for n in range(count)]
+
+
+def test_every_term_of_a_document_is_found_and_no_other():
+    documents = generated(40, seed=0)
+    pool = sorted({term for document in documents for term in terms(document)})
+    profiles = [Profile(str(n), rules=(Rule((Condition(t),), 9),)) for n, t in enumerate(pool)]
+    messages = scorer(*profiles, glossary=Glossary()).score(documents * 2)
+    for document, message in zip(documents * 2, messages, strict=True):
+        assert {pool[int(name)] for name in message["labels"]} == terms(document)
+
+
+@pytest.mark.parametrize("scatter", [0, 1, 1 << 46])
+def test_words_that_collide_are_still_told_apart(monkeypatch, scatter):
+    monkeypatch.setattr(vocabulary, "_SCATTER", np.uint64(scatter))
+    documents = generated(600, seed=1)
+    profiles = random_profiles(documents[:20], random.Random(1), count=8)
+    assert_same(
+        scorer(*profiles).score(documents), reference_messages(profiles, GLOSSARY, documents)
+    )
+
+
+def test_threads_agree_while_the_vocabulary_is_replaced_under_them(monkeypatch):
+    monkeypatch.setattr(vocabulary, "CAPACITY", 30_000)
+    documents = generated(900, seed=2)
+    profiles = random_profiles(documents[:20], random.Random(2))
+    shared = scorer(*profiles)
+    batches = [documents[start : start + 60] for start in range(0, len(documents), 60)]
+    with ThreadPoolExecutor(4) as pool:
+        got = [message for batch in pool.map(shared.score, batches) for message in batch]
+    assert_same(got, reference_messages(profiles, GLOSSARY, documents))
+
+
+def test_a_successor_scores_as_a_new_scorer_and_leaves_its_predecessor_alone():
+    documents = generated(80, seed=3)
+    chance = random.Random(3)
+    profiles, glossary = random_profiles(documents[:5], chance), GLOSSARY
+    current = scorer(*profiles)
+    for step in range(12):
+        earlier, expected = current, current.score(documents)
+        other = random_profiles(documents[step * 5 :][:5], chance)
+        profiles = [chance.choice(pair) for pair in zip(profiles, other, strict=True)]
+        if step % 4 == 3:
+            word = ASCII[step - 3]
+            entries = {**glossary.entries, word.lower(): Entry(word, "engine")}
+            glossary = Glossary(step, entries)
+        current = scorer(*profiles, glossary=glossary, previous=earlier)
+        assert_same(current.score(documents), reference_messages(profiles, glossary, documents))
+        assert earlier.score(documents) == expected
+
+
+def test_no_character_folds_into_an_ascii_capital_or_sign():
+    """The vocabulary lower-cases and splits all words again, as bytes."""
+    folded = [word.encode() for word in words(" ".join(map(chr, range(sys.maxunicode + 1))))]
+    assert len(folded) > 100_000
+    assert b" ".join(folded).lower().split() == folded
+    assert all(byte > 127 or chr(byte).isalnum() for byte in set(b"".join(folded)))
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["reuters21578/test", "banking77/test", "aviation/asrs_abbreviated", "aviation/asrs_plain"],
+)
+def test_real_documents_score_as_the_reference_scores_them(corpora, name):
+    documents = list(map(corpus.document, corpus.rows(corpora, name)))[:600]
+    profiles = random_profiles(documents[:3], random.Random(4), count=6, most_rules=100)
+    unsure = Entry("Corp", "corporation", usage=Usage(neighbours=("said", ".")))
+    glossary = replace(GLOSSARY, entries={**GLOSSARY.entries, "corp": unsure})
+    got = scorer(*profiles, glossary=glossary).score(documents)
+    assert_same(got, reference_messages(profiles, glossary, documents))
