@@ -87,7 +87,7 @@ def _draw_histogram(axes: "Axes", report: Report) -> None:
     axes.set_yscale("log")
     axes.yaxis.set_major_formatter("{x:,.0f}")
     top = max(10, 2 * max(report.others.max(), report.members.max()))
-    axes.set(xlim=(0, 1), ylim=(0.7, top), xlabel="Score", ylabel="Documents, once a profile")
+    axes.set(xlim=(0, 1), ylim=(0.7, top), xlabel="Score", ylabel="Documents, over all profiles")
     axes.tick_params(axis="y", which="minor", labelleft=False)
     axes.legend(loc="upper center")
     axes.set_title("Scores of members and non-members", fontsize=11)
