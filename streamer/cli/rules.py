@@ -10,7 +10,7 @@ from streamer.cli.options import AsJson, ProfileName
 from streamer.cli.terminal import count, percent, say, show, show_json, show_table
 from streamer.errors import BadInput
 from streamer.rules.export import describe
-from streamer.rules.profile import Method, Rule
+from streamer.rules.profile import MAX_WEIGHT, Method, Rule
 from streamer.rules.sentences import parse_rule
 from streamer.settings import Settings
 
@@ -42,7 +42,10 @@ def add(
     text: Annotated[str, typer.Argument(help="Such as: runway AND NOT closed")],
     settings: Settings,
     weight: Annotated[
-        float | None, typer.Option(help="By default, enough to match on its own.")
+        float | None,
+        typer.Option(
+            min=-MAX_WEIGHT, max=MAX_WEIGHT, help="By default, enough to match on its own."
+        ),
     ] = None,
 ) -> None:
     """Add a rule of your own. It is pinned."""

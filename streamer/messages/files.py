@@ -67,6 +67,11 @@ class FileReader:
             "labels": ["labels", "label"],
         }
         self._names = {name: list(dict.fromkeys(names)) for name, names in usual.items()}
+        # A column that merely has the usual name of the other kind of answer is not one.
+        if "labels" in layout.columns:
+            self._names.update(profile=[], match=[])
+        if "profile" in layout.columns:
+            self._names.update(labels=[])
         self._names.update({name: [column] for name, column in layout.columns.items()})
 
     def documents(self) -> Rows[Document]:
@@ -96,8 +101,14 @@ class FileReader:
                     yield line, item
             except BadInput as error:
                 yield line, _with_hint(error, line)
+        self._note_what_never_came(wanted)
+
+    def _note_what_never_came(self, wanted: Sequence[str]) -> None:
+        if not self._seen:
+            self._note("It holds no rows that could be read.")
+            return
         expected = {*self._layout.columns, *(["text"] if "title" in self._seen else [])}
-        for name in sorted(expected.intersection(wanted) - self._seen) if self._seen else ():
+        for name in sorted(expected.intersection(wanted) - self._seen):
             self._note(f"No row has `{self._names[name][0]}`, so the {name} was left out.")
 
     def _rows(self, wanted: Sequence[str], needed: Sequence[Sequence[str]]) -> Rows[dict[str, Any]]:
@@ -175,6 +186,8 @@ class FileReader:
                 continue
             cells = {name: row.cells[column] for name, column in columns.items()}
             cells.update({n: cells[n].strip() for n in cells.keys() - {"text", "title"}})
+            if cells.get("id", "").endswith(".0"):
+                self._note("Ids end in .0, as numbers do. They are text: 12.0 does not name 12.")
             yield row.line, self._checked(cells)
 
     def _checked(self, fields: dict[str, Any]) -> dict[str, Any] | BadInput:
@@ -188,8 +201,6 @@ class FileReader:
     def _label(self, fields: dict[str, Any]) -> Label | None:
         if self._tabular:
             fields = _without_blanks(fields)
-        if "labels" in self._layout.columns:
-            fields = {name: fields[name] for name in fields.keys() - {"profile", "match"}}
         if fields.get("profile") is not None:
             fields["profile"] = label_cells.name_of(fields["profile"])
             if "match" in fields:

@@ -8,8 +8,9 @@ from streamer.errors import BadInput
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
+# Also the zones +0100 and +01, which strftime and databases write.
 _RFC_3339 = re.compile(
-    r"(\d{4}-\d\d-\d\d[T ]\d\d:\d\d:)(\d\d)((?:\.\d+)?(?:Z|[+-]\d\d:\d\d))", re.ASCII | re.I
+    r"(\d{4}-\d\d-\d\d[T ]\d\d:\d\d:)(\d\d)((?:\.\d+)?(?:Z|[+-]\d\d(?::?\d\d)?))", re.ASCII | re.I
 )
 
 
