@@ -2,6 +2,8 @@
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
+from streamer.messages.reasons import REASONS
+
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300)
 
 
@@ -68,6 +70,8 @@ class Metrics:
             self.labels.labels(outcome)
         for outcome in ("changed", "unchanged", "discarded", "failed"):
             self.inductions.labels(outcome)
+        for reason in REASONS:
+            self.dead_letters.labels(reason)
         for kind in ("incremental", "full", "glossary"):
             self.induction.labels(kind)
 

@@ -38,6 +38,7 @@ class Breaker:
         self._settings = settings
         self._gauge = metrics.halted.labels(topic)
         self._gauge.set(0)
+        metrics.tombstones.labels(topic)
         self._recent: deque[bool] = deque(maxlen=settings.records)
         self._run = 0
         self._run_began = 0.0

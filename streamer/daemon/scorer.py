@@ -61,6 +61,8 @@ class ScorerLoop(Loop):
         limits = self._log.record_limit(topics.scores), self._log.record_limit(topics.dead_letters)
         records = self._subscription.poll(self._batch_size, 0.25)
         if records:
+            # So that lag shows where the very first batch is held up.
+            self.consumed = self.consumed or {r[:2]: r.offset for r in reversed(records)}
             if not self._process(records, writer, *limits):
                 return
             self._subscription.commit()

@@ -1,13 +1,12 @@
 """Stands by until this process leads, runs a learner while it does, and then stands by again."""
 
 import logging
-import sqlite3
 import time
 from contextlib import ExitStack, closing
 
 from streamer.daemon.learner.loop import Learner
 from streamer.daemon.learner.outbox import Outbox
-from streamer.daemon.learner.scratch import Scratch
+from streamer.daemon.learner.scratch import Scratch, scratch_errors
 from streamer.daemon.learner.tenure import Tenure
 from streamer.daemon.loops import Loop
 from streamer.daemon.metrics import Metrics
@@ -43,7 +42,9 @@ class Office(Loop):
                         self._serve(candidacy)
                     elif not self.ready:
                         self.ready = self._log.has_learner()
-                except (Fenced, Unavailable, sqlite3.OperationalError) as error:
+                except (Fenced, Unavailable) as error:
+                    if not self._resident and isinstance(error, Unavailable):
+                        raise  # Someone waits at a terminal.
                     if not self.stopping.is_set():
                         logger.warning("The learner stands by: %s", error)
                     # The pause lets a fenced learner hear that it no longer leads.
@@ -56,7 +57,7 @@ class Office(Loop):
 
         log, settings, metrics = self._log, self._settings, self._metrics
         began = time.monotonic()
-        with ExitStack() as cleanup:
+        with scratch_errors(), ExitStack() as cleanup:
             cleanup.callback(self._step_down)
             journal = cleanup.enter_context(closing(candidacy.journal()))
             scratch = cleanup.enter_context(closing(Scratch(settings.learner.scratch_dir)))
@@ -77,3 +78,4 @@ class Office(Loop):
         metrics = self._metrics
         for gauge in (metrics.learner_active, metrics.pending_labels, metrics.waiting_labels):
             gauge.set(0)
+        metrics.halted.labels(self._settings.topics.labels).set(0)
