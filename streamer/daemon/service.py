@@ -106,7 +106,12 @@ class Daemon:
         return next((halt.halted for halt in halts if halt and halt.halted), None)
 
     def _restored_scorer(self) -> Scorer | None:
-        return self.scorer() if self.client.follower.restored else None
+        follower = self.client.follower
+        if not follower.restored:
+            return None
+        # Only the learner can tell a first start from the loss of the models topic.
+        doubtful = not follower.snapshot.progress.revision and self._office
+        return None if doubtful and not doubtful.ready else self.scorer()
 
     def _documents_consumed(self) -> Offsets:
         return self._scoring.consumed if self._scoring else {}

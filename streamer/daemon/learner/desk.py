@@ -1,6 +1,7 @@
 """Receives commands, keeps them until they are done, and replies."""
 
 import logging
+import sqlite3
 import time
 from collections.abc import Callable
 from dataclasses import asdict
@@ -70,6 +71,8 @@ class Desk:
                     reply = {"error": {**fields, "line": error.line, "passing": False}}
                 else:
                     reply = {"error": {**fields, "passing": True}}
+            except sqlite3.OperationalError:
+                raise  # A full disk may have undone earlier labels too, so the learner must go.
             except Exception as error:
                 # Left to end the learner, this command would end each successor too.
                 logger.exception("A command failed")

@@ -101,11 +101,6 @@ class History:
     def without(self, retracted: Callable[[Mark], bool]) -> "History":
         """As if those labels had never come. A forgotten document stays forgotten."""
         marks = [mark for mark in self.marks if mark.forgets_document or not retracted(mark)]
-        answering = [n for n, mark in enumerate(marks) if not mark.forgets]
-        if answering and not any(mark.text for mark in marks):
-            # These labels named the document by id, and relied on a retracted label's text.
-            text = next(mark.text for mark in reversed(self.marks) if mark.text)
-            marks[answering[-1]] = marks[answering[-1]]._replace(text=text)
         return self._holding(marks, self.texts)
 
     def to_json(self) -> dict[str, Any]:
@@ -119,6 +114,11 @@ class History:
         return cls(id, marks, texts, frozenset(fields["graded"]))
 
     def _holding(self, marks: list[Mark], texts: Mapping[str, tuple[str, str]]) -> "History":
+        answering = [n for n, mark in enumerate(marks) if not mark.forgets]
+        if answering and not any(mark.text for mark in marks):
+            # These labels named the document by id, and relied on the text of one that has gone.
+            text = next((mark.text for mark in reversed(self.marks) if mark.text), None)
+            marks[answering[-1]] = marks[answering[-1]]._replace(text=text)
         used = {mark.text: texts[mark.text] for mark in marks if mark.text}
         return replace(self, marks=tuple(marks), texts=used)
 

@@ -136,7 +136,7 @@ class Inductions:
         for name, standing in self._free():
             if standing.learned < self.window.closed and self._skips_window(standing):
                 due.append((False, max(standing.asked_at, self.window.closed_at), name))
-            elif standing.needs_rebuild and standing.counts_at_rebuild:
+            elif standing.needs_rebuild and (standing.counts_at_rebuild or not self.window.is_open):
                 due.append((True, standing.asked_at, name))
         if not due:
             return self._next_recount()
@@ -144,7 +144,7 @@ class Inductions:
         return self._task(RebuildProfile(name), [name], since)
 
     def _next_recount(self) -> Task | None:
-        stale = [name for name, s in self._free() if s.counted < s.learned and not s.failures]
+        stale = [name for name, s in self._free() if s.counted < s.learned]
         now = time.monotonic()
         if not self._to_recount and now - self._recounted_at >= self._settings.recount_seconds:
             self._to_recount, self._recounted_at = stale, now

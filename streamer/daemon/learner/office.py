@@ -40,8 +40,9 @@ class Office(Loop):
                     if candidacy.leads(0.5 if self.ready else 0.05):
                         self.ready = False
                         self._serve(candidacy)
-                    elif not self.ready:
-                        self.ready = self._log.has_learner()
+                    elif not self.ready and self._log.has_learner():
+                        # On Kafka that may be this very process, a moment before it is told.
+                        self.ready = not (self._resident and candidacy.leads(1))
                 except (Fenced, Unavailable) as error:
                     if not self._resident and isinstance(error, Unavailable):
                         raise  # Someone waits at a terminal.

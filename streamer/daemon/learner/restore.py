@@ -9,6 +9,7 @@ from streamer.daemon.learner.catalogue import Catalogue
 from streamer.daemon.learner.examples import Examples
 from streamer.daemon.learner.tenure import Tenure
 from streamer.daemon.learner.waiting import Waiting
+from streamer.errors import BadState, Fenced
 from streamer.log.interface import Log, Offsets, behind
 from streamer.state.envelope import damaged, decoding
 from streamer.state.models import Snapshot
@@ -43,6 +44,17 @@ class Restored:
         self.commands: dict[str, Part] = {}
         self.position = Position()
         self._scratch = tenure.scratch
+        ends = tenure.log.ends([settings.state_topic])
+        try:
+            self._read(tenure, tick)
+        except BadState:
+            # A learner that was paused here may have read half of what its successor wrote.
+            if tenure.log.ends([settings.state_topic]) != ends:
+                raise Fenced("fenced", "Another learner has taken over.") from None
+            raise
+
+    def _read(self, tenure: Tenure, tick: Callable[[], None]) -> None:
+        settings, outbox = tenure.settings, tenure.outbox
         for row in read_rows(tenure.log, outbox.state, tick):
             with decoding(settings.state_topic, row.offset):
                 self._take(row)

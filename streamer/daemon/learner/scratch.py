@@ -4,16 +4,20 @@ It keeps what is too large for memory. All of it can be read again from the log,
 synced, and each learner starts with an empty one.
 """
 
+import errno
 import fcntl
 import os
 import shutil
 import sqlite3
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import orjson
+
+from streamer.errors import BadSettings, Unavailable
 
 _PREFIX = "streamer-learner-"
 _SCHEMA = """
@@ -42,15 +46,16 @@ CREATE TABLE shared (
 
 class Scratch:
     def __init__(self, parent: Path | None) -> None:
-        parent = parent or Path(tempfile.gettempdir())
-        parent.mkdir(parents=True, exist_ok=True)
-        _sweep(parent)
-        self._folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent))
-        self._lock = os.open(self._folder, os.O_RDONLY)
-        fcntl.flock(self._lock, fcntl.LOCK_EX)
-        self.path = self._folder / "scratch.db"
-        self.db = sqlite3.connect(self.path)
-        self.db.executescript(_SCHEMA)
+        with ExitStack() as cleanup:
+            folder = _make_folder(parent)
+            lock = os.open(folder, os.O_RDONLY)
+            cleanup.callback(os.close, lock)
+            cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            self.path = folder / "scratch.db"
+            self.db = cleanup.enter_context(closing(sqlite3.connect(self.path)))
+            self.db.executescript(_SCHEMA)
+            self._cleanup = cleanup.pop_all()
 
     def share(self, kind: str, name: str, value: Any) -> None:
         """Put a value where workers find it, once the database is committed."""
@@ -60,9 +65,29 @@ class Scratch:
         )
 
     def close(self) -> None:
-        self.db.close()
-        shutil.rmtree(self._folder, ignore_errors=True)
-        os.close(self._lock)
+        self._cleanup.close()
+
+
+@contextmanager
+def scratch_errors() -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        detail = f"Cannot use the learner's scratch folder (learner.scratch_dir): {error}."
+        raise Unavailable("disk_error", detail) from None
+
+
+def _make_folder(parent: Path | None) -> Path:
+    try:
+        parent = parent or Path(tempfile.gettempdir())
+        parent.mkdir(parents=True, exist_ok=True)
+        _sweep(parent)
+        return Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent))
+    except OSError as error:
+        detail = f"The learner cannot make its scratch folder (learner.scratch_dir): {error}"
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise Unavailable("disk_full", detail) from None
+        raise BadSettings("bad_setting", detail) from None
 
 
 def _sweep(parent: Path) -> None:
