@@ -6,10 +6,11 @@ import numpy as np
 
 from streamer.abbreviations.contexts import count_contexts
 from streamer.abbreviations.corpus import Corpus, Vocabulary, sample
-from streamer.abbreviations.lexicon import FUNCTION_WORDS, english
+from streamer.abbreviations.lexicon import english
 
 _PHRASES_A_FORM = 12
 _MOST_SLASHED = 200
+_PARTICLES = frozenset(("up", "down", "out", "off", "over", "around"))
 
 
 class Evidence:
@@ -59,10 +60,8 @@ class Evidence:
         if not slashed:
             return {}
         ids = np.concatenate([self.text.ids, self.reference.ids])
-        usable = np.array(
-            [len(w) > 2 and w.isalpha() and self.lexicon.is_listed(w) for w in self.words]
-        )
-        leads = usable & np.array([word not in FUNCTION_WORDS for word in self.words])
+        leads = np.array([self.lexicon.is_content(word) for word in self.words])
+        usable = leads | np.array([word in _PARTICLES for word in self.words])
         adjacent = (ids[:-1] * size + ids[1:])[leads[ids[:-1]] & usable[ids[1:]]]
         codes, seen = np.unique(adjacent, return_counts=True)
         first, second = np.divmod(codes[np.argsort(-seen, kind="stable")[: (seen > 1).sum()]], size)

@@ -1,7 +1,9 @@
 """Expanding text with a glossary. This is on the scorers' hot path: it only looks things up."""
 
 import math
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping
+from functools import lru_cache
 from itertools import accumulate, compress, count
 from typing import NamedTuple
 
@@ -13,6 +15,8 @@ _REMEMBERED_CHUNKS = 100_000
 _LONGEST_REMEMBERED = 40
 # Farther than this from an abbreviation, nothing in the next chunk can be its neighbour.
 _REACH = 60
+_RUN = re.compile("[a-z0-9]+")
+_short_chunk_tokens = lru_cache(maxsize=1 << 14)(tokens)
 
 
 class Expansion(NamedTuple):
@@ -46,10 +50,11 @@ class _Chunks(dict[str, tuple[_Hit, ...]]):
 
     def __init__(self, entries: Mapping[str, Entry]) -> None:
         self._entries = entries
+        self._openings = {key.partition("/")[0] for key in entries}
 
     def __missing__(self, chunk: str) -> tuple[_Hit, ...]:
         hits = []
-        if not chunk.isalpha() or key_of(chunk) in self._entries:
+        if self._may_hit(chunk):
             for start, end, key, free in tokens(chunk):
                 entry = self._entries.get(key) if free else None
                 short = chunk[start:end]
@@ -63,6 +68,11 @@ class _Chunks(dict[str, tuple[_Hit, ...]]):
             self[chunk] = tuple(hits)
         return tuple(hits)
 
+    def _may_hit(self, chunk: str) -> bool:
+        if chunk.isalpha():
+            return key_of(chunk) in self._entries
+        return not chunk.isascii() or not self._openings.isdisjoint(_RUN.findall(chunk.lower()))
+
 
 class Expander:
     """Replaces the active entries of one glossary. Safe to share between threads."""
@@ -70,21 +80,34 @@ class Expander:
     def __init__(self, glossary: Glossary) -> None:
         self._entries = {k: e for k, e in glossary.entries.items() if e.status == "active"}
         self._chunks = _Chunks(self._entries)
-        self._slashed = {max(reversed(k.split("/")), key=len) for k in self._entries if "/" in k}
+        tails = {re.escape(key.partition("/")[2]) for key in self._entries if "/" in key}
+        self._slashed = re.compile(rf"/(?i:{'|'.join(sorted(tails)) or '(?!)'})(?![A-Za-z])")
 
     def may_trigger(self, word: str) -> bool:
-        """An ASCII document is unchanged unless this holds for a run of its letters and digits."""
-        key = word.lower()
-        entry = self._entries.get(key)
-        unaided = entry and entry.usage.neighbours != () and _is_spelled_like(entry, word)
-        return bool(unaided) or key in self._slashed
+        """Whether a run of ASCII letters and digits can start a change to its document."""
+        entry = self._entries.get(word.lower())
+        return entry is not None and entry.usage.neighbours != () and _is_spelled_like(entry, word)
 
-    def expand(self, document: Document) -> tuple[Document, tuple[Expansion, ...]]:
-        """The expanded document, the same object if unchanged, and its expansions in order."""
+    def hides_triggers(self, text: str) -> bool:
+        """Whether a field could change even though none of its words `may_trigger`."""
+        return not text.isascii() or ("/" in text and self._slashed.search(text) is not None)
+
+    def expand(
+        self, document: Document, triggers: Collection[str] | None = None
+    ) -> tuple[Document, tuple[Expansion, ...]]:
+        """The expanded document, the same object if unchanged, and its expansions in order.
+
+        If no field `hides_triggers`, the words that `may_trigger` can be given to save a search.
+        """
         if not self._entries:
             return document, ()
-        in_title = self._find(document.title) if document.title else []
-        in_text = self._find(document.text)
+        # A sure abbreviation vouches for entries that are no triggers, so all must be found.
+        if triggers is None or any(_is_sure(self._entries[word.lower()]) for word in triggers):
+            in_title = self._find(document.title) if document.title else []
+            in_text = self._find(document.text)
+        else:
+            in_title = self._find_only(document.title, triggers)
+            in_text = self._find_only(document.text, triggers)
         if not in_title and not in_text:
             return document, ()
         vouched = any(_is_sure(hit.entry) for found in (in_text, in_title) for _, hit in found)
@@ -100,6 +123,17 @@ class Expander:
             return []
         lengths = list(accumulate(map(len, chunks), initial=0))
         return [(lengths[i] + i, hit) for i in compress(count(), hits) for hit in hits[i]]
+
+    def _find_only(self, text: str, words: Collection[str]) -> _Found:
+        """The hits of the chunks that hold one of the words."""
+        spaced = text.replace("\n", " ") + " "
+        chunks = {}
+        for word in words:
+            end = 0
+            while (at := spaced.find(word, end)) >= 0:
+                start, end = spaced.rfind(" ", 0, at) + 1, spaced.find(" ", at)
+                chunks[start] = spaced[start:end]
+        return [(start, hit) for start in sorted(chunks) for hit in self._chunks[chunks[start]]]
 
     def _rewrite(
         self, field: str, text: str, found: _Found, vouched: bool, expansions: list[Expansion]
@@ -141,7 +175,7 @@ class Expander:
 
     def _neighbour(self, chunks: list[str], side: int) -> str:
         """The key of the nearest token, in its long form if it has one."""
-        near = tokens(chunks[side]) if chunks else []
+        near = _short_chunk_tokens(chunks[side]) if chunks else []
         if not near:
             return STOP
         entry = self._entries.get(near[side].key)

@@ -70,9 +70,9 @@ def glossary_of(
             and words[short] not in acronyms
         }
         confident = _confident(evidence, ranked, codes, settings.confidence)
-        usages = Usages(evidence, confident)
+        usages = Usages(evidence, {short: ranked[short][0] for short in confident})
 
-    notice = _notice(evidence, settings)
+    notice = _notice(evidence, confident, settings)
     spellings = evidence.text.spellings(ranked)
     entries = {}
     for short, best in ranked.items():
@@ -110,10 +110,10 @@ def _confident(
     return {s: best[0][0] for s, best in ranked.items() if best[0][1] >= needed(evidence.words[s])}
 
 
-def _notice(evidence: Evidence, settings: AbbreviationSettings) -> str:
+def _notice(evidence: Evidence, expanded: dict[int, int], settings: AbbreviationSettings) -> str:
     if settings.approval == "always":
         return "Learned entries wait for approval, as the setting `abbreviations.approval` asks."
-    cause = mismatch(evidence) if settings.approval == "unless_matched" else ""
+    cause = mismatch(evidence, expanded) if settings.approval == "unless_matched" else ""
     return cause and (
         f"{cause} Learned entries are only suggestions: approve them, or learn again with plain "
         "text of the same field as the reference."

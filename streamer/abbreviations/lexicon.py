@@ -45,6 +45,10 @@ class Lexicon:
     def is_listed(self, word: str) -> bool:
         return word in self.lemmas or word in self.counts
 
+    def is_content(self, word: str) -> bool:
+        listed = word in self.lemmas or (len(word) > 3 and word.isalpha() and word in self.counts)
+        return listed and word not in FUNCTION_WORDS
+
     def wordlikeness(self, word: str) -> float:
         """The log count of its rarest run of three letters: low for what nobody can pronounce."""
         return math.log1p(min(self.trigrams.get(run, 0) for run in _trigrams(word)))

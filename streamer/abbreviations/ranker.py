@@ -36,7 +36,10 @@ def second_look(evidence: Evidence, pairs: Pairs, first: Floats) -> tuple[Pairs,
 
     built = _derived_pairs(evidence, solved)
     finalists = zip(*pairs.where((ranks < _FINALISTS) & (first > _HOPELESS)), strict=True)
-    kept = Pairs.of(pair for pair in (*finalists, *built) if pair[1] not in expanded)
+    # No abbreviation stands for another: SWBND is not SWBOUND.
+    unseen = (short for short, _ in built if not evidence.in_reference[short])
+    abbreviations = {*expanded, *(s for s in unseen if not evidence.in_english[s])}
+    kept = Pairs.of(pair for pair in (*finalists, *built) if pair[1] not in abbreviations)
     before = dict(zip(zip(*pairs, strict=True), first, strict=True))
     listed = list(zip(*kept, strict=True))
     origin = np.array([built.get(pair, 0.0) for pair in listed])

@@ -15,6 +15,8 @@ from streamer.abbreviations.contexts import background, lifts, mixture
 from streamer.abbreviations.corpus import Floats, Ints
 from streamer.abbreviations.evidence import Evidence
 from streamer.abbreviations.glossary import Sense, Usage
+from streamer.abbreviations.lexicon import FUNCTION_WORDS
+from streamer.abbreviations.tokens import CODE, STOP
 
 _LEAST_FOR_SENSES = 8
 _RIVAL_PROBABILITY = 0.1
@@ -25,13 +27,15 @@ _CUES = 200
 _NEIGHBOURS = 30
 _TELLING_LIFT = 4
 _USUALLY = 0.8
+_SURE = 0.9
 
 
 class Usages:
-    """Works out the usage of each of one glossary's entries, given all of their long forms."""
+    """Works out the usage of each of one glossary's entries, given the live ones' answers."""
 
-    def __init__(self, evidence: Evidence, expanded: Mapping[int, int]) -> None:
+    def __init__(self, evidence: Evidence, live: Mapping[int, tuple[int, float]]) -> None:
         self._evidence = evidence
+        expanded = {short: long for short, (long, _) in live.items()}
         self._text = evidence.text_contexts.reading(expanded).adjacent()
         self._reference = evidence.reference_contexts.reading(expanded).adjacent()
         self._both = self._text + self._reference
@@ -44,8 +48,8 @@ class Usages:
         plain = [letter for letter in letters if letter not in expanded]
         self._letters = csr_array(csr_array(np.ones((1, len(plain)))) @ self._text[plain])
         text = evidence.text
-        sure = np.isin(text.ids, [short for short in expanded if not self._is_doubtful(short)])
-        vouched = np.bincount(text.documents, sure)[text.documents] > 0
+        sure = [short for short, (_, p) in live.items() if not self._is_doubtful(short, p)]
+        vouched = np.bincount(text.documents, np.isin(text.ids, sure))[text.documents] > 0
         self._vouched = np.bincount(text.ids, vouched, minlength=len(evidence.words))
 
     def of(self, short: int, ranked: Sequence[tuple[int, float]], spellings: Counter[str]) -> Usage:
@@ -54,7 +58,8 @@ class Usages:
         letter = len(evidence.words[short]) == 1
         neighbours = None
         # Where abbreviations come in company, a doubtful one on its own is most likely not one.
-        if self._is_doubtful(short) and self._vouched[short] >= _USUALLY * evidence.in_text[short]:
+        in_company = self._vouched[short] >= _USUALLY * evidence.in_text[short]
+        if in_company and self._is_doubtful(short, ranked[0][1]):
             neighbours = () if letter else self._telling_neighbours(short)
         return Usage(
             spellings=tuple(sorted(spellings)) if letter or evidence.is_word[short] else (),
@@ -62,18 +67,19 @@ class Usages:
             senses=self._senses(short, ranked),
         )
 
-    def _is_doubtful(self, short: int) -> bool:
+    def _is_doubtful(self, short: int, probability: float) -> bool:
         """Whether other text may well use the same letters for something else."""
         written = self._evidence.words[short]
         listed = self._evidence.lexicon.is_listed(written) and "/" not in written
-        return len(written) <= 2 or listed
+        return len(written) <= 2 or listed or probability < _SURE
 
     def _telling_neighbours(self, short: int) -> tuple[str, ...]:
         row = self._text[[short]]
         lift = row.data / row.data.sum() / self._usual[row.indices]
         telling = [row.indices[at] for at in np.argsort(-row.data) if lift[at] >= _TELLING_LIFT]
         words = self._evidence.words
-        return tuple(sorted({words[column % len(words)] for column in telling[:_NEIGHBOURS]}))
+        found = {words[column % len(words)] for column in telling[:_NEIGHBOURS]}
+        return tuple(sorted(found - FUNCTION_WORDS - {STOP, CODE}))
 
     def _senses(self, short: int, ranked: Sequence[tuple[int, float]]) -> tuple[Sense, ...]:
         evidence = self._evidence

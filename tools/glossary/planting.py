@@ -10,6 +10,7 @@ from streamer.abbreviations.letters import VOWELS
 from streamer.abbreviations.lexicon import FUNCTION_WORDS, english
 
 WORD = re.compile(r"(?<![\w'/.-])[A-Za-z]+(?![\w'/-])")
+_EVERYDAY = 30_000
 _AS_X = re.compile(r"^(trans|cross|ex)(?=...)")
 
 
@@ -22,7 +23,7 @@ def shorten(word: str, chance: random.Random) -> str:
     if style == "cut":
         sizes = range(2, min(7, len(word) - 1))
         weights = [
-            (1.5, 10, 8, 2.5, 1)[size - 2] * (0.2 if word[size - 1] in VOWELS else 1)
+            (0.8, 10, 9, 2.5, 1)[size - 2] * (0.2 if word[size - 1] in VOWELS else 1)
             for size in sizes
         ]
         return word[: chance.choices(sizes, weights)[0]]
@@ -54,7 +55,7 @@ def invent(
         if len(word) > 3 and word in lexicon.lemmas and word not in FUNCTION_WORDS
         if word not in spared and lexicon.lemmas[word] not in spared
     ]
-    words.sort(key=lambda word: -(counts[word] ** 0.6 * len(word) * chance.random() ** 2))
+    words.sort(key=lambda word: -(counts[word] ** 0.6 * len(word) ** 1.5 * chance.random() ** 2))
     shorts: dict[str, list[str]] = {}
     chosen = words[: max(min(len(words) // 7, 170), 10)]
     for word in chosen:
@@ -63,7 +64,9 @@ def invent(
             base = (
                 base if len(base) > 3 and word.startswith(base) and chance.random() < 0.7 else word
             )
-            shorts = _family(base, counts, chance) | shorts
+            family = _family(base, counts, chance)
+            if not any(forms[0] == family[base][0] for forms in shorts.values()):
+                shorts = family | shorts
     for word in chance.sample(chosen[:30], min(2, len(chosen))):
         shorts[word] = [word[0]]
     shorts |= _ambiguous([word for word in words if counts[word] > 7], chance)
@@ -72,6 +75,8 @@ def invent(
     def is_free(short: str, word: str) -> bool:
         cut = word.startswith(short.removesuffix("s")) and len(word) > len(short) + 1
         usable = len(short) < len(word) and short not in FUNCTION_WORDS
+        # Nobody writes PAY for payment, though PROP for propeller is fine.
+        usable &= lexicon.counts.get(short, 0) < _EVERYDAY
         return usable and counts[short] <= counts[word] // 3 and (cut or not lexicon.is_word(short))
 
     kept = {w: [short for short in forms if is_free(short, w)] for w, forms in shorts.items()}
@@ -101,7 +106,7 @@ def _ambiguous(words: Sequence[str], chance: random.Random) -> dict[str, list[st
         if len(word) > size + 1 and all(word[:5] != other[:5] for other in starts[word[:size]]):
             starts[word[:size]].append(word)
     shared = [(start, group[:2]) for start, group in starts.items() if len(group) > 1]
-    return {word: [start] for start, group in shared[: len(words) // 60 + 1] for word in group}
+    return {word: [start] for start, group in shared[: len(words) // 500 + 2] for word in group}
 
 
 def _of_two_parts(
