@@ -19,7 +19,7 @@ _SWAPS = [
     (np.uint64(shift), np.uint64(mask))
     for shift, mask in ((7, 0x00AA00AA00AA00AA), (14, 0x0000CCCC0000CCCC), (28, 0xF0F0F0F0))
 ]
-_FEW_DOCUMENTS = 8
+_FEW_DOCUMENTS = 16
 """Up to here one slow call beats a quick one for each layer."""
 
 
@@ -65,7 +65,7 @@ class Bank:
         exists = np.arange(groups.max()) < groups[:, None]
         sizes = exists.sum(axis=0)
         starts = sizes.cumsum() - sizes
-        self._layers = list(zip(starts.tolist(), sizes.tolist(), strict=True))[1:]
+        self._layers = list(map(slice, starts.tolist(), (starts + sizes).tolist()))
         self._places = (starts + self._ranks[:, None]) * exists
 
         self._table = np.concatenate([sheet.table for sheet in sheets]).ravel()
@@ -100,13 +100,14 @@ class Bank:
 
     def weigh(self, fired: Bits) -> NDArray[Any]:
         """The combined weight for each sheet and document."""
-        weights: NDArray[Any] = self._table.take(fired + self._offsets)
         if fired.shape[1] <= _FEW_DOCUMENTS:
-            by_sheet = weights.take(self._by_sheet, axis=0)
-            return self._combine.reduceat(by_sheet, self._firsts, dtype=weights.dtype)
-        for start, size in self._layers:
-            top = weights[:size]
-            self._combine(top, weights[start : start + size], out=top)
+            by_sheet = self._table.take((fired + self._offsets).take(self._by_sheet, axis=0))
+            return self._combine.reduceat(by_sheet, self._firsts, dtype=by_sheet.dtype)
+        weights = np.zeros((len(self._ranks), fired.shape[1]), self._table.dtype)
+        for layer in self._layers:
+            more = self._table.take(fired[layer] + self._offsets[layer])
+            top = weights[: len(more)]
+            self._combine(top, more, out=top)
         return weights.take(self._ranks, axis=0)
 
     def flags(self, fired: Bits, sheets: Integers, documents: Integers) -> list[bytes]:

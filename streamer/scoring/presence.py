@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -71,10 +70,9 @@ class TermIndex:
         )
         self._first_phrase = bounds[4]
         self._phrases = distinct[bounds[4] :] & (_NUMBER << _BITS | _NUMBER)
-        # A cheap first test of a pair: its two stems share a bit if they make a phrase.
-        seconds = self._phrases & _NUMBER
-        marks = (1 << seconds % 31).astype(np.int32)
-        self._opens, self._closes = _lookup(self._phrases >> _BITS, marks), _lookup(seconds, marks)
+        # Only pairs of words that pass this sieve are searched for among the phrases.
+        self._sieve = np.zeros(64 << len(self._phrases).bit_length(), bool)
+        self._sieve[self._mesh(self._phrases >> _BITS, self._phrases & _NUMBER)] = True
 
     def presence(self, batch: Batch) -> Bits:
         """A row for each term, with a bit for each document."""
@@ -110,18 +108,22 @@ class TermIndex:
 
     def _adjacent(self, batch: Batch) -> tuple[Integers, Integers]:
         stems, fields = batch.stems, batch.fields
-        possible = self._opens.take(stems[:-1], mode="clip")
-        possible &= self._closes.take(stems[1:], mode="clip")
-        at = (possible != 0).nonzero()[0]
+        at = self._sieve.take(self._mesh(stems[:-1], stems[1:])).nonzero()[0]
         pairs = stems[at] << _BITS | stems[1:][at]
         places = self._phrases.searchsorted(pairs)
         found = self._phrases.take(places, mode="clip") == pairs
         found &= fields[at] == fields[1:][at]
         return (places + self._first_phrase) * found, batch.documents[at]
 
+    def _mesh(self, firsts: Integers, seconds: Integers) -> Integers:
+        holes = firsts * 0x9E3779B1
+        holes += seconds
+        holes &= len(self._sieve) - 1
+        return holes
 
-def _lookup(numbers: Integers, values: NDArray[Any]) -> NDArray[Any]:
+
+def _lookup(numbers: Integers, values: Integers) -> Integers:
     """The values by number. It ends in a zero, on which a clipped `take` lands any newer stem."""
     table = np.zeros(numbers.max(initial=0) + 2, values.dtype)
-    np.bitwise_or.at(table, numbers, values)
+    table[numbers] = values
     return table

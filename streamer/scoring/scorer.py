@@ -1,6 +1,8 @@
 """Scoring documents against one set of profiles and one glossary."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress, count, repeat
 from typing import Any
 
 import numpy as np
@@ -63,10 +65,10 @@ class Scorer:
         `sources` are the documents' topics, partitions and offsets.
         """
         encoded: list[bytes] = []
-        count = 0
+        expansion_count = 0
         for part in _slices(documents):
             panel, findings, expanded = self._judge(part)
-            count += sum(len(expansions) for _, expansions in expanded)
+            expansion_count += sum(len(expansions) for _, expansions in expanded)
             messages = build_messages(panel, findings, expanded, self._floor, self.glossary.version)
             if sources is not None:
                 theirs = sources[len(encoded) : len(encoded) + len(part)]
@@ -76,7 +78,7 @@ class Scorer:
                 whole = to_json(message)
                 fits = limit is None or len(whole) <= limit
                 encoded.append(whole if fits else cut_to_fit(message, limit or 0))
-        return encoded, count
+        return encoded, expansion_count
 
     def verdicts(self, documents: Sequence[Document]) -> Iterator[Verdicts]:
         """The scores of all the profiles as matrices, for one run of documents after another."""
@@ -105,12 +107,13 @@ class Scorer:
         panel = self._panel
         if panel.vocabulary.full:
             panel = self._panel = self._compile()
-        words = panel.vocabulary.read(_fields(documents))
+        fields = _fields(documents)
+        words = panel.vocabulary.read(fields)
 
-        expanded: list[Expanded] = [(document, ()) for document in documents]
+        expanded: list[Expanded] = list(zip(documents, repeat(())))
         changed = []
-        for index in self._suspects(documents, words, panel.vocabulary):
-            expanded[index] = self._expander.expand(documents[index])
+        for index, triggers in self._suspects(fields, panel.vocabulary.triggers(words)).items():
+            expanded[index] = self._expander.expand(documents[index], triggers)
             if expanded[index][1]:
                 changed.append(index)
         owners = np.arange(len(documents))
@@ -121,18 +124,16 @@ class Scorer:
         return panel, panel.judge(Batch(words, owners, len(documents))), expanded
 
     def _suspects(
-        self, documents: Sequence[Document], words: Words, vocabulary: Vocabulary
-    ) -> set[int]:
-        """The documents that the glossary might change."""
+        self, fields: Sequence[str], triggers: Iterable[tuple[int, str]]
+    ) -> dict[int, set[str] | None]:
+        """The documents that the glossary might change, each with its triggers if all are known."""
         if not self.glossary.entries:
-            return set()
-        suspects = {field >> 1 for field, _ in vocabulary.triggers(words)}
-        suspects.update(
-            index
-            for index, document in enumerate(documents)
-            if not (document.text.isascii() and document.title.isascii())
-        )
-        return suspects
+            return {}
+        known: dict[int, set[str]] = defaultdict(set)
+        for field, word in triggers:
+            known[field >> 1].add(word)
+        hiding = compress(count(), map(self._expander.hides_triggers, fields))
+        return known | {field >> 1: None for field in hiding}
 
 
 def _fields(documents: Sequence[Document]) -> list[str]:

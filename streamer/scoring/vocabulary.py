@@ -31,7 +31,7 @@ _TRIGGER_MASK = (1 << STEM_SHIFT) - 1 - DIGITS_MASK
 CAPACITY = 32 << 20
 """Roughly the bytes of remembered words at which a vocabulary is full."""
 _BYTES_PER_ENTRY = 100
-_SMALL_BATCH = 3000
+_SMALL_BATCH = 1200
 """Under this many bytes, numpy's cost per call outweighs a dictionary's per word."""
 
 _LONG_RUN = 64
@@ -192,7 +192,7 @@ class _Slots:
             differs |= rows[:, column] != key
         missed = differs.nonzero()[0]
         if len(missed):
-            absent = np.stack([key[missed] for key in keys], axis=1, dtype="<u8")
+            absent = np.array([key[missed] for key in keys], "<u8").T.copy()
             codes[missed] = otherwise(absent.view(f"S{8 * len(keys)}").ravel().tolist())
             rows = rows.take(missed, axis=0)
             rows[:, : len(keys)], rows[:, -1] = absent, codes[missed]
