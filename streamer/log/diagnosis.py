@@ -42,6 +42,10 @@ def _embedded_checks(settings: Settings) -> Generator[Check, None, None]:
     def data() -> str:
         directory = settings.data_dir.absolute()
         log.verify(settings.all_topics())
+        for topic in (settings.state_topic, settings.models_topic):
+            reader = log.reader([topic], {})
+            while reader.poll(10_000, 0):
+                pass  # Reading is what checks each record.
         nearest = next(path for path in (directory, *directory.parents) if path.exists())
         if not os.access(nearest, os.W_OK | os.X_OK):
             raise BadSettings("bad_data_dir", f"This user cannot write in {nearest}.")

@@ -15,11 +15,13 @@ class KafkaSettings(Section):
     """The client that reads the feed and writes scores. `confluent-kafka` needs the extra
     `streamer[confluent]`."""
     start: Literal["earliest", "latest"] = "earliest"
-    """Where scorers begin in a partition for which their group has no offset."""
+    """Where the scorers begin when their group has no offsets yet."""
     timeout_seconds: float = Field(default=15, ge=1)
     """How long a call waits for the cluster before it fails."""
     session_seconds: float = Field(default=10, ge=1, le=300)
     """A replica that is silent for this long loses its partitions, or its place as the learner."""
+    refresh_seconds: PositiveFloat = 10
+    """How soon partitions that were added to a topic are noticed."""
     compression: Literal["none", "gzip", "snappy", "lz4", "zstd"] = "none"
     """The codec of what streamer writes. All of them are read."""
     partitions: PositiveInt = 6

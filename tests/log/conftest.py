@@ -1,8 +1,11 @@
 from contextlib import ExitStack, closing
 
 import pytest
+from kafka import KafkaAdminClient
 
 from streamer.log.open import open_log
+from tools.kafka import NoKafka
+from tools.secured_kafka import SecuredBroker
 
 
 @pytest.fixture
@@ -22,3 +25,24 @@ def prepared(keep):
         return log
 
     return prepared
+
+
+@pytest.fixture(params=["kafka-python", "confluent-kafka"])
+def client(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def secured(tmp_path_factory):
+    """A second broker, which tests may also stop if they start it again."""
+    try:
+        broker = SecuredBroker(tmp_path_factory.mktemp("keys"))
+    except NoKafka as error:
+        pytest.skip(str(error))
+    with broker:
+        yield broker
+
+
+@pytest.fixture
+def admin(broker, keep):
+    return keep(KafkaAdminClient(bootstrap_servers=broker.address))

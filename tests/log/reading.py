@@ -1,6 +1,8 @@
-"""Ways in which tests wait for a log."""
+"""What the tests of the logs write, and how they wait for it."""
 
 import time
+
+from kafka import KafkaProducer
 
 from streamer.log.interface import Message, behind
 
@@ -50,3 +52,8 @@ def wait_for(condition):
 def changed(settings, section, **values):
     part = getattr(settings, section)
     return settings.model_copy(update={section: type(part)(**dict(part) | values)})
+
+
+def open_producer(settings, **options):
+    """Somebody else's."""
+    return KafkaProducer(bootstrap_servers=settings.brokers, retry_backoff_ms=20, **options)

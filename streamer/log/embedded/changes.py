@@ -28,13 +28,14 @@ class Changes:
     def wait(self, seen: int, timeout: float) -> bool:
         """Whether the count has passed `seen` within the time."""
         with self._changed:
-            if self._watcher is None:
+            if self._watcher is None and not self._closed:
                 self._watcher = threading.Thread(target=self._watch, name="log-watch", daemon=True)
                 self._watcher.start()
             return self._changed.wait_for(lambda: self.count != seen, timeout)
 
     def close(self) -> None:
-        self._closed = True
+        with self._changed:
+            self._closed = True
         if self._watcher:
             self._watcher.join()
         self._database.close()

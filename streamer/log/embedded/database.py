@@ -19,12 +19,10 @@ PRAGMA page_size = 8192;
 PRAGMA application_id = {_MAGIC};
 PRAGMA user_version = {FORMAT};
 CREATE TABLE topics (
-    id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, kind TEXT NOT NULL,
-    start INTEGER NOT NULL DEFAULT 0, end INTEGER NOT NULL DEFAULT 0,
-    blocks INTEGER NOT NULL DEFAULT 0, bytes INTEGER NOT NULL DEFAULT 0,
-    compacted INTEGER NOT NULL DEFAULT 0
+    id INTEGER PRIMARY KEY, name TEXT, kind TEXT, start INTEGER, end INTEGER,
+    blocks INTEGER, bytes INTEGER, compacted INTEGER, checksum INTEGER
 );
-CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER, checksum INTEGER) WITHOUT ROWID;
 PRAGMA journal_mode = WAL;
 """
 

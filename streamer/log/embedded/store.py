@@ -18,7 +18,6 @@ from streamer.log.embedded.tables import (
     Table,
     all_tables,
     create_table,
-    find_table,
     get_counter,
     set_counter,
     stored_size,
@@ -50,7 +49,7 @@ class Store:
         self.verify(topics)
         with self.database.writing() as connection:
             for topic in topics:
-                if not find_table(connection, topic.name):
+                if topic.name not in all_tables(connection):
                     create_table(connection, topic)
 
     def verify(self, topics: Sequence[Topic]) -> None:
@@ -58,10 +57,9 @@ class Store:
         if not self.database.exists():
             return
         with self.database.reading() as connection:
-            if connection.execute("PRAGMA integrity_check(topics)").fetchone() != ("ok",):
-                raise self.database.damaged("its list of topics cannot be read")
+            tables = all_tables(connection)
             for topic in topics:
-                table = find_table(connection, topic.name)
+                table = tables.get(topic.name)
                 if table and table.kind != topic.kind:
                     raise BadSettings(
                         "bad_topic",
@@ -76,14 +74,14 @@ class Store:
         if not self.database.exists():
             return {}
         with self.database.reading() as connection:
-            return {table.name: (table.start, table.end) for table in all_tables(connection)}
+            return {name: (t.start, t.end) for name, t in all_tables(connection).items()}
 
     def read(self, topic: str, offset: int, limit: int) -> tuple[list[Record], int]:
         """Records from `offset` on, and the offset at which to go on."""
         if not self.database.exists():
             return [], offset
         with self.database.reading() as connection:
-            table = find_table(connection, topic)
+            table = all_tables(connection).get(topic)
             if table is None or offset >= table.end:
                 return [], offset
             if offset < table.start:
@@ -134,7 +132,7 @@ class Store:
         self._tidied = now
         try:
             with self.database.writing(durable=False) as connection:
-                more = [self._tidy(table, now) for table in all_tables(connection)]
+                more = [self._tidy(table, now) for table in all_tables(connection).values()]
         except Unavailable as error:
             logger.warning("Old records stay for now. %s", error)
         else:
@@ -148,7 +146,7 @@ class Store:
 
     def _table(self, connection: Connection, topic: str) -> Table:
         """The settings' own topics appear on first use, so that `send` may come before `run`."""
-        if table := find_table(connection, topic):
+        if table := all_tables(connection).get(topic):
             return table
         if topic not in self._own:
             raise missing_topic(topic)

@@ -1,9 +1,12 @@
 """Each topic's table of blocks. All of this runs inside a caller's transaction."""
 
+import zlib
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from sqlite3 import Connection
+from sqlite3 import Connection, DatabaseError
+
+import orjson
 
 from streamer.log.embedded.blocks import ROW_BYTES, Block
 from streamer.log.interface import Topic
@@ -49,7 +52,7 @@ class Table:
         self.end = blocks[-1].last + 1
         self.blocks += len(blocks)
         self.bytes += stored_size(blocks)
-        self._save()
+        self.save()
 
     def free(self, wanted: int, below: int) -> int:
         """Remove the oldest blocks, up to the offset `below`, until `wanted` bytes are free."""
@@ -84,7 +87,7 @@ class Table:
                 upto,
             )
             self.compacted = upto
-            self._save()
+            self.save()
         # Only below `compacted`, or the value that a tombstone deleted would come back.
         self._delete("tombstone AND timestamp <= ? AND +last < ?", before - _TOMBSTONE_MS, upto)
         return more
@@ -123,13 +126,14 @@ class Table:
             self.connection.execute(f"DELETE FROM {self.table} WHERE {where}", values)
             self.blocks -= blocks
             self.bytes -= size
-            self._save()
+            self.save()
 
-    def _save(self) -> None:
+    def save(self) -> None:
+        row = (self.id, self.name, self.kind, self.start, self.end)
+        sizes = (self.blocks, self.bytes, self.compacted)
         self.connection.execute(
-            "UPDATE topics SET start = ?, end = ?, blocks = ?, bytes = ?, compacted = ? "
-            "WHERE id = ?",
-            (self.start, self.end, self.blocks, self.bytes, self.compacted, self.id),
+            "INSERT OR REPLACE INTO topics VALUES (?,?,?,?,?,?,?,?,?)",
+            (*row, *sizes, _checksum(*row, *sizes)),
         )
 
 
@@ -137,19 +141,26 @@ def stored_size(blocks: Sequence[Block]) -> int:
     return sum(len(block.data) + ROW_BYTES for block in blocks)
 
 
-def find_table(connection: Connection, name: str) -> Table | None:
-    row = connection.execute("SELECT * FROM topics WHERE name = ?", (name,)).fetchone()
-    return row and Table(connection, *row)  # type: ignore[no-any-return]
-
-
-def all_tables(connection: Connection) -> list[Table]:
-    return [Table(connection, *row) for row in connection.execute("SELECT * FROM topics")]
+def all_tables(connection: Connection) -> dict[str, Table]:
+    """Every poll reads this, so it comes as one row."""
+    listed, count = connection.execute(
+        """SELECT
+            json_group_array(
+                json_array(id, name, kind, start, end, blocks, bytes, compacted, checksum)
+            ),
+            (SELECT count(*) FROM sqlite_master WHERE type = 'table' AND name GLOB 'topic_*')
+        FROM topics"""
+    ).fetchone()
+    rows = orjson.loads(listed)
+    if len(rows) != count or any(checksum != _checksum(*row) for *row, checksum in rows):
+        raise DatabaseError("its list of topics fails its checksum")
+    return {row[1]: Table(connection, *row[:-1]) for row in rows}
 
 
 def create_table(connection: Connection, topic: Topic) -> Table:
-    insert = "INSERT INTO topics (name, kind) VALUES (?, ?)"
-    row = connection.execute(insert, (topic.name, topic.kind)).lastrowid
-    table = Table(connection, row or 0, topic.name, topic.kind, 0, 0, 0, 0, 0)
+    number = len(all_tables(connection)) + 1
+    table = Table(connection, number, topic.name, topic.kind, 0, 0, 0, 0, 0)
+    table.save()
     name = table.table
     connection.execute(
         f"CREATE TABLE {name} (last INTEGER PRIMARY KEY, first INTEGER, timestamp INTEGER, "
@@ -162,9 +173,17 @@ def create_table(connection: Connection, topic: Topic) -> Table:
 
 
 def get_counter(connection: Connection, name: str) -> int:
-    row = connection.execute("SELECT value FROM counters WHERE name = ?", (name,)).fetchone()
-    return int(row[0]) if row else 0
+    query = "SELECT value, checksum FROM counters WHERE name = ?"
+    value, checksum = connection.execute(query, (name,)).fetchone() or (0, _checksum(name, 0))
+    if checksum != _checksum(name, value):
+        raise DatabaseError(f"its counter {name} fails its checksum")
+    return int(value)
 
 
 def set_counter(connection: Connection, name: str, value: int) -> None:
-    connection.execute("INSERT OR REPLACE INTO counters VALUES (?, ?)", (name, value))
+    row = (name, value, _checksum(name, value))
+    connection.execute("INSERT OR REPLACE INTO counters VALUES (?, ?, ?)", row)
+
+
+def _checksum(*columns: object) -> int:
+    return zlib.crc32(" ".join(map(str, columns)).encode())

@@ -26,7 +26,7 @@ def make_client(kind: Callable[..., Any], settings: Settings, **options: Any) ->
         return client
 
     try:
-        return kind(**connection(settings) | options, kafka_client=network), made[0].cluster
+        return kind(**_connection(settings) | options, kafka_client=network), made[0].cluster
     except BaseException:
         # A constructor that fails leaves its thread and its sockets behind.
         for client in made:
@@ -34,7 +34,7 @@ def make_client(kind: Callable[..., Any], settings: Settings, **options: Any) ->
         raise
 
 
-def connection(settings: Settings) -> dict[str, Any]:
+def _connection(settings: Settings) -> dict[str, Any]:
     timeout = int(1000 * settings.kafka.timeout_seconds)
     return {
         "bootstrap_servers": settings.brokers,
@@ -43,7 +43,7 @@ def connection(settings: Settings) -> dict[str, Any]:
         "request_timeout_ms": timeout,
         "reconnect_backoff_max_ms": 1000,
         "retry_backoff_ms": RETRY_MS,
-        "metadata_max_age_ms": 30_000,
+        "metadata_max_age_ms": 1000 * settings.kafka.refresh_seconds,
         **kafka_python_security(settings.kafka),
     }
 

@@ -20,7 +20,6 @@ from streamer.settings import Settings
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
-_FRESH_SECONDS = 10
 _DEFAULT_LIMIT = 1_048_588
 """Kafka's own default, for a user who may not read a topic's configuration."""
 LARGEST_BATCH = 64_000_000
@@ -77,9 +76,8 @@ class Cluster:
         return {topic["name"]: topic for topic in found if topic["partitions"]}
 
     def partition_count(self, topic: str) -> int:
-        """At most a few seconds old."""
         asked, count = self._partitions.get(topic, (float("-inf"), 0))
-        if time.monotonic() - asked > _FRESH_SECONDS:
+        if time.monotonic() - asked > self.settings.kafka.refresh_seconds:
             if not (found := self.describe([topic])):
                 raise missing_topic(topic)
             count = len(found[topic]["partitions"])

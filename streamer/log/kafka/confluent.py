@@ -9,7 +9,7 @@ from confluent_kafka import KafkaError, KafkaException, TopicPartition
 from kafka import errors
 
 from streamer.errors import StreamerError, Unavailable
-from streamer.log.interface import Offsets, Record
+from streamer.log.interface import Offsets, Partition, Record
 from streamer.log.kafka.clients import explain
 from streamer.log.kafka.cluster import LARGEST_BATCH, Cluster
 from streamer.log.kafka.reading import FETCH_BYTES, plain_headers
@@ -24,6 +24,7 @@ class ConfluentProducer:
     def __init__(self, cluster: Cluster) -> None:
         kafka = cluster.settings.kafka
         self._timeout = kafka.timeout_seconds
+        self._known: set[Partition] = set()
         self._failures: list[KafkaError] = []
         failures = self._failures
         self._producer: Any = confluent_kafka.Producer(
@@ -31,17 +32,19 @@ class ConfluentProducer:
             | {
                 "enable.idempotence": True,
                 "compression.type": kafka.compression,
-                "batch.size": min(BATCH_BYTES, *map(cluster.record_limit, _outputs(cluster))),
+                "batch.size": BATCH_BYTES,
                 "message.max.bytes": LARGEST_BATCH,
                 "linger.ms": 100,
                 "delivery.timeout.ms": int(1000 * self._timeout),
-                "on_delivery": lambda error, _: error and failures.append(error),
+                "delivery.report.only.error": True,
+                "on_delivery": lambda error, _: failures.append(error),
             }
         )
 
     def send(self, placed: Placed) -> None:
         produce = self._producer.produce
         try:
+            self._learn_partitions(placed)
             for (topic, key, value, headers), partition in placed:
                 if headers:
                     produce(topic, value, key, partition, headers=list(headers))
@@ -59,6 +62,13 @@ class ConfluentProducer:
             self._producer.purge(blocking=False)
             self._producer.poll(0)
 
+    def _learn_partitions(self, placed: Placed) -> None:
+        """The producer refuses a partition that is newer than its own view of the topic."""
+        new = {(message.topic, partition) for message, partition in placed} - self._known
+        for topic in {topic for topic, _ in new}:
+            found = self._producer.list_topics(topic, self._timeout).topics[topic]
+            self._known.update((topic, partition) for partition in found.partitions)
+
 
 class ConfluentSubscription:
     def __init__(self, cluster: Cluster, topic: str) -> None:
@@ -67,10 +77,15 @@ class ConfluentSubscription:
         self._consumer: Any = None
         self._positions: dict[int, int] = {}
         self._done: dict[int, int] = {}
+        self._restart = False
 
     def poll(self, limit: int, timeout: float) -> list[Record]:
         try:
             self._consumer = self._consumer or self._join()
+            if self._restart and self._positions:
+                # A partition that has lost its offset is stopped, and cannot seek.
+                self._consumer.assign(self._offsets())
+            self._restart = False
             # `consume` would wait for a full batch.
             first = self._consumer.poll(timeout)
             if first is None:
@@ -87,9 +102,8 @@ class ConfluentSubscription:
     def commit(self) -> None:
         if self._positions and self._positions != self._done:
             self._done = dict(self._positions)
-            offsets = [TopicPartition(self._topic, *place) for place in self._done.items()]
             try:
-                self._consumer.commit(offsets=offsets, asynchronous=True)
+                self._consumer.commit(offsets=self._offsets(), asynchronous=True)
             except KafkaException as error:
                 logger.info("A commit was lost, so some documents may be scored twice: %s", error)
 
@@ -101,6 +115,9 @@ class ConfluentSubscription:
             self._consumer.close()
         self._consumer = None
         self._positions.clear()
+
+    def _offsets(self) -> list[Any]:
+        return [TopicPartition(self._topic, *place) for place in self._positions.items()]
 
     def _join(self) -> Any:
         settings = self._cluster.settings
@@ -174,7 +191,7 @@ class ConfluentSubscription:
             place = (self._topic, partition)
             first = self._cluster.fall_back(place, self._positions[partition], owed=True)
             self._positions[partition] = first
-            self._consumer.seek(TopicPartition(*place, first))
+            self._restart = True
         else:
             raise KafkaException(error)
 
@@ -185,17 +202,13 @@ def _connection(settings: Settings) -> dict[str, Any]:
         "client.id": settings.application_id,
         "allow.auto.create.topics": False,
         "reconnect.backoff.max.ms": 1000,
-        "topic.metadata.refresh.interval.ms": 10_000,
+        "topic.metadata.refresh.interval.ms": int(1000 * settings.kafka.refresh_seconds),
         "socket.nagle.disable": True,
         "enable.metrics.push": False,
         # It would write each failed reconnection straight to standard error.
         "log_level": 0,
         **confluent_security(settings.kafka),
     }
-
-
-def _outputs(cluster: Cluster) -> list[str]:
-    return [cluster.settings.topics.scores, cluster.settings.topics.dead_letters]
 
 
 def _explain(error: KafkaError, doing: str) -> StreamerError:

@@ -31,6 +31,7 @@ class KafkaCandidacy:
         self._seat = _Seat()
         self._fault: Exception | None = None
         self._closing = threading.Event()
+        self._replaced = threading.Event()
         self._thread = threading.Thread(target=self._stand, name="candidacy", daemon=True)
         self._thread.start()
 
@@ -44,8 +45,12 @@ class KafkaCandidacy:
     def journal(self) -> KafkaJournal:
         # After a long pause this member may not know yet that it was replaced, and opening a
         # journal would fence its successor.
-        members = [member["member_id"] for member in self._cluster.learners()]
-        if not self._seat.held or self._seat.member() not in members:
+        if self._seat.held:
+            members = [member["member_id"] for member in self._cluster.learners()]
+            if self._seat.member() not in members:
+                self._replaced.set()
+                self._seat.set(False)
+        if not self._seat.held:
             raise Fenced("fenced", "This process is not the active learner.")
         return KafkaJournal(self._cluster)
 
@@ -80,7 +85,8 @@ class KafkaCandidacy:
             )
             self._seat.consumer = consumer
             consumer.subscribe([self._topic], listener=self._seat)
-            while not self._closing.is_set():
+            self._replaced.clear()
+            while not self._closing.is_set() and not self._replaced.is_set():
                 consumer.poll(_POLL_MS)
         except errors.KafkaError as error:
             raise explain(error, f"join group {group}") from error

@@ -1,37 +1,38 @@
-"""Finds out why a cluster cannot be used. The clients only say that they timed out."""
+"""Finds out why a cluster cannot be used.
+
+The clients only say that they timed out, and drop a refusal that arrives together with the end of
+its connection. So the first few requests are made here, one at a time, on a plain socket.
+"""
 
 import socket
 import ssl
-import struct
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from kafka import errors
 from kafka.cluster import collect_hosts
-from kafka.net.manager import KafkaConnectionManager
-from kafka.net.selector import NetworkSelector
-from kafka.protocol.metadata import MetadataRequest
-from kafka.protocol.sasl import SaslHandshakeRequest
+from kafka.net.sasl import get_sasl_mechanism
+from kafka.protocol.metadata import ApiVersionsRequest, MetadataRequest
+from kafka.protocol.parser import KafkaProtocol
+from kafka.protocol.sasl import SaslAuthenticateRequest, SaslHandshakeRequest
 
 from streamer.errors import BadSettings, StreamerError, Unavailable
-from streamer.log.kafka.clients import connection
-from streamer.log.kafka.security import tls_context
+from streamer.log.kafka.security import kafka_python_security
 from streamer.settings import Settings
 
 Address = tuple[str, int]
 _SECONDS = 4
-_CORRELATION = 0x7374726D
-_API_VERSIONS = struct.pack(">ihhih", 10, 18, 0, _CORRELATION, -1)
-"""The one request that every broker answers before a login."""
+_BROKEN = (OSError, errors.KafkaError)
 
 
 def probe(settings: Settings) -> None:
     """Return if some broker can be used. Else raise the most telling of their faults."""
+    security = kafka_python_security(settings.kafka)
     faults: list[StreamerError] = []
     for address in _addresses(settings.brokers or ""):
         try:
-            _greet(address, settings)
-            _reach_one_of(_log_in(address, settings), address)
+            _reach_one_of(_advertised(address, security), address)
         except StreamerError as fault:
             faults.append(fault)
         else:
@@ -40,111 +41,102 @@ def probe(settings: Settings) -> None:
     raise lasting[0] if lasting else Unavailable("unreachable", " ".join(map(str, faults)))
 
 
-def _addresses(brokers: str) -> list[Address]:
-    with suppress(ValueError):
-        addresses = [(host, port) for host, port, _ in collect_hosts(brokers, randomize=False)]
-        if all(host.encode("idna") and 0 < port < 65536 for host, port in addresses):
-            return addresses
-    raise BadSettings("bad_setting", "Give the brokers as HOST:PORT, with commas between them.")
+class _Link:
+    def __init__(self, stream: socket.socket) -> None:
+        self._stream = stream
+        self._protocol = KafkaProtocol(client_id="streamer-probe")
+
+    def ask(self, request: Any) -> Any:
+        self._protocol.send_request(request)
+        # A refusal may already be on its way, and says more than the broken pipe.
+        with suppress(ConnectionError, ssl.SSLEOFError):
+            self._stream.sendall(self._protocol.send_bytes())
+        while data := self._stream.recv(65536):
+            for _, response in self._protocol.receive_bytes(data):
+                return response
+        raise ConnectionError
 
 
-def _greet(address: Address, settings: Settings) -> None:
-    """TLS is blamed only on evidence, since a broker that is stopping also drops connections."""
-    name = _name(address)
-    context = tls_context(settings.kafka) if settings.kafka.tls else None
-    outcome = _exchange(address, context)
-    if outcome is None:
-        return
-    if isinstance(outcome, ssl.SSLCertVerificationError):
-        raise BadSettings(
-            "tls_fault",
-            f"TLS failed: the certificate of {name} is not trusted ({outcome.verify_message}). "
-            "Check kafka.tls_ca_file and the broker's name.",
-        )
-    if isinstance(outcome, ssl.SSLError) and "ALERT" in (outcome.reason or ""):
-        raise BadSettings(
-            "tls_fault",
-            f"TLS failed: {name} refused this client ({outcome.reason}). It may want a client "
-            "certificate that it trusts: see kafka.tls_certificate_file.",
-        )
-    if not isinstance(outcome, TimeoutError):
-        if context and _exchange(address, None) is None:
-            raise BadSettings("tls_fault", f"TLS failed: {name} does not use TLS. Unset kafka.tls.")
-        if not context and _speaks_tls(address):
-            raise BadSettings("tls_fault", f"TLS is needed by {name}. Set kafka.tls to true.")
-    raise Unavailable("unreachable", f"{name} takes connections, but no Kafka broker answers.")
-
-
-def _speaks_tls(address: Address) -> bool:
-    # A context that trusts nobody fails on the certificate, and so shows that there is one.
-    outcome = _exchange(address, ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
-    return isinstance(outcome, ssl.SSLCertVerificationError)
-
-
-def _exchange(address: Address, context: ssl.SSLContext | None) -> OSError | None:
-    """What went wrong between connecting and a broker's answer."""
-    with _connect(address) as plain:
-        try:
-            host = address[0].rstrip(".")
-            with context.wrap_socket(plain, server_hostname=host) if context else plain as stream:
-                # A refusal may already be on its way, and says more than the broken pipe.
-                with suppress(ConnectionError, ssl.SSLEOFError):
-                    stream.sendall(_API_VERSIONS)
-                with stream.makefile("rb") as answer:
-                    if answer.read(8)[4:] != _CORRELATION.to_bytes(4):
-                        return ConnectionError()
-        except OSError as error:
-            return error
-    return None
-
-
-def _connect(address: Address) -> socket.socket:
-    try:
-        return socket.create_connection(address, _SECONDS)
-    except OSError as error:
-        raise Unavailable(
-            "unreachable", f"Cannot reach the broker {_name(address)}: {error.strerror or error}."
-        ) from None
-
-
-def _log_in(address: Address, settings: Settings) -> list[Address]:
-    """The addresses that the cluster gives for its brokers."""
-    kafka, name = settings.kafka, _name(address)
-    try:
-        metadata = _ask(address, settings, MetadataRequest(topics=MetadataRequest.NO_TOPICS))
-    except errors.SaslAuthenticationFailedError:
-        fault = f"{name} refused the name {kafka.sasl_username} or its password"
-    except errors.UnsupportedSaslMechanismError:
-        fault = f"{name} does not offer {kafka.sasl_mechanism}"
-    except errors.IllegalSaslStateError:
-        fault = f"{name} takes no login. Unset kafka.sasl_mechanism"
-    except errors.KafkaError as error:
-        if kafka.sasl_mechanism or not (offered := _mechanisms(address, settings)):
-            raise Unavailable("unreachable", f"The broker {name} is not ready: {error}.") from None
-        fault = f"{name} wants one, by {' or '.join(offered)}. Set kafka.sasl_mechanism"
-    else:
-        return [(broker.host, broker.port) for broker in metadata.brokers]
-    raise BadSettings("login_failed", f"The login failed: {fault}.")
-
-
-def _mechanisms(address: Address, settings: Settings) -> list[str]:
-    try:
-        request = SaslHandshakeRequest(mechanism="PLAIN", max_version=1)
-        return list(_ask(address, settings, request).mechanisms)
-    except errors.KafkaError:
-        return []
-
-
-def _ask(address: Address, settings: Settings, request: Any) -> Any:
-    config = connection(settings) | {"bootstrap_servers": _name(address)}
+@contextmanager
+def _greeted(address: Address, context: ssl.SSLContext | None) -> Iterator[_Link]:
+    host = address[0].rstrip(".")
     with (
-        closing(NetworkSelector()) as network,
-        closing(KafkaConnectionManager(network, **config)) as manager,
+        _connect(address) as plain,
+        context.wrap_socket(plain, server_hostname=host) if context else plain as stream,
     ):
-        node = manager.cluster.bootstrap_brokers()[0].node_id
-        link = manager.get_connection(node, refresh_metadata_on_err=False)
-        patience = 1000 * max(_SECONDS, settings.kafka.timeout_seconds / 2)
-        return manager.run(manager.wait_for, link.send_request(request), patience)
+        link = _Link(stream)
+        link.ask(ApiVersionsRequest(version=0))
+        yield link
+
+
+def _advertised(address: Address, security: dict[str, Any]) -> list[Address]:
+    """The addresses that the cluster gives for its brokers."""
+    try:
+        with _greeted(address, security["ssl_context"]) as link:
+            if security["sasl_mechanism"]:
+                _log_in(link, address, security)
+            request = MetadataRequest(version=4, topics=[], allow_auto_topic_creation=False)
+            return [(broker.host, broker.port) for broker in link.ask(request).brokers]
+    except _BROKEN as error:
+        raise _blame(error, address, security) from None
+
+
+def _log_in(link: _Link, address: Address, security: dict[str, Any]) -> None:
+    name = security["sasl_mechanism"]
+    offered = link.ask(SaslHandshakeRequest(version=1, mechanism=name)).mechanisms
+    if not offered:
+        raise _login_failed(address, "takes no login. Unset kafka.sasl_mechanism")
+    if name not in offered:
+        raise _login_failed(address, f"does not offer {name}, only {' and '.join(offered)}")
+    mechanism = get_sasl_mechanism(name)(host=address[0], **security)
+    while not mechanism.is_done():
+        answer = link.ask(SaslAuthenticateRequest(version=0, auth_bytes=mechanism.auth_bytes()))
+        if answer.error_code:
+            user = security["sasl_plain_username"]
+            raise _login_failed(address, f"refused the name {user} or its password")
+        mechanism.receive(answer.auth_bytes)
+
+
+def _blame(error: Exception, address: Address, security: dict[str, Any]) -> StreamerError:
+    """A setting is blamed only on evidence, for a broker that stops also drops connections."""
+    name, context = _name(address), security["ssl_context"]
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return _tls_fault(
+            f"the certificate of {name} is not trusted ({error.verify_message}). Check "
+            "kafka.tls_ca_file and the broker's name"
+        )
+    if isinstance(error, ssl.SSLError) and "ALERT" in (error.reason or ""):
+        return _tls_fault(
+            f"{name} refused this client ({error.reason}). It may want a client certificate that "
+            "it trusts: see kafka.tls_certificate_file"
+        )
+    if not isinstance(error, TimeoutError):
+        if not security["sasl_mechanism"] and (offered := _mechanisms(address, context)):
+            wish = f"wants one, by {' or '.join(offered)}. Set kafka.sasl_mechanism"
+            return _login_failed(address, wish)
+        if context and _greeting_fault(address, None) is None:
+            return _tls_fault(f"{name} does not use TLS. Unset kafka.tls")
+        # A context that trusts nobody fails on the certificate, and so shows that there is one.
+        doubter = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        if not context and isinstance(_greeting_fault(address, doubter), ssl.CertificateError):
+            return _tls_fault(f"{name} needs it. Set kafka.tls to true")
+    return Unavailable("unreachable", f"{name} takes connections, but no Kafka broker answers.")
+
+
+def _greeting_fault(address: Address, context: ssl.SSLContext | None) -> Exception | None:
+    try:
+        with _greeted(address, context):
+            return None
+    except _BROKEN as error:
+        return error
+
+
+def _mechanisms(address: Address, context: ssl.SSLContext | None) -> list[str]:
+    try:
+        with _greeted(address, context) as link:
+            return list(link.ask(SaslHandshakeRequest(version=1, mechanism="PLAIN")).mechanisms)
+    except _BROKEN:
+        return []
 
 
 def _reach_one_of(advertised: list[Address], through: Address) -> None:
@@ -158,6 +150,31 @@ def _reach_one_of(advertised: list[Address], through: Address) -> None:
         f"{_name(through)} answers, but the brokers that it names cannot be reached: "
         f"{', '.join(map(_name, advertised)) or 'none yet'}. Check their advertised.listeners.",
     )
+
+
+def _addresses(brokers: str) -> list[Address]:
+    with suppress(ValueError):
+        addresses = [(host, port) for host, port, _ in collect_hosts(brokers, randomize=False)]
+        if all(host.encode("idna") and 0 < port < 65536 for host, port in addresses):
+            return addresses
+    raise BadSettings("bad_setting", "Give the brokers as HOST:PORT, with commas between them.")
+
+
+def _connect(address: Address) -> socket.socket:
+    try:
+        return socket.create_connection(address, _SECONDS)
+    except OSError as error:
+        raise Unavailable(
+            "unreachable", f"Cannot reach the broker {_name(address)}: {error.strerror or error}."
+        ) from None
+
+
+def _tls_fault(what: str) -> BadSettings:
+    return BadSettings("tls_fault", f"TLS failed: {what}.")
+
+
+def _login_failed(address: Address, what: str) -> BadSettings:
+    return BadSettings("login_failed", f"The login failed: {_name(address)} {what}.")
 
 
 def _name(address: Address) -> str:

@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from kafka import KafkaConsumer, OffsetAndMetadata, TopicPartition, errors
+from kafka.consumer.fetcher import Fetcher
 from kafka.structs import MemberState
 
 from streamer.log.interface import Headers, Offsets, Partition, Record
@@ -24,6 +25,13 @@ logger = logging.getLogger(__name__)
 FETCH_BYTES = 4_000_000
 _CLOSE_MS = 2000
 _SLICE_SECONDS = 0.5
+
+
+class _PartitionRecords(Fetcher.PartitionRecords):  # type: ignore[misc]
+    """Compaction can leave a transaction marker's batch empty, and kafka-python fails on it."""
+
+    def _contains_abort_marker(self, batch: Any) -> bool:
+        return bool(batch.records_count and super()._contains_abort_marker(batch))
 
 
 def make_consumer(cluster: Cluster, topics: Collection[str], **options: Any) -> Any:
@@ -44,6 +52,7 @@ def make_consumer(cluster: Cluster, topics: Collection[str], **options: Any) -> 
         metrics_enabled=False,
         **options,
     )
+    consumer._fetcher.PartitionRecords = _PartitionRecords
     view.set_topics(topics)
     deadline = time.monotonic() + settings.kafka.timeout_seconds
     while any(n not in (view.partitions_for_topic(topic) or ()) for topic, n in wanted):

@@ -42,16 +42,19 @@ def place(cluster: Cluster, messages: Sequence[Message]) -> list[Placed]:
         topic: (cluster.partition_count(topic), cluster.record_limit(topic))
         for topic in {message.topic for message in messages}
     }
+    # kafka-python fails when it has to split a batch that a topic with a small limit refused.
+    small = [limit for _, limit in shapes.values() if limit < BATCH_BYTES]
     runs: list[Placed] = []
     room, turn = 0, next(_keyless)
     for message in messages:
         partitions, limit = shapes[message.topic]
         if (size := message.size()) > limit:
             raise too_large(message.topic, size, limit)
-        if room <= 0:
+        size += _BOOKKEEPING_BYTES
+        if size > room:
             runs.append([])
-            room = _IN_FLIGHT_BYTES
-        room -= size + _BOOKKEEPING_BYTES
+            room = min(small, default=_IN_FLIGHT_BYTES)
+        room -= size
         runs[-1].append((message, (crc32(message.key) if message.key else turn) % partitions))
     return runs
 

@@ -1,0 +1,87 @@
+"""The only broker dies, and comes back."""
+
+import threading
+import tracemalloc
+
+import pytest
+
+from streamer.errors import Unavailable
+from streamer.log.open import open_log
+from tests.log.reading import PATIENCE, changed, numbered, numbers, read_all, take, wait_for
+from tests.log.rights import granted, reaching
+
+pytestmark = pytest.mark.kafka
+
+
+def again(call):
+    """As the daemon's loops do."""
+
+    def attempt():
+        try:
+            return [call()]
+        except Unavailable:
+            return None
+
+    return wait_for(attempt)[0]
+
+
+def drain(source, last):
+    seen = set()
+    wait_for(lambda: seen.update(numbers(again(lambda: source.poll(99, 0.1)))) or last <= seen)
+    return seen
+
+
+def test_calls_fail_while_the_broker_is_down_and_recover_after(secured, keep):
+    settings = granted(secured, reaching(secured, "SCRAM-SHA-512"))
+    settings = changed(settings, "kafka", timeout_seconds=3)
+    threads = set(threading.enumerate())
+    feed, state = settings.topics.documents, settings.state_topic
+    log = keep(open_log(settings))
+    other = settings.model_copy(update={"application_id": f"{settings.application_id}.other"})
+    confluent = keep(open_log(changed(other, "kafka", scorer_client="confluent-kafka")))
+    writers = [keep(log.writer()), keep(confluent.scorer_writer())]
+    sources = [keep(log.reader([feed], {})), *(keep(x.subscribe(feed)) for x in (log, confluent))]
+    candidacy = keep(log.candidacy())
+    assert candidacy.leads(PATIENCE)
+    journal = keep(again(candidacy.journal))
+    journal.write(numbered(state, 1), {})
+    for number, writer in enumerate(writers):
+        again(lambda: writer.write(numbered(feed, 1, number)))  # noqa: B023
+    assert all(numbers(take(source, 2)) == [0, 1] for source in sources)
+
+    secured.kill()
+    try:
+        much = [numbered(feed, 1, first=99, size=100_000)[0]] * 1000
+        tracemalloc.start()
+        for writer in writers:
+            with pytest.raises(Unavailable):
+                writer.write(much)
+        _, peak = tracemalloc.get_traced_memory()
+        assert peak < 20_000_000
+        for call in (
+            lambda: journal.write(numbered(state, 1, first=99), {}),
+            lambda: writers[0].write(much),
+            lambda: log.ends([feed]),
+            log.has_learner,
+            candidacy.journal,
+        ):
+            with pytest.raises(Unavailable):
+                call()
+        for subscription in sources[1:]:
+            subscription.commit()
+    finally:
+        tracemalloc.stop()
+        secured.start()
+
+    for number, writer in enumerate(writers, 2):
+        again(lambda: writer.write(numbered(feed, 1, number)))  # noqa: B023
+    for source in sources:
+        assert 99 not in drain(source, {2, 3})
+    assert candidacy.leads(PATIENCE)
+    successor = keep(again(candidacy.journal))
+    successor.write(numbered(state, 1, first=1), {})
+    assert numbers(read_all(log, state)) == [0, 1]
+
+    for thing in (successor, candidacy, *sources, *writers, log, confluent):
+        thing.close()
+    wait_for(lambda: set(threading.enumerate()) <= threads)
