@@ -41,6 +41,7 @@ class Index:
         self._compiled_rows = 0
         self._starts = np.zeros(1, np.intp)
         self._postings = np.zeros(0, np.int32)
+        self._looked_up: dict[str, int] = {}
         self._tail_columns: dict[int, int] = {}
         self._tail_postings: defaultdict[int, list[int]] = defaultdict(list)
         self._alive = np.zeros(0, bool)
@@ -104,18 +105,21 @@ class Index:
         )
 
     def column(self, term: str) -> int | None:
+        if term in self._looked_up:
+            return self._looked_up[term]
         key = self.vocabulary.key(term)
         compiled = self._keys[: len(self._starts) - 1]
         place = int(compiled.searchsorted(key))
         if place < len(compiled) and compiled[place] == key:
-            return place
+            return self._looked_up.setdefault(term, place)
         return self._tail_columns.get(key)
 
     def rows(self, column: int | None) -> Rows:
         """The rows that hold a term, dead ones included, in order."""
         if column is None:
             return np.zeros(0, np.intp)
-        start, end = self._starts[column : column + 2] if column + 1 < len(self._starts) else (0, 0)
+        compiled = column + 1 < len(self._starts)
+        start, end = self._starts[column : column + 2].tolist() if compiled else (0, 0)
         if tail := self._tail_postings.get(column):
             return np.concatenate((self._postings[start:end], tail), dtype=np.intp)
         return self._postings[start:end].astype(np.intp)
@@ -167,6 +171,7 @@ class Index:
         by_column = csr_array((np.ones(len(entries), bool), entries, starts), shape).tocsc()
         self._starts, self._postings = by_column.indptr.astype(np.intp), by_column.indices
         self._compiled_rows = len(self)
+        self._looked_up.clear()
         self._tail_columns.clear()
         self._tail_postings.clear()
 

@@ -14,6 +14,7 @@ from streamer.rules.settings import RuleSettings
 from streamer.rules.warming import warming
 from streamer.text.terms import join_words, split_term, stem, words
 
+_FEW = 10
 _SHOWN_EXAMPLES = 3
 _SPELLING_EXAMPLES = 3
 
@@ -27,6 +28,8 @@ class Lesson:
         self.controls = profile.controls
         self.positive, self.negative = index.answers(profile.name, settings.implied_negatives)
         self.positives, self.negatives = int(self.positive.sum()), int(self.negative.sum())
+        self.has_few = min(self.positives, self.negatives) <= _FEW
+        """One side has so few examples that none of them can be put down to noise."""
         self.room = max(settings.max_rules - len(self.controls.pinned), 0)
         """How many learned rules the profile may have."""
         self._spellings = {c.term: c.word for rule in profile.rules for c in rule.conditions}
@@ -37,8 +40,8 @@ class Lesson:
 
     def learned(self, profile: Profile) -> list[Rule]:
         """The rules that learning may change."""
-        pinned = {frozenset(rule.conditions) for rule in self.controls.pinned}
-        return [rule for rule in profile.rules if frozenset(rule.conditions) not in pinned]
+        decided = {frozenset(r.conditions) for r in self.controls.pinned + self.controls.disabled}
+        return [rule for rule in profile.rules if frozenset(rule.conditions) not in decided]
 
     def allowed(self, columns: Rows) -> Rows:
         """These terms without the banned ones."""
@@ -115,6 +118,7 @@ class Lesson:
 
 
 def _least(rows: Rows, lots: NDArray[np.uint64], count: int) -> list[int]:
-    if len(rows) > count:
-        rows = rows[np.argpartition(lots[rows], count)[:count]]
-    return [int(row) for row in rows[np.argsort(lots[rows])]]
+    if len(rows) > 100:
+        rows = rows[lots[rows].argpartition(count)[:count]]
+    least: list[int] = rows[lots[rows].argsort()[:count]].tolist()
+    return least

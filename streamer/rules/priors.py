@@ -14,10 +14,10 @@ from streamer.text.terms import Kind, split_term
 
 KIND_DOUBT: dict[Kind, float] = {"word": 1, "title": 1.1, "twice": 1.2, "phrase": 1.5, "digits": 1}
 """The more terms a kind has, the more of them fit by chance."""
-CONDITION_DOUBT = 1.8
-FUNCTION_DOUBT = 1.5
-PS = 0.3
-NB = 1.0
+_CONDITION_DOUBT = 1.8
+_FUNCTION_DOUBT = 1.5
+_UNSEEN = 0.3
+"""A share of an example that each side is credited with, so that one sighting proves little."""
 
 
 def doubt(lesson: Lesson, conditions: Sequence[Condition], cover: Rows, in_favour: bool) -> float:
@@ -27,17 +27,17 @@ def doubt(lesson: Lesson, conditions: Sequence[Condition], cover: Rows, in_favou
     and of negatives that it covers. That keeps out the words that only patch other rules.
     """
     positives, negatives = lesson.positives, lesson.negatives
-    unseen = PS / min(positives, negatives)
+    unseen = _UNSEEN / min(positives, negatives)
     ratio = math.log(
         (np.count_nonzero(lesson.positive[cover]) / positives + unseen)
         / (np.count_nonzero(lesson.negative[cover]) / negatives + unseen)
     )
     trust = min(max(ratio if in_favour else -ratio, 0.5), 4) / 2
     form = math.prod(_term_doubt(condition.term) for condition in conditions)
-    return form * CONDITION_DOUBT ** (len(conditions) - 1) / trust**NB
+    return form * _CONDITION_DOUBT ** (len(conditions) - 1) / trust
 
 
 @lru_cache(maxsize=1 << 14)
 def _term_doubt(term: str) -> float:
     kind, stems = split_term(term)
-    return KIND_DOUBT[kind] * (FUNCTION_DOUBT if FUNCTION_STEMS.issuperset(stems) else 1)
+    return KIND_DOUBT[kind] * (_FUNCTION_DOUBT if FUNCTION_STEMS.issuperset(stems) else 1)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array
 
 from streamer.rules import priors
@@ -30,8 +31,6 @@ _SIGNIFICANCE = 4.0
 """...and what it turns away must differ from the rest by this much, in squared deviations."""
 _BEST, _HEAVIEST = 200, 600
 """Further conditions are drawn from the best terms and from those of the most hard examples."""
-_FEW = 10
-"""With more examples than this on each side, a term needs two to be tried in a rebuild."""
 _MIN_SAMPLE = 100
 
 
@@ -81,7 +80,7 @@ class _Sample:
         self._sums = on_grid(np.stack((pull, curvature, pull**2)))
         entries, starts = index.gather(rows), np.append(0, np.cumsum(index.sizes[rows]))
         if sources is None:
-            needed = 2 if min(lesson.positives, lesson.negatives) > _FEW else 1
+            needed = 1 if lesson.has_few else 2
             columns = np.flatnonzero(np.bincount(entries) >= needed)
         else:
             columns = distinct(index.gather(sources).astype(np.intp))
@@ -91,7 +90,7 @@ class _Sample:
         doubts = np.array([priors.KIND_DOUBT[kind] for kind in KINDS])[kinds(index.keys(columns))]
         alone = _quality(totals) / doubts
         lots = index.vocabulary.lots(index.keys(columns))
-        chosen = np.flatnonzero(_top(alone, _BEST) | _top(totals[3], _HEAVIEST))
+        chosen = distinct(np.append(_top(alone, lots, _BEST), _top(totals[3], lots, _HEAVIEST)))
         chosen = chosen[np.argsort(lots[chosen])]
         self.features, self._doubts, self._alone = columns[chosen], doubts[chosen], alone[chosen]
         self._by_row = _restricted(matrix.indices, matrix.indptr, chosen, len(columns))
@@ -159,9 +158,9 @@ def _restricted(entries: Columns, starts: Rows, columns: Rows, width: int) -> cs
     return csr_array(parts, (len(starts) - 1, len(columns)))
 
 
-def _top(values: Floats, count: int) -> Mask:
-    """The greatest values, and all that equal the last of them."""
+def _top(values: Floats, lots: NDArray[np.uint64], count: int) -> Rows:
+    """The places of the greatest values. Ties go by lot."""
     if len(values) <= count:
-        return np.ones(len(values), bool)
-    top: Mask = values >= np.partition(values, -count)[-count]
-    return top
+        return np.arange(len(values))
+    places = np.flatnonzero(values >= np.partition(values, -count)[-count])
+    return places[np.lexsort((lots[places], -values[places]))[:count]]

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csc_array
+from scipy.sparse import csc_array, csr_array
 from scipy.special import expit
 
 from streamer.rules.index import Mask, Rows
@@ -17,6 +17,7 @@ Floats = NDArray[np.float64]
 
 _GRID = 2.0**24
 _HALVINGS = 8
+_NEGLIGIBLE = 0.002
 _SMOOTH = 0.1
 """The lasso is rounded off below this weight, so that Newton's method applies."""
 
@@ -58,7 +59,7 @@ class Regression:
             pull, curvature = self.slopes()
             stiffness = ridge + lasso / np.hypot(self.weights, _SMOOTH)
             self._hessian = self._curvatures(curvature) + np.diag(stiffness)
-            gradient = self._matrix.T @ pull - stiffness * self.weights
+            gradient = self._by_cover @ pull - stiffness * self.weights
             step = np.linalg.solve(self._hessian, gradient)
             before = loss
             for _ in range(_HALVINGS):
@@ -101,7 +102,7 @@ class Regression:
         starts = np.cumsum([0, *map(len, self.covers)], dtype=np.int32)
         shape = (len(self.costs), len(self.covers))
         self._matrix = csc_array((np.ones(len(rows)), rows, starts), shape)
-        self._by_row = self._matrix.tocsr()
+        self._by_cover = self._matrix.T
         self.margins = self._margins(self.weights)
 
     def _margins(self, weights: Floats) -> Floats:
@@ -109,12 +110,20 @@ class Regression:
         return margins
 
     def _curvatures(self, curvature: Floats) -> Floats:
-        matrix = self._matrix
-        scaled = csc_array((curvature[matrix.indices], matrix.indices, matrix.indptr), matrix.shape)
-        return (scaled.T @ self._by_row).toarray()
+        """Second derivatives. Off the diagonal, rows that are plainly right are left out.
+
+        That changes the path to the optimum a little, and not the optimum.
+        """
+        rows, shape = self._matrix.indices, self._matrix.shape
+        kept = np.flatnonzero((curvature > _NEGLIGIBLE).take(rows))
+        rows, starts = rows[kept], kept.searchsorted(self._matrix.indptr).astype(np.int32)
+        scaled = csr_array((curvature.take(rows), rows, starts), shape[::-1])
+        products = (scaled @ csc_array((np.ones(len(rows)), rows, starts), shape)).toarray()
+        np.fill_diagonal(products, self._by_cover @ curvature)
+        return products
 
     def _loss(self, weights: Floats, margins: Floats) -> float:
         ridge, lasso, _ = self._penalties.T
-        errors = np.log1p(np.exp(-np.abs(margins))) - np.minimum(margins, 0)
+        errors = np.log(1 + np.exp(-np.abs(margins))) - np.minimum(margins, 0)
         penalty = ridge @ weights**2 / 2 + lasso @ np.hypot(weights, _SMOOTH)
         return float(on_grid(self.costs * errors).sum() + penalty)

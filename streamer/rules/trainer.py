@@ -1,15 +1,16 @@
 """Holds the working set in a worker, and learns profiles from it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Protocol
 
 import numpy as np
 
 from streamer.rules import hybrid, weighted
-from streamer.rules.index import Index
+from streamer.rules.index import Index, Rows
 from streamer.rules.lesson import Lesson
-from streamer.rules.profile import UNLEARNED_BIAS, Profile, Rule
+from streamer.rules.profile import UNLEARNED_BIAS, Method, Profile, Rule
 from streamer.rules.regression import Floats
 from streamer.rules.relevance import logistic, relevance
 from streamer.rules.settings import RuleSettings
@@ -18,6 +19,15 @@ from streamer.rules.working_set import Example
 from streamer.text.terms import terms
 
 _BINS = 100
+
+
+class _Method(Protocol):
+    def rebuild(self, lesson: Lesson, profile: Profile, /) -> Profile: ...
+    def teaches(self, profile: Profile, answer: bool, fired: Sequence[float], /) -> bool: ...
+    def update(self, lesson: Lesson, profile: Profile, rows: Rows, /) -> Profile: ...
+
+
+_METHODS: dict[Method, _Method] = {"weighted": weighted, "hybrid": hybrid}
 
 
 class Trainer:
@@ -90,7 +100,7 @@ class Trainer:
         blank = replace(blank, warming=lesson.warming())
         if blank.warming:
             return self.recount(blank)
-        return (weighted if method == "weighted" else hybrid).rebuild(lesson, blank)
+        return _METHODS[method].rebuild(lesson, blank)
 
     def recount(self, profile: Profile) -> Profile:
         """Bring the rules' support up to date. Under `hybrid` their Laplace values follow it."""
@@ -130,21 +140,22 @@ class Trainer:
         return shared / np.maximum([np.count_nonzero(is_word[row]) for row in index.columns], 1)
 
     def _learn(self, profile: Profile, news: list[tuple[int, bool, frozenset[str]]]) -> Profile:
-        if profile.warming or not profile.rules:
+        unlearned = profile.bias == UNLEARNED_BIAS and not (profile.rules or profile.features)
+        if profile.warming or unlearned:
             return self.rebuild(profile)
         triggers = self._triggers.get(profile.name)
         if triggers is None or triggers.rules != profile.rules:
             triggers = self._triggers[profile.name] = _Triggers(profile.rules)
-        method = weighted if profile.method == "weighted" else hybrid
+        method = _METHODS[profile.method]
         instructive = [
             row
             for row, answer, held in news
-            if method.teaches(profile, answer, [rule.weight for rule in triggers.firing(held)])
+            if method.teaches(profile, answer, triggers.weights(held))
         ]
         if not instructive:
             return profile
         lesson = Lesson(self._index, profile, self._settings)
-        if lesson.warming():
+        if lesson.warming():  # Examples were removed since it was built.
             return self.rebuild(profile)
         return method.update(lesson, profile, np.array(instructive))
 
@@ -154,13 +165,19 @@ class _Triggers:
 
     def __init__(self, rules: tuple[Rule, ...]) -> None:
         self.rules = rules
-        self._by_term: defaultdict[str, list[Rule]] = defaultdict(list)
+        self._by_term: defaultdict[str, list[tuple[list[str], list[str], float]]]
+        self._by_term = defaultdict(list)
         for rule in rules:
-            self._by_term[next((c.term for c in rule.conditions if c.present), "")].append(rule)
+            needed = [c.term for c in rule.conditions if c.present]
+            barred = [c.term for c in rule.conditions if not c.present]
+            self._by_term[needed[0] if needed else ""].append((needed, barred, rule.weight))
         self._terms = frozenset(self._by_term)
 
-    def firing(self, held: frozenset[str]) -> Iterator[Rule]:
-        for term in ("", *sorted(self._terms & held)):
-            for rule in self._by_term[term]:
-                if all((c.term in held) == c.present for c in rule.conditions):
-                    yield rule
+    def weights(self, held: frozenset[str]) -> list[float]:
+        """Those of the rules that fire on a document with these terms, in no order."""
+        return [
+            weight
+            for term in ("", *self._terms & held)
+            for needed, barred, weight in self._by_term[term]
+            if held.issuperset(needed) and held.isdisjoint(barred)
+        ]

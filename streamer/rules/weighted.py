@@ -13,60 +13,58 @@ from streamer.rules.profile import Profile, Rule
 from streamer.rules.proposals import Effort, propose
 from streamer.rules.regression import Regression
 
-_PENALTIES = np.array([0.7, 0.4, 0.1])
+_PENALTIES = np.array([0.6, 0.3, 0.07])
 """The ridge, the lasso and the price of a rule whose doubt is 1."""
 _PRIOR_BIAS, _BIAS_PENALTIES = -2.0, np.array([0.3, 0, 0])
 """Until examples say otherwise, a document on which no rule fires does not match."""
 _BALANCE = 0.25
 """A positive counts as the odds against it, to this power."""
-_LEAN = 0.06
-"""Rules fit their own positives better than later ones: the bias gains this much per log-odds."""
+_LEAN = 1.3
+"""Rules from few examples miss many later positives, so the bias is raised by up to this."""
 _MARGIN = 1.0
 """An example that is right by more log-odds than this calls for no induction."""
 _BOOST = 4
 _INSISTENCE = 3
-"""A window's mistakes count `_BOOST` times more, up to this many times, while they stay wrong."""
+"""New mistakes count `_BOOST` times more, up to this many times, while they stay wrong."""
 _REBUILD, _REBUILD_RULES = Effort(beam=24, entries=150_000), 16
 _UPDATE_ENTRIES, _UPDATE_RULES = 40_000, 4
-FIRST = 8
-THIN = 3
-EXTRA = 5
+_SWAPPING_ROUNDS = 5
 
 
 def rebuild(lesson: Lesson, profile: Profile) -> Profile:
     """Add rules in rounds, each followed by a fit and by pruning, so late ones may swap in."""
     induction = _Induction(lesson, _PRIOR_BIAS, ())
     induction.model.fit(10)
-    for turn in range(math.ceil(lesson.room / _REBUILD_RULES) + EXTRA):
-        if not induction.grow(min(FIRST + 4 * turn, _REBUILD_RULES), _REBUILD, None):
+    for turn in range(math.ceil(lesson.room / _REBUILD_RULES) + _SWAPPING_ROUNDS):
+        if not induction.grow(min(8 + 4 * turn, _REBUILD_RULES), _REBUILD, None):
             break
     induction.model.fit(3)
     induction.prune()
     induction.model.fit(10)
+    if lesson.has_few:
+        induction.insist(np.flatnonzero(lesson.positive | lesson.negative), 0, _REBUILD, None)
     return induction.result(profile)
 
 
 def teaches(profile: Profile, answer: bool, fired: Sequence[float]) -> bool:
     """Whether an example, on which rules of these weights fire, is wrong or nearly so."""
-    log_odds, bar = profile.bias + sum(fired), _bar(profile)
+    log_odds, bar = profile.bias + math.fsum(fired), _bar(profile)
     return (log_odds - max(bar, 0) if answer else min(bar, 0) - log_odds) < _MARGIN
 
 
 def update(lesson: Lesson, profile: Profile, hard: Rows) -> Profile:
     """Add a few rules from the terms of new, hard examples and of the latest positives."""
     induction = _Induction(lesson, profile.bias, lesson.learned(profile))
-    model = induction.model
     sources = np.append(hard, lesson.latest_positives())
     effort = Effort(lesson.settings.beam, _UPDATE_ENTRIES)
-    bars = np.where(lesson.positive[hard], 1, -1) * (_bar(profile) - induction.lean)
-    for attempt in range(_INSISTENCE):
-        # The slack covers the rounding of the published weights.
-        mistakes = hard[model.margins[hard] < bars + 0.02]
-        if attempt and not len(mistakes):
-            break
-        model.costs[mistakes] *= _BOOST
+    if not induction.insist(hard, _bar(profile), effort, sources):
         induction.grow(_UPDATE_RULES, effort, sources)
     return induction.result(profile)
+
+
+def _lean(positives: int, negatives: int) -> float:
+    """It fades as examples gather, and needs enough negatives to hold the others down."""
+    return _LEAN / (1 + positives * negatives / 100_000) * negatives / (negatives + 20)
 
 
 def _bar(profile: Profile) -> float:
@@ -85,11 +83,11 @@ class _Induction:
         self._lesson = lesson
         index = lesson.index
         odds = lesson.negatives / lesson.positives
-        self.lean = _LEAN * math.log(odds)
+        self._lean = _lean(lesson.positives, lesson.negatives)
         cost = odds**_BALANCE
         # A handful of examples could never pay the full penalties, and would teach nothing.
         evidence = min(cost * lesson.positives, lesson.negatives)
-        self._penalties = _PENALTIES * evidence / (evidence + THIN)
+        self._penalties = _PENALTIES * evidence / (evidence + 3)
         offsets = np.full(len(index), _PRIOR_BIAS)
         for rule in lesson.controls.pinned:
             offsets[index.cover(rule.conditions)] += rule.weight
@@ -102,7 +100,7 @@ class _Induction:
         ]
         self.model.add(
             covers,
-            [bias - self.lean - _PRIOR_BIAS, *(rule.weight for rule in rules)],
+            [bias - self._lean - _PRIOR_BIAS, *(rule.weight for rule in rules)],
             np.vstack((_BIAS_PENALTIES, np.outer(doubts, self._penalties))),
         )
 
@@ -118,9 +116,21 @@ class _Induction:
             self._rules += [proposal.conditions for proposal in proposals]
             penalties = np.outer([proposal.doubt for proposal in proposals], self._penalties)
             self.model.add([each.cover for each in proposals], [0] * len(proposals), penalties)
-        self.model.fit(STEPS, tolerance=TOL)
+        self.model.fit(3, tolerance=1)
         self.prune()
         return not known.issuperset(map(frozenset, self._rules))
+
+    def insist(self, rows: Rows, bar: float, effort: Effort, sources: Rows | None) -> bool:
+        """Weigh the mistakes among these rows ever more, and grow. Says whether there were any."""
+        # The slack covers the rounding of the published weights.
+        bars = np.where(self._lesson.positive[rows], 1, -1) * (bar - self._lean) + 0.02
+        for attempt in range(_INSISTENCE):
+            mistakes = rows[self.model.margins[rows] < bars]
+            if not len(mistakes):
+                return attempt > 0
+            self.model.costs[mistakes] *= _BOOST
+            self.grow(_UPDATE_RULES, effort, sources)
+        return True
 
     def prune(self) -> None:
         self._rules = [self._rules[place] for place in self.model.prune(self._lesson.room + 1)]
@@ -132,8 +142,4 @@ class _Induction:
         rules = sorted(
             (*learned, *map(lesson.counted, lesson.controls.pinned)), key=lambda rule: -rule.weight
         )
-        return replace(profile, bias=round(bias + self.lean + _PRIOR_BIAS, 3), rules=tuple(rules))
-
-
-STEPS = 3
-TOL = 1.0
+        return replace(profile, bias=round(bias + self._lean + _PRIOR_BIAS, 3), rules=tuple(rules))

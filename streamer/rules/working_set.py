@@ -30,7 +30,8 @@ def select(candidates: Iterable[tuple[str, Answers, int]], settings: RuleSetting
     listed = list(candidates)
     if len(listed) <= settings.working_set:
         return {id for id, _, _ in listed}
-    listed.sort(key=lambda candidate: (candidate[2], lot(candidate[0])), reverse=True)
+    # Not the id's own lot: induction samples by that, and needs it to be unbiased.
+    listed.sort(key=lambda candidate: (candidate[2], lot(f"{candidate[0]} kept")), reverse=True)
     newest = settings.working_set // 4
     taken: Counter[tuple[str, bool]] = Counter()
     turns = []
