@@ -14,7 +14,7 @@ from streamer.abbreviations.expander import Expander
 from streamer.daemon.learner.history import History, Mark
 from streamer.errors import BadInput
 from streamer.log.interface import Record
-from streamer.messages.headers import OWN_FIELDS
+from streamer.messages.decoding import decode_object
 from streamer.messages.reading import RecordParser
 from streamer.rules import export
 from streamer.rules.profile import Profile
@@ -130,7 +130,8 @@ class Model:
 
     def _document(self, document: str | Mapping[str, Any]) -> Document:
         if isinstance(document, str):
-            return self._parser.document(_json({"text": document}), headers=[OWN_FIELDS])
+            fields = decode_object(_json({"text": document}), self._settings.input)
+            return self._parser.document_from(fields)
         return self._parser.document(_json(document))
 
     def _with_label(self, histories: Mapping[str, History], record: Record) -> History:

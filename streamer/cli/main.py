@@ -1,8 +1,10 @@
 """The entry point. Each spawned worker imports this module, so it loads nothing until called."""
 
+import gc
 import os
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_ALLOCATIONS_PER_COLLECTION = 50_000
 
 
 def main() -> None:
@@ -10,6 +12,9 @@ def main() -> None:
     # arrays, and the daemon gets its parallelism from processes.
     for name in _THREAD_LIMITS:
         os.environ.setdefault(name, "1")
+    # A batch makes thousands of short-lived objects and no cycles. At the usual threshold the
+    # collector would walk them, and every module, again and again.
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     from streamer.cli.app import app
 
     app(prog_name="streamer")

@@ -96,7 +96,7 @@ class FileReader:
             try:
                 if isinstance(fields, BadInput):
                     raise fields
-                self._seen.update(fields)
+                self._seen.update(filter(fields.__contains__, wanted))
                 if (item := make(fields)) is not None:
                     yield line, item
             except BadInput as error:
@@ -138,6 +138,7 @@ class FileReader:
     def _objects(self, lines: Iterator[str], wanted: Sequence[str]) -> Rows[dict[str, Any]]:
         # Reversed, so that a field's first name has the last word.
         sources = [(name, column) for name in wanted for column in reversed(self._names[name])]
+        unmapped = all(name == column for name, column in sources)
         for line, text in enumerate(lines, 1):
             if not text or text.isspace():
                 continue
@@ -148,11 +149,7 @@ class FileReader:
             except BadInput as error:
                 yield line, error
             else:
-                found = {}
-                for name, column in sources:
-                    if (value := reading.field(record, column, _ABSENT)) is not _ABSENT:
-                        found[name] = value
-                yield line, found
+                yield line, record if unmapped else _renamed(record, sources)
 
     def _plain(self, lines: Iterator[str]) -> Rows[dict[str, Any]]:
         for line, text in enumerate(lines, 1):
@@ -238,6 +235,11 @@ class FileReader:
     def _note(self, note: str) -> None:
         if note not in self.notes:
             self.notes.append(note)
+
+
+def _renamed(record: dict[str, Any], sources: list[tuple[str, str]]) -> dict[str, Any]:
+    values = ((name, reading.field(record, column, _ABSENT)) for name, column in sources)
+    return {name: value for name, value in values if value is not _ABSENT}
 
 
 def _without_blanks(cells: dict[str, Any]) -> dict[str, Any]:

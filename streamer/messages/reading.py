@@ -15,6 +15,7 @@ from streamer.text.document import Document
 
 Fields = Mapping[str, Any]
 _STANDARD = ("id", "text", "title")
+_ADDED_BYTES = 128
 _MAX_TIMESTAMP_DIGITS = 14
 
 
@@ -47,17 +48,21 @@ class RecordParser:
     def __init__(self, settings: InputSettings) -> None:
         self._settings = settings
         self._mapped = (settings.id_field, settings.text_field, settings.title_field)
+        # What fitted when it was submitted must still fit once we have added its id and author.
+        roomier = settings.max_record_bytes + _ADDED_BYTES + 6 * settings.max_name_length
+        self._own_settings = settings.model_copy(update={"max_record_bytes": roomier})
 
     def document(self, value: bytes, key: bytes | None = None, headers: Headers = ()) -> Document:
         if headers and OWN_FIELDS in headers:
-            return self._document(decode_object(value, self._settings), _STANDARD, None)
+            return self._document(decode_object(value, self._own_settings), _STANDARD, None)
         if self._settings.format == "text":
             return self._document({"text": decode_text(value, self._settings)}, _STANDARD, key)
         return self._document(decode_object(value, self._settings), self._mapped, key)
 
     def label(self, value: bytes, headers: Headers = ()) -> Label:
-        names = _STANDARD if OWN_FIELDS in headers else self._mapped
-        return self._label(decode_object(value, self._settings), names, _first_sent(headers))
+        own = OWN_FIELDS in headers
+        fields = decode_object(value, self._own_settings if own else self._settings)
+        return self._label(fields, _STANDARD if own else self._mapped, _first_sent(headers))
 
     def document_from(self, fields: Fields) -> Document:
         """Read a decoded message that has the standard names."""

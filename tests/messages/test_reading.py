@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import orjson
 import pytest
 from hypothesis import given
@@ -144,6 +146,16 @@ def test_labels_are_read(fields, label):
 )
 def test_a_bad_label_gets_its_reason(fields, reason):
     assert refusal(parser().label, {"id": "r", **fields}).reason == reason
+
+
+def test_what_fitted_when_submitted_still_fits_as_our_own_message():
+    value = b'{"title":"x","labels":[],"at":"2024-01-01 00:00:00.1Z"}'
+    strict = parser(max_record_bytes=len(value))
+    label = replace(strict.label(value), by="\0" * 1024)
+    message = label_message("t", label)
+    assert strict.label(message.value, message.headers) == label
+    message = document_message("t", strict.document(b'{"text":"%s"}' % (b"x" * (len(value) - 11))))
+    assert strict.document(message.value, None, message.headers).id == message.key.decode()
 
 
 names = st.text(min_size=1, max_size=10)
