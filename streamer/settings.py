@@ -2,9 +2,9 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, model_validator
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
 
 from streamer.abbreviations.settings import AbbreviationSettings
@@ -63,6 +63,14 @@ class Settings(Section):
     rules: RuleSettings = RuleSettings()
     abbreviations: AbbreviationSettings = AbbreviationSettings()
 
+    @model_validator(mode="after")
+    def _topics_differ(self) -> Self:
+        """Scores written to the documents topic, for one, would be scored again for ever."""
+        names = [topic.name for topic in self.all_topics()]
+        if twice := next((name for name in names if names.count(name) > 1), None):
+            raise ValueError(f"each topic needs a name of its own, but {twice} is given twice")
+        return self
+
     @property
     def state_topic(self) -> str:
         """Examples, waiting labels, kept versions and offsets. Only the learner reads it."""
@@ -111,7 +119,7 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
-        faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+        faults = (f"{'.'.join(map(str, e['loc'])) or 'topics'}: {e['msg']}" for e in error.errors())
         raise BadSettings("bad_setting", f"Bad setting. {'; '.join(faults)}") from None
 
 

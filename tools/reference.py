@@ -17,8 +17,9 @@ DOCS = Path(__file__).parents[1] / "docs"
 _SETTINGS = """\
 # Settings
 
-Flags override `STREAMER_*` variables, which override the TOML file given with `--config`. A variable
-joins section and name with two underscores. An unknown name in the file or in a section is refused.
+Flags override `STREAMER_*` variables, which override the TOML file given with `--config`. A
+variable joins section and name with two underscores. An unknown name in the file, or in a section,
+is refused.
 
 ```toml
 brokers = "kafka-1:9092,kafka-2:9092"   # STREAMER_BROKERS, or --brokers
