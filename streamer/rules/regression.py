@@ -34,6 +34,8 @@ class Regression:
         """How much each row counts: 0 for those with no answer."""
         self._signs = np.where(positive, 1.0, -1.0)
         self._offsets = offsets
+        self.hold_first = False
+        """Keep the first weight as it is."""
         self.covers: list[Rows] = []
         self.weights: Floats = np.zeros(0)
         self._penalties: Floats = np.zeros((0, 3))
@@ -59,6 +61,7 @@ class Regression:
             pull, curvature = self.slopes()
             stiffness = ridge + lasso / np.hypot(self.weights, _SMOOTH)
             self._hessian = self._curvatures(curvature) + np.diag(stiffness)
+            self._hessian[0, 0] += 1e9 * self.hold_first
             gradient = self._by_cover @ pull - stiffness * self.weights
             step = np.linalg.solve(self._hessian, gradient)
             before = loss

@@ -15,7 +15,7 @@ from streamer.rules.regression import Regression
 
 _PENALTIES = np.array([0.6, 0.3, 0.07])
 """The ridge, the lasso and the price of a rule whose doubt is 1."""
-_PRIOR_BIAS, _BIAS_PENALTIES = -2.0, np.array([0.3, 0, 0])
+_PRIOR_BIAS, _BIAS_PENALTIES = -2.0, np.array([1.0, 0, 0])
 """Until examples say otherwise, a document on which no rule fires does not match."""
 _BALANCE = 0.25
 """A positive counts as the odds against it, to this power."""
@@ -33,7 +33,7 @@ _SWAPPING_ROUNDS = 5
 
 def rebuild(lesson: Lesson, profile: Profile) -> Profile:
     """Add rules in rounds, each followed by a fit and by pruning, so late ones may swap in."""
-    induction = _Induction(lesson, _PRIOR_BIAS, ())
+    induction = _Induction(lesson, None, ())
     induction.model.fit(10)
     for turn in range(math.ceil(lesson.room / _REBUILD_RULES) + _SWAPPING_ROUNDS):
         if not induction.grow(min(8 + 4 * turn, _REBUILD_RULES), _REBUILD, None):
@@ -79,7 +79,7 @@ class _Induction:
     Pinned rules are a fixed part of each example's log-odds, which the others fit around.
     """
 
-    def __init__(self, lesson: Lesson, bias: float, rules: Sequence[Rule]) -> None:
+    def __init__(self, lesson: Lesson, bias: float | None, rules: Sequence[Rule]) -> None:
         self._lesson = lesson
         index = lesson.index
         odds = lesson.negatives / lesson.positives
@@ -88,7 +88,9 @@ class _Induction:
         # A handful of examples could never pay the full penalties, and would teach nothing.
         evidence = min(cost * lesson.positives, lesson.negatives)
         self._penalties = _PENALTIES * evidence / (evidence + 3)
-        offsets = np.full(len(index), _PRIOR_BIAS)
+        prior = _PRIOR_BIAS - math.log(max(odds, 1)) / 2
+        self._base = prior + self._lean
+        offsets = np.full(len(index), prior)
         for rule in lesson.controls.pinned:
             offsets[index.cover(rule.conditions)] += rule.weight
         self.model = Regression(lesson.positive, lesson.positive * cost + lesson.negative, offsets)
@@ -100,7 +102,7 @@ class _Induction:
         ]
         self.model.add(
             covers,
-            [bias - self._lean - _PRIOR_BIAS, *(rule.weight for rule in rules)],
+            [0 if bias is None else bias - self._base, *(rule.weight for rule in rules)],
             np.vstack((_BIAS_PENALTIES, np.outer(doubts, self._penalties))),
         )
 
@@ -128,6 +130,8 @@ class _Induction:
             mistakes = rows[self.model.margins[rows] < bars]
             if not len(mistakes):
                 return attempt > 0
+            # Otherwise one example that no rule can reach would make everything match.
+            self.model.hold_first = True
             self.model.costs[mistakes] *= _BOOST
             self.grow(_UPDATE_RULES, effort, sources)
         return True
@@ -142,4 +146,4 @@ class _Induction:
         rules = sorted(
             (*learned, *map(lesson.counted, lesson.controls.pinned)), key=lambda rule: -rule.weight
         )
-        return replace(profile, bias=round(bias + self._lean + _PRIOR_BIAS, 3), rules=tuple(rules))
+        return replace(profile, bias=round(bias + self._base, 3), rules=tuple(rules))
