@@ -5,6 +5,7 @@ the training stories first, as one in service would have, and then times stories
 """
 
 import gc
+import os
 import subprocess
 import sys
 from collections import Counter
@@ -138,17 +139,21 @@ def _whole_process(setup: _Setup, file: Path) -> Row:
     file.write_bytes(b"".join(orjson.dumps(story) + b"\n" for story in stories))
     output = file.with_suffix(".scores")
 
+    # Both start from compiled bytecode, as after an ordinary install: a first round makes it.
+    bytecode = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(file.parent / "bytecode")}
+    start = partial(subprocess.run, check=True, env=os.environ | bytecode)
+
     def run(*command: object) -> float:
         with output.open("wb") as sink:
-            seconds = cpu_seconds(lambda: subprocess.run(command, stdout=sink, check=True))
+            seconds = cpu_seconds(lambda: start(command, stdout=sink))
         if (written := output.read_bytes().count(b"\n")) != len(stories):
             raise SystemExit(f"{command} wrote {written} scores for {len(stories)} stories")
         return seconds
 
-    ours, theirs = in_turn(
+    (_, *ours), (_, *theirs) = in_turn(
         partial(run, *STREAMER, "score", file, "--data-dir", setup.settings.data_dir),
         partial(run, sys.executable, "-m", linear.__name__, setup.model, file),
-        rounds=setup.rounds,
+        rounds=1 + setup.rounds,
     )
     work = f"`streamer score` on {len(stories):,} stories, whole process"
     return Row(work, "CPU seconds", ours, "A scikit-learn script", theirs, "1.5", is_cost=True)
