@@ -38,13 +38,19 @@ async def read_body(request: Request, limit: int, seconds: float) -> bytes:
     return body.getvalue()
 
 
-def parse_lines(body: bytes, parse: Callable[[bytes], T]) -> list[T]:
-    """Every line that is not blank, or the fault of the first bad one."""
-    parsed = []
+def submit_lines(body: bytes, parse: Callable[[bytes], T], send: Callable[[list[T]], None]) -> int:
+    """Send every line that is not blank and count them, or send none and name the first bad one."""
+    parsed: dict[int, T] = {}
     for number, line in enumerate(io.BytesIO(body), 1):
         if line.strip():
             try:
-                parsed.append(parse(line.rstrip(b"\r\n")))
+                parsed[number] = parse(line.rstrip(b"\r\n"))
             except BadInput as error:
                 raise BadInput(error.reason, error.detail, number) from None
-    return parsed
+    try:
+        send(list(parsed.values()))
+    except BadInput as error:
+        # The sender counts records, and knows nothing of blank lines.
+        error.line = error.line and list(parsed)[error.line - 1]
+        raise
+    return len(parsed)

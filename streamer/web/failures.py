@@ -1,5 +1,6 @@
 """Every failure leaves as `{"reason", "detail"}`, with `line` where there is one."""
 
+import asyncio
 import logging
 import traceback
 from collections.abc import Mapping, Sequence
@@ -75,6 +76,10 @@ class LastResort:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
             await self._app(scope, receive, send)
+        except asyncio.CancelledError:
+            # Only the server cancels a request, when its time to stop has run out.
+            detail = "The daemon is stopping. What was sent may still take effect."
+            await failure(503, "stopping", detail)(scope, receive, send)
         except Exception as error:
             response = await explain_failure(Request(scope), error)
             await response(scope, receive, send)

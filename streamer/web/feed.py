@@ -13,6 +13,7 @@ from streamer.daemon.service import Daemon
 from streamer.log.interface import Record
 from streamer.messages.times import format_time
 from streamer.rules.answers import Answers
+from streamer.scoring.messages import SCHEMA
 from streamer.scoring.scorer import Scorer
 from streamer.text.document import Document
 from streamer.web import schemas
@@ -92,18 +93,24 @@ def _scored(
     wanted = containing.casefold()
     seen: set[str] = set()
     for record in recent.latest():
-        try:
-            score = orjson.loads(record.value or b"")
-            document = original(score) if score["schema"] == 1 else None
-            if score["id"] in seen or not isinstance(score["labels"], list):
-                continue
-        except (ValueError, LookupError, TypeError):
-            continue  # Anyone may write to the topic, and what is not a score is not shown.
+        score = _read_score(record.value or b"")
+        if score is None or score["id"] in seen:
+            continue
         seen.add(score["id"])
+        document = original(score)
         forms = [score["id"], score.get("expanded_title", ""), score.get("expanded_text", "")]
         forms += [document.title, document.text] if document else []
-        if not wanted or any(wanted in str(form).casefold() for form in forms):
+        if not wanted or any(wanted in form.casefold() for form in forms):
             yield record, score, document
+
+
+def _read_score(value: bytes) -> dict[str, Any] | None:
+    """Others may write to the topic too, and what is not a score of this schema is not shown."""
+    try:
+        known = schemas.Score.model_validate_json(value, strict=True).schema_ == SCHEMA
+        return orjson.loads(value) if known else None
+    except ValueError:
+        return None
 
 
 def _spans(scorer: Scorer, score: dict[str, Any], document: Document | None) -> list[Any]:

@@ -9,13 +9,14 @@ from pydantic import ValidationError
 
 from streamer.commands import COMMAND
 from streamer.daemon.service import Daemon
+from streamer.errors import BadInput
 from streamer.messages.decoding import decode_object
 from streamer.messages.label import Label
 from streamer.messages.reading import RecordParser
 from streamer.messages.settings import InputSettings
 from streamer.text.document import Document
 from streamer.web import schemas
-from streamer.web.bodies import holds_lines, parse_lines, read_body
+from streamer.web.bodies import NDJSON, holds_lines, read_body, submit_lines
 from streamer.web.failures import invalid, json_response
 from streamer.web.openapi import takes
 
@@ -58,14 +59,18 @@ def intake_routes(daemon: Daemon) -> APIRouter:
     async def accept(
         request: Request, parse: Callable[[bytes], T], send: Callable[[list[T]], None]
     ) -> Response:
-        many = holds_lines(request)
-        limit = settings.http.max_request_bytes if many else record_bytes
-        body = await read_body(request, limit, seconds)
-        items = await to_thread.run_sync(
-            lambda: parse_lines(body, parse) if many else [parse(body)]
-        )
-        await to_thread.run_sync(send, items)
-        return json_response({"accepted": len(items)}, 202)
+        if holds_lines(request):
+            body = await read_body(request, settings.http.max_request_bytes, seconds)
+            count = await to_thread.run_sync(submit_lines, body, parse, send)
+        else:
+            try:
+                body, count = await read_body(request, record_bytes, seconds), 1
+                await to_thread.run_sync(lambda: send([parse(body)]))
+            except BadInput as error:
+                several = error.reason in ("not_json", "not_an_object", "too_large")
+                advice = f" Send several one a line, as {NDJSON}." if several else ""
+                raise BadInput(error.reason, error.detail + advice) from None
+        return json_response({"accepted": count}, 202)
 
     async def answer(request: Request, judge: Callable[[Document], Any]) -> Response:
         body = await read_body(request, record_bytes, seconds)

@@ -5,12 +5,10 @@ from typing import Any
 
 from streamer.text.document import Document
 
-_NEEDED = frozenset(("expanded_text", "expanded_title", "expansions"))
-
 
 def original(score: Mapping[str, Any]) -> Document | None:
-    """None if the message was cut to fit the log and lost the text or its expansions."""
-    if "expanded_text" not in score or not _NEEDED.isdisjoint(score.get("omitted", ())):
+    """None if the message was cut to fit the log. The text is the first thing that it loses."""
+    if not {"expanded_text", "expansions"} <= score.keys():
         return None
     return Document(score["id"], _restore(score, "text"), _restore(score, "title"))
 

@@ -3,7 +3,8 @@
 import heapq
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 
 from streamer.errors import StreamerError
 from streamer.log.interface import Log, Offsets, Reader, Record, behind
@@ -33,7 +34,8 @@ class RecentScores:
         return self._thread.submit(self._look).result()
 
     def close(self) -> None:
-        self._thread.submit(self._release)
+        with suppress(RuntimeError):  # It is closed already.
+            wait([self._thread.submit(self._release)], _CATCH_UP_SECONDS)
         self._thread.shutdown(wait=False)
 
     def _look(self) -> list[Record]:

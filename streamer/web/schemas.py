@@ -1,7 +1,7 @@
 """The shapes of requests and replies, for the OpenAPI description.
 
-They only describe. Requests are checked by the parser that reads the topics, and replies are made
-by the core; the tests hold real replies against these.
+Requests are checked by the parser that reads the topics, and replies are made by the core. The
+tests hold real replies against these shapes.
 """
 
 from typing import Any, Literal
@@ -98,7 +98,7 @@ class Score(_Versioned):
     id: str
     labels: list[str]
     """The profiles that match, best first."""
-    scores: dict[str, float]
+    scores: dict[str, float] = {}
     """Every profile at or above the floor."""
     matches: list[Match] = []
     expanded_text: str = ""
@@ -183,8 +183,15 @@ class Profiles(_Shape):
     profiles: list[Profile]
 
 
-class Export(_Versioned, Profiles):
+class ExportedProfile(Profile):
+    scheme: Scheme
+    features: list[str]
+
+
+class Export(_Versioned):
     """The command `import_profiles` takes it back."""
+
+    profiles: list[ExportedProfile]
 
 
 class ProfileStatus(_ProfileHead):

@@ -25,6 +25,7 @@ const PAGES = new Map([
 const byId = (id) => document.getElementById(id);
 const main = byId("main");
 const waiting = h("span.tally");
+const darkSystem = matchMedia("(prefers-color-scheme: dark)");
 let visit = null;
 
 function route() {
@@ -66,15 +67,15 @@ function showCondition() {
   if (!visit) state.status ? route() : fill(main);
 }
 
-function setTheme(theme) {
-  if (theme) document.documentElement.dataset.theme = theme;
-  const dark = theme ? theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  const next = dark ? "light" : "dark";
+function showTheme() {
+  const theme = localStorage.getItem("theme") ?? (darkSystem.matches ? "dark" : "light");
+  const next = theme === "dark" ? "light" : "dark";
   const button = byId("theme");
+  document.documentElement.dataset.theme = theme;
   button.ariaLabel = button.title = `Switch to the ${next} theme`;
   button.onclick = () => {
     localStorage.setItem("theme", next);
-    setTheme(next);
+    showTheme();
   };
 }
 
@@ -83,7 +84,8 @@ for (const [page, [title]] of PAGES) {
   byId("nav").append(h("a", { href: href(page) }, icon(page), h("span", null, title), tally));
 }
 fill(byId("theme"), icon("theme"));
-setTheme(localStorage.getItem("theme"));
+darkSystem.addEventListener("change", showTheme);
+showTheme();
 byId("skip").onclick = () => main.focus();
 addEventListener("hashchange", () => {
   route();

@@ -17,6 +17,7 @@ import {
   pageHead,
   source,
   statusBadge,
+  warmingNote,
 } from "./widgets.js";
 
 export function profilePage({ profile: subject }, left) {
@@ -71,7 +72,7 @@ function heading(profile, edit) {
   return [
     pageHead([name(subject), " ", statusBadge(status)], facts, actions(profile, edit)),
     notes[status],
-    status_detail && status !== "retired" && note("warn", status_detail),
+    status_detail && status !== "retired" && warmingNote(status_detail),
   ];
 }
 

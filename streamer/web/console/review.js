@@ -19,6 +19,7 @@ import {
   searchBox,
   source,
   statusBadge,
+  warmingNote,
 } from "./widgets.js";
 
 const LEAD = "Say which documents belong to a profile. Its rules follow your answers.";
@@ -47,10 +48,13 @@ export function reviewPage(query, left) {
     fill(searching, search);
     fill(place, body);
   }
-  // The answer keys would otherwise choose another profile by its first letter.
-  select.onchange = () => (begin(), pointed && select.blur());
-  select.onpointerdown = () => (pointed = true);
-  select.onkeydown = () => (pointed = false);
+  select.addEventListener("pointerdown", () => (pointed = true));
+  select.addEventListener("keydown", () => (pointed = false));
+  select.onchange = () => {
+    begin();
+    // The answer keys would otherwise choose another profile by its first letter.
+    if (pointed) select.blur();
+  };
   begin();
   return [pageHead("Review", LEAD), h("div.toolbar", null, select, searching), place];
 }
@@ -67,7 +71,7 @@ export function firstProfile() {
 }
 
 function review(profile, left) {
-  const stage = h("div", { "aria-live": "polite" }, loading());
+  const stage = h("div", { "aria-live": "polite", tabindex: -1 }, loading());
   const standing = h("div.standing");
   const learned = lessons(profile);
   const [passed, done] = [new Set(), []];
@@ -173,7 +177,7 @@ function review(profile, left) {
     questions.refresh();
   });
   // Enter hands the keyboard back to the answers.
-  search.onkeydown = (event) => event.key === "Enter" && buttons.s.focus();
+  search.addEventListener("keydown", ({ key }) => key === "Enter" && stage.focus());
   const asking = h("section.panel.asking", { "aria-label": "Question" }, stage);
   asking.append(h("div.answers", null, Object.values(buttons)));
   const columns = [
@@ -242,7 +246,7 @@ function progress({ name: profile, status, status_detail, positives, negatives, 
     null,
     h("p.chips", null, h("strong", null, link), statusBadge(status)),
     h("p.muted", null, `${positives} yes · ${negatives} no · ${count(rule_count, "rule")}`),
-    status_detail && note("warn", status_detail),
+    status_detail && warmingNote(status_detail),
     frozen && note("info", "Answers are kept, and learned once learning resumes."),
   );
 }

@@ -24,6 +24,8 @@ const STATUSES = {
 
 export const statusBadge = (status) => badge(...STATUSES[status]);
 
+export const warmingNote = (why) => note("warn", `No rules can be learned yet (${why}).`);
+
 export function pageHead(title, lead, ...actions) {
   const words = h("div", null, h("h1", null, title), h("p.muted", null, lead));
   return h("header.page-head", null, words, h("div.actions", null, actions));

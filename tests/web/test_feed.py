@@ -1,0 +1,116 @@
+import random
+from contextlib import closing
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from streamer.abbreviations.glossary import Entry, Glossary
+from streamer.log.interface import Message
+from streamer.log.open import open_log
+from streamer.scoring.scorer import Scorer
+from streamer.scoring.settings import ScoringSettings
+from streamer.text.document import Document
+from streamer.web.originals import original
+from streamer.web.recent import RecentScores
+from streamer.web.review import review_order
+from streamer.web.settings import HttpSettings
+from tests.web.site import BIRDS
+
+LONG_FORMS = {"rwy": "runway", "str": "straße entlang", "a/c": "aircraft", "long": "l", "ул": "𝒰"}
+GLOSSARY = Glossary(1, {short: Entry(short, long) for short, long in LONG_FORMS.items()})
+SCORER = Scorer([], GLOSSARY, ScoringSettings())
+SHORTS = st.sampled_from(
+    [case(s) for s in LONG_FORMS for case in (str.lower, str.upper, str.title)]
+)
+TEXTS = st.lists(SHORTS | st.text(max_size=4)).map(" ".join)
+
+
+@given(TEXTS, TEXTS)
+def test_the_original_is_recovered_from_its_score(text, title):
+    document = Document("d", f"{text} STR", title)
+    [score] = SCORER.score([document])
+    assert score["expansions"]
+    assert original(score) == document
+
+
+def test_the_feed_is_newest_first_with_the_matched_words(taught):
+    text = "🐦🐦 GS on the RWY"
+    taught.publish({"id": "first", "text": "old text"})
+    taught.publish({"id": "second", "text": text, "title": "RWY"})
+    newest, older = taught.get("scores", limit=2)["scores"]
+    assert newest["document"] == {"id": "second", "text": text, "title": "RWY"}
+    assert [text[span["start"] : span["end"]] for span in newest["spans"]] == ["GS"]
+    assert (older["score"]["id"], older["spans"]) == ("first", [])
+    for query in ({"profile": BIRDS}, {"containing": "gs on"}, {"containing": "geese ON"}):
+        assert [e["score"]["id"] for e in taught.get("scores", **query)["scores"]] == ["second"]
+
+
+def test_what_is_not_a_score_is_passed_over(taught):
+    junk = [None, b"{", b"[]", b"{}", b'{"schema": 1, "id": [], "labels": []}']
+    junk += [
+        b'{"schema": 2, "id": "x", "labels": [], "glossary_version": 1}',
+        b'{"schema": 1, "id": "x", "labels": [], "matches": 3}',
+    ]
+    before = taught.get("scores")
+    with closing(taught.daemon.log.writer()) as writer:
+        writer.write([Message("scores", None, value) for value in junk])
+    assert taught.get("scores") == before
+
+
+def test_a_score_that_lost_its_text_is_shown_without_it(serve):
+    site = serve(embedded={"max_message_bytes": 2000})
+    site.command("edit_glossary", action="set", shorts=["RWY"], long="runway")
+    site.publish({"id": "long", "text": "RWY " * 400})
+    [entry] = site.get("scores")["scores"]
+    assert entry["document"] is None
+    assert "expanded_text" in entry["score"]["omitted"]
+
+
+def test_only_the_tail_is_held(log_settings):
+    topic = log_settings.topics.scores
+    with closing(open_log(log_settings)) as log, closing(log.writer()) as writer:
+        log.prepare(log_settings.all_topics())
+
+        def write(values):
+            writer.write([Message(topic, b"key", value) for value in values])
+
+        limits = HttpSettings(recent_scores=10, recent_scores_bytes=1000)
+        with closing(RecentScores(log, topic, limits)) as recent:
+            assert recent.latest() == []
+            write([b"%d" % n for n in range(500)])
+            assert [record.value for record in recent.latest()[:2]] == [b"499", b"498"]
+            write([b"more"] * 8)
+            assert len(recent.latest()) == 10
+            write([b"x" * 400] * 3)
+            assert [len(record.value) for record in recent.latest()] == [400, 400]
+
+
+def test_review_leaves_out_what_is_answered_for_this_profile(site):
+    site.teach()
+    site.publish(*({"id": name, "text": f"geese {name}"} for name in "abcde"))
+    site.teach(
+        [
+            {"id": "a", "profile": BIRDS, "match": False},
+            {"id": "b", "labels": ["fire"]},
+            {"id": "c", "profile": "fire", "match": False},
+            {"id": "d", "labels": []},
+            {"id": "d", "profile": BIRDS, "match": None},
+        ]
+    )
+    queue = site.get("review", profile=BIRDS)
+    assert sorted(question["document"]["id"] for question in queue["documents"]) == ["c", "d", "e"]
+
+
+def test_the_most_uncertain_are_mixed_with_a_random_sample():
+    scores = {f"sure-{n}": None for n in range(100)} | {"a": 0.72, "b": 0.6, "c": 0.95, "d": 0.1}
+    orders = [review_order(scores, 0.7, 6, random.Random(seed)) for seed in (1, 2)]
+    for order in orders:
+        assert [id for id, reason in order if reason == "uncertain"] == ["a", "b", "c", "d"]
+        assert [reason for _, reason in order[2::3]] == ["random", "random"]
+    assert orders[0] != orders[1]
+
+
+@given(st.dictionaries(st.text(max_size=2), st.none() | st.floats(0, 1)), st.integers(1, 20))
+def test_the_queue_is_full_and_has_no_repeats(scores, limit):
+    order = review_order(scores, 0.5, limit, random.Random(0))
+    assert len(dict(order)) == len(order) == min(limit, len(scores))

@@ -1,0 +1,53 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from streamer.commands import COMMAND
+from streamer.web import schemas
+from tests.web.site import BIRDS
+
+MANUAL = Path(__file__).parents[2] / "docs" / "http.md"
+DOCUMENT = {"id": "d", "title": "RWY", "text": "GS and smoke on the RWY"}
+
+
+@pytest.fixture(scope="module")
+def description(taught):
+    return taught.http.get("/openapi.json").json()
+
+
+def test_every_reference_leads_to_a_schema(description):
+    named = set(re.findall(r'"#/components/schemas/(\w+)"', json.dumps(description)))
+    assert {"Command", "AddRule", "Label", "Score", "Error"} <= named
+    assert named == description["components"]["schemas"].keys()
+
+
+def test_real_replies_have_their_described_shape(taught, description):
+    taught.publish(DOCUMENT)
+    query = {"profile": BIRDS, "old": 1}
+    checked = []
+    for path, operations in description["paths"].items():
+        for method, operation in operations.items():
+            status, reply = min(operation["responses"].items())
+            reference = reply["content"].get("application/json", {}).get("schema", {}).get("$ref")
+            if reference and path != "/v1/labels":
+                response = taught.http.request(method, path, params=query, json=DOCUMENT)
+                assert response.status_code == int(status)
+                shape = getattr(schemas, reference.rpartition("/")[2])
+                shape.model_validate_json(response.text, strict=True, extra="forbid")
+                checked.append(path)
+    assert {"/v1/explain", "/v1/review", "/v1/scores", "/v1/profiles/comparison"} <= set(checked)
+
+
+def test_the_manual_names_every_route_and_command(description):
+    manual = MANUAL.read_text()
+    routes = {
+        f"{m.upper()} {path}" for path, methods in description["paths"].items() for m in methods
+    }
+    assert set(re.findall(r"^\| `((?:GET|POST) \S+)`", manual, re.M)) == routes | {
+        "GET /",
+        "GET /openapi.json",
+    }
+    for command in COMMAND.json_schema()["discriminator"]["mapping"]:
+        assert f"| `{command}` |" in manual
