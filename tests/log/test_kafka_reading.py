@@ -2,12 +2,16 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import confluent_kafka
 import pytest
 from kafka import TopicPartition
+from kafka.errors import NoOffsetForPartitionError
 
 from streamer.log.interface import behind
+from streamer.log.kafka.cluster import Cluster
+from streamer.log.kafka.consumers import is_settled, make_consumer
 from tests.log.reading import (
     PATIENCE,
     changed,
@@ -154,6 +158,29 @@ def test_members_of_both_clients_share_fewer_partitions_than_there_are_of_them(
             leaving.update(range(3))
     for member in serving:
         member.result()
+
+
+def test_a_member_rejoins_only_for_added_partitions_and_then_finishes_the_join(
+    kafka_settings, prepared, admin, keep
+):
+    settings = changed(kafka_settings, "kafka", refresh_seconds=0.1)
+    log, feed = prepared(settings), settings.topics.documents
+    member = keep(make_consumer(keep(Cluster(settings)), [feed], feed))
+
+    def polled(milliseconds):
+        with suppress(NoOffsetForPartitionError):
+            member.poll(milliseconds)
+        return is_settled(member)
+
+    wait_for(lambda: polled(500))
+    generation = member.group_metadata().generation_id
+    time.sleep(0.5)
+    assert polled(500)
+    assert member.group_metadata().generation_id == generation
+    admin.create_partitions({feed: 3})
+    wait_for(lambda: len(log.ends([feed])) == 3 and not polled(0))
+    wait_for(lambda: member.group_metadata().generation_id > generation)
+    wait_for(lambda: polled(500) and len(member.assignment()) == 3)
 
 
 def test_a_topic_that_is_held_back_is_not_fetched_without_end(kafka_settings, prepared, keep):

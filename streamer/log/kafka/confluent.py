@@ -12,7 +12,8 @@ from streamer.errors import StreamerError, Unavailable
 from streamer.log.interface import Offsets, Partition, Record
 from streamer.log.kafka.clients import explain
 from streamer.log.kafka.cluster import LARGEST_BATCH, Cluster
-from streamer.log.kafka.reading import FETCH_BYTES, plain_headers
+from streamer.log.kafka.consumers import FETCH_BYTES
+from streamer.log.kafka.reading import plain_headers
 from streamer.log.kafka.security import confluent_security
 from streamer.log.kafka.writing import BATCH_BYTES, Placed, writing_to
 from streamer.settings import Settings
@@ -133,7 +134,7 @@ class ConfluentSubscription:
                 "enable.partition.eof": True,
                 "check.crcs": True,
                 "session.timeout.ms": session,
-                "heartbeat.interval.ms": min(1000, session // 4),
+                "heartbeat.interval.ms": session // 5,
                 "max.poll.interval.ms": max(session, int(1000 * settings.scorer.stall_seconds)),
                 "fetch.max.bytes": FETCH_BYTES,
                 "queued.max.messages.kbytes": 4 * FETCH_BYTES // 1000,

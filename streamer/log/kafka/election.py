@@ -14,16 +14,16 @@ from kafka.coordinator.assignors.cooperative_sticky import CooperativeStickyAssi
 from streamer.errors import Fenced, Unavailable
 from streamer.log.kafka.clients import explain
 from streamer.log.kafka.cluster import Cluster
-from streamer.log.kafka.reading import close_consumer, make_consumer
+from streamer.log.kafka.consumers import close_consumer, is_settled, make_consumer
 from streamer.log.kafka.writing import KafkaJournal
 
 logger = logging.getLogger(__name__)
 
-_POLL_MS = 400
+_PAUSE_SECONDS = 0.5
 
 
 class KafkaCandidacy:
-    """A thread polls back to back, so the learner may take as long as it likes between calls."""
+    """A thread keeps the membership, so the learner may take as long as it likes between calls."""
 
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
@@ -77,17 +77,17 @@ class KafkaCandidacy:
             consumer = make_consumer(
                 self._cluster,
                 [self._topic],
-                group_id=group,
+                group,
+                self._seat,
                 # With this assignor, a member that joins does not unseat the one that leads.
                 partition_assignment_strategy=[CooperativeStickyAssignor],
-                # It reads nothing, and sleeps for this long at a time.
-                retry_backoff_ms=_POLL_MS // 2,
             )
             self._seat.consumer = consumer
-            consumer.subscribe([self._topic], listener=self._seat)
             self._replaced.clear()
             while not self._closing.is_set() and not self._replaced.is_set():
-                consumer.poll(_POLL_MS)
+                consumer.poll(0 if is_settled(consumer) else 1000 * _PAUSE_SECONDS)
+                if is_settled(consumer):
+                    self._closing.wait(_PAUSE_SECONDS)
         except errors.KafkaError as error:
             raise explain(error, f"join group {group}") from error
         finally:

@@ -12,60 +12,16 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from kafka import KafkaConsumer, OffsetAndMetadata, TopicPartition, errors
-from kafka.consumer.fetcher import Fetcher
-from kafka.structs import MemberState
+from kafka import OffsetAndMetadata, TopicPartition, errors
 
 from streamer.log.interface import Headers, Offsets, Partition, Record
-from streamer.log.kafka.clients import explain, make_client
+from streamer.log.kafka.clients import explain
 from streamer.log.kafka.cluster import Cluster
+from streamer.log.kafka.consumers import CLOSE_MS, close_consumer, is_settled, make_consumer
 
 logger = logging.getLogger(__name__)
 
-FETCH_BYTES = 4_000_000
-_CLOSE_MS = 2000
 _SLICE_SECONDS = 0.5
-
-
-class _PartitionRecords(Fetcher.PartitionRecords):  # type: ignore[misc]
-    """Compaction can leave a transaction marker's batch empty, and kafka-python fails on it."""
-
-    def _contains_abort_marker(self, batch: Any) -> bool:
-        return bool(batch.records_count and super()._contains_abort_marker(batch))
-
-
-def make_consumer(cluster: Cluster, topics: Collection[str], **options: Any) -> Any:
-    """One that already knows its topics: a group's first member would else assign nothing."""
-    wanted = set(cluster.partitions(topics))
-    settings = cluster.settings
-    session = int(1000 * settings.kafka.session_seconds)
-    consumer, view = make_client(
-        KafkaConsumer,
-        settings,
-        enable_auto_commit=False,
-        auto_offset_reset="none",
-        isolation_level="read_committed",
-        fetch_max_bytes=FETCH_BYTES,
-        session_timeout_ms=session,
-        heartbeat_interval_ms=min(1000, session // 4),
-        max_poll_interval_ms=max(session, int(1000 * settings.scorer.stall_seconds)),
-        metrics_enabled=False,
-        **options,
-    )
-    consumer._fetcher.PartitionRecords = _PartitionRecords
-    view.set_topics(topics)
-    deadline = time.monotonic() + settings.kafka.timeout_seconds
-    while any(n not in (view.partitions_for_topic(topic) or ()) for topic, n in wanted):
-        if time.monotonic() > deadline:
-            close_consumer(consumer)
-            raise errors.KafkaTimeoutError("the brokers do not list the topic")
-        view.request_update()
-        time.sleep(0.004)
-    return consumer
-
-
-def close_consumer(consumer: Any) -> None:
-    consumer.close(autocommit=False, timeout_ms=_CLOSE_MS)
 
 
 class _Fetching:
@@ -217,14 +173,12 @@ class KafkaSubscription(_Fetching):
         if self._consumer:
             # The last commit may still be on its way.
             with suppress(errors.KafkaError):
-                self._consumer.commit(_committable(self._done), _CLOSE_MS)
+                self._consumer.commit(_committable(self._done), CLOSE_MS)
         super().close()
 
     def _join(self) -> Any:
         self._fetched, self._done = {}, {}
-        consumer = make_consumer(self._cluster, self._topics, group_id=self._cluster.scorers_group)
-        consumer.subscribe(self._topics)
-        return consumer
+        return make_consumer(self._cluster, self._topics, self._cluster.scorers_group)
 
     def _fetch_as_member(self, timeout: float) -> None:
         """A join that completes between two polls is thrown away, so one is never left open."""
@@ -232,7 +186,7 @@ class KafkaSubscription(_Fetching):
         deadline = time.monotonic() + kafka.session_seconds + kafka.timeout_seconds
         self._fetch(timeout)
         looked = time.monotonic()
-        while consumer.group_metadata().state != MemberState.STABLE and not self._waiting:
+        while not is_settled(consumer) and not self._waiting:
             if time.monotonic() > deadline:
                 break
             if time.monotonic() > looked + kafka.session_seconds / 2:

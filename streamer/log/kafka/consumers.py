@@ -1,0 +1,85 @@
+"""Makes kafka-python's consumers, with two of its faults mended."""
+
+import time
+from collections.abc import Collection
+from typing import Any
+
+from kafka import KafkaConsumer, errors
+from kafka.consumer.fetcher import Fetcher
+from kafka.structs import MemberState
+
+from streamer.log.kafka.clients import make_client
+from streamer.log.kafka.cluster import Cluster
+
+FETCH_BYTES = 4_000_000
+CLOSE_MS = 2000
+
+
+class _PartitionRecords(Fetcher.PartitionRecords):  # type: ignore[misc]
+    """Compaction can leave a transaction marker's batch empty, and kafka-python fails on it."""
+
+    def _contains_abort_marker(self, batch: Any) -> bool:
+        return bool(batch.records_count and super()._contains_abort_marker(batch))
+
+
+def make_consumer(
+    cluster: Cluster,
+    topics: Collection[str],
+    group: str | None = None,
+    listener: Any = None,
+    **options: Any,
+) -> Any:
+    """One that already knows its topics: a group's first member would else assign nothing."""
+    wanted = cluster.partitions(topics)
+    kafka = cluster.settings.kafka
+    session = int(1000 * kafka.session_seconds)
+    # A fetch returns as soon as there is a record, so a long wait only saves idle work. But a
+    # topic that was held back cannot be fetched until the wait for the others is over.
+    wait = 2 if len(topics) == 1 else 0.5
+    consumer, view = make_client(
+        KafkaConsumer,
+        cluster.settings,
+        group_id=group,
+        enable_auto_commit=False,
+        auto_offset_reset="none",
+        isolation_level="read_committed",
+        fetch_max_bytes=FETCH_BYTES,
+        fetch_max_wait_ms=int(1000 * min(wait, kafka.timeout_seconds / 3)),
+        session_timeout_ms=session,
+        heartbeat_interval_ms=session // 5,
+        max_poll_interval_ms=max(session, int(1000 * cluster.settings.scorer.stall_seconds)),
+        metrics_enabled=False,
+        **options,
+    )
+    consumer._fetcher.PartitionRecords = _PartitionRecords
+    if group:
+        _finish_joins(consumer._coordinator)
+        # Before the metadata comes, or the group would take its arrival for a change of topic.
+        consumer.subscribe(list(topics), listener=listener)
+    else:
+        view.set_topics(topics)
+    deadline = time.monotonic() + kafka.timeout_seconds
+    while any(n not in (view.partitions_for_topic(topic) or ()) for topic, n in wanted):
+        if time.monotonic() > deadline:
+            close_consumer(consumer)
+            raise errors.KafkaTimeoutError("the brokers do not list the topic")
+        view.request_update()
+        time.sleep(0.004)
+    return consumer
+
+
+def is_settled(consumer: Any) -> bool:
+    """Until it is, poll back to back: a join that completes between two polls is thrown away."""
+    return bool(consumer.group_metadata().state == MemberState.STABLE)
+
+
+def close_consumer(consumer: Any) -> None:
+    consumer.close(autocommit=False, timeout_ms=CLOSE_MS)
+
+
+def _finish_joins(coordinator: Any) -> None:
+    """A join for added partitions that outlasts its poll is forgotten, with heartbeats off. The
+    member is then evicted, never learns of it, and reads on with every commit lost.
+    """
+    has_cause = coordinator.need_rejoin
+    coordinator.need_rejoin = lambda: coordinator.rejoining or has_cause()
