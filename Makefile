@@ -29,6 +29,7 @@ kafka: .venv/.installed
 	$(BIN)/python -m tools.kafka $(ARGS)
 
 bench: .venv/.installed-bench
+	$(BIN)/python -m compileall -q streamer
 	$(BIN)/python -m tools.bench --data $(DATA) $(ARGS)
 
 $(BIN)/pip:
