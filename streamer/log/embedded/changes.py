@@ -7,7 +7,10 @@ from pathlib import Path
 from streamer.errors import StreamerError
 from streamer.log.embedded.database import Database
 
-_LOOK_SECONDS = 0.01
+_BUSY_PAUSE = 0.01
+_IDLE_PAUSE = 0.025
+"""Merely waking a hundred times a second costs half a percent of a core."""
+_IDLE_AFTER_SECONDS = 1
 
 
 class Changes:
@@ -41,13 +44,14 @@ class Changes:
         self._database.close()
 
     def _watch(self) -> None:
-        seen = None
+        seen, changed = None, 0.0
         while not self._closed:
             try:
                 version = self._database.version()
             except StreamerError:
                 version = -1  # Readers wake, meet the fault themselves, and raise it.
             if version != seen:
-                seen = version
+                seen, changed = version, time.monotonic()
                 self.announce()
-            time.sleep(_LOOK_SECONDS)
+            idle = time.monotonic() - changed > _IDLE_AFTER_SECONDS
+            time.sleep(_IDLE_PAUSE if idle else _BUSY_PAUSE)
