@@ -93,7 +93,7 @@ def evaluate(scorer: Scorer, labelled: Iterable[tuple[Document, Answers]]) -> Re
     rows = [row for row, tally in enumerate(tallies) if tally.support]
     if not rows:
         raise BadInput("nothing_to_evaluate", _why_nothing(counts))
-    pooled: Counts = np.sum(counts.strengths[rows], axis=0, dtype=np.int64)
+    pooled = counts.strengths.sum(axis=0, where=np.array([[[t.support > 0]] for t in tallies]))
     micro = _tally("micro", counts.matches[rows].sum(axis=0), pooled)
     shares = ("precision", "recall", "f1", "break_even")
     means: dict[str, Any] = {

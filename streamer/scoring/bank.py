@@ -27,11 +27,7 @@ class Sheet:
     """One profile's conjunctions, in groups of eight, and how their weights `combine`."""
 
     def __init__(
-        self,
-        conjunctions: Sequence[Sequence[Condition]],
-        weights: NDArray[Any],
-        combine: np.ufunc,
-        vocabulary: Vocabulary,
+        self, conjunctions: Sequence[Sequence[Condition]], weights: NDArray[Any], combine: np.ufunc
     ) -> None:
         self.groups = max(1, -(-len(conjunctions) // 8))
         tests = [
@@ -40,13 +36,21 @@ class Sheet:
             for depth, condition in enumerate(conditions)
         ]
         self.tests = np.array(tests, np.intp).reshape(-1, 3)
-        self.keys = term_keys([c.term for each in conjunctions for c in each], vocabulary)
+        self._terms = [c.term for conditions in conjunctions for c in conditions]
+        self._keyed: tuple[Vocabulary, Integers] | None = None
         padded = np.zeros((self.groups, 8), weights.dtype)
         padded.flat[: len(weights)] = weights
         self.table = np.zeros((self.groups, 256), weights.dtype)
         for bit in range(8):
             lower = self.table[:, : 1 << bit]
             self.table[:, 1 << bit : 2 << bit] = combine(lower, padded[:, bit, None])
+
+    def keys(self, vocabulary: Vocabulary) -> Integers:
+        """The key of the term of each of `tests`."""
+        keyed = self._keyed
+        if keyed is None or keyed[0] is not vocabulary:
+            keyed = self._keyed = vocabulary, term_keys(self._terms, vocabulary)
+        return keyed[1]
 
 
 class Bank:

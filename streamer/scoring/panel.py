@@ -34,19 +34,19 @@ def in_units(log_odds: float) -> int:
 class Compiled:
     """One profile. It is kept from one scorer to the next while the profile stays the same."""
 
-    def __init__(self, profile: Profile, vocabulary: Vocabulary) -> None:
+    def __init__(self, profile: Profile) -> None:
         self.profile = profile
         self.rules = sorted(profile.rules, key=lambda rule: -rule.weight)
         conjunctions = [rule.conditions for rule in self.rules]
         if profile.method == "weighted":
             units = [in_units(rule.weight) for rule in self.rules]
             self.weights = [each / UNIT for each in units]
-            self.sheet = Sheet(conjunctions, np.array(units, np.int32), np.add, vocabulary)
+            self.sheet = Sheet(conjunctions, np.array(units, np.int32), np.add)
         else:
             self.weights = [min(max(float(rule.weight), 0.0), 1.0) for rule in self.rules]
-            self.sheet = Sheet(conjunctions, np.array(self.weights), np.maximum, vocabulary)
+            self.sheet = Sheet(conjunctions, np.array(self.weights), np.maximum)
             words = [[Condition(t)] for t in set(profile.features) if split_term(t)[0] == "word"]
-            self.vector = Sheet(words, np.ones(len(words), np.int32), np.add, vocabulary)
+            self.vector = Sheet(words, np.ones(len(words), np.int32), np.add)
         self.entries = [
             orjson.dumps({"id": rule.id, "text": sentence(rule), "weight": weight})
             for rule, weight in zip(self.rules, self.weights, strict=True)
@@ -97,9 +97,9 @@ class Panel:
             ([member.sheet for member in hybrid], np.maximum),
             ([member.vector for member in hybrid], np.add),
         ]
-        keys = [sheet.keys for sheets, _ in layout for sheet in sheets]
+        keys = [sheet.keys(vocabulary) for sheets, _ in layout for sheet in sheets]
         self._index = TermIndex(np.concatenate([np.empty(0, np.intp), *keys]))
-        ends = np.cumsum([sum(len(sheet.keys) for sheet in sheets) for sheets, _ in layout])
+        ends = np.cumsum([sum(len(sheet.tests) for sheet in sheets) for sheets, _ in layout])
         shares = np.split(self._index.rows, ends[:-1])
         self._weighted, self._hybrid, self._vectors = (
             Bank(sheets, combine, self._index, rows) if sheets else None

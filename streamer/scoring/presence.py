@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamer.scoring.vocabulary import DIGITS_MASK, STEM_SHIFT, Integers, Vocabulary, Words
-from streamer.text.terms import MAX_DIGITS, split_term
+from streamer.text.terms import split_term
 
 Bits = NDArray[np.uint8]
 
@@ -19,17 +19,13 @@ _BITS = 28
 _NUMBER = (1 << _BITS) - 1
 _KINDS = ("word", "title", "twice", "digits", "phrase")
 _KIND_STARTS = np.array([1, *(kind << 2 * _BITS for kind in range(1, len(_KINDS) + 1))])
-_SIZES = {str(size): size for size in range(1, MAX_DIGITS + 1)}
 
 
 def term_keys(terms: Sequence[str], vocabulary: Vocabulary) -> Integers:
     """Each term as one integer, good for as long as the vocabulary is."""
     keys = []
     for kind, stems in map(split_term, terms):
-        if kind not in _KINDS or len(stems) > 2 or (kind == "digits" and stems[0] not in _SIZES):
-            keys.append(NEVER)
-            continue
-        numbers = [_SIZES[stems[0]]] if kind == "digits" else vocabulary.number(stems)
+        numbers = [int(stems[0])] if kind == "digits" else vocabulary.number(stems)
         first, second = [0, *numbers][-2:]
         keys.append((_KINDS.index(kind) << _BITS | first) << _BITS | second)
     return np.array(keys, np.intp)

@@ -43,12 +43,18 @@ class Scorer:
         """The profiles that take part, in the order of the rows of `verdicts`."""
         self.glossary = glossary
         self._floor = settings.floor
+        known = {each.profile.name: each for each in previous._panel.members} if previous else {}
+        members = [
+            known[p.name] if p.name in known and known[p.name].profile is p else Compiled(p)
+            for p in self.scoring
+        ]
         if previous and previous.glossary.entries is glossary.entries:
             self._expander: Expander = previous._expander
-            self._panel: Panel = self._compile(previous._panel)
+            vocabulary = previous._panel.vocabulary
         else:
             self._expander = Expander(glossary)
-            self._panel = self._compile()
+            vocabulary = Vocabulary(self._expander.may_trigger)
+        self._panel: Panel = Panel(members, vocabulary)
 
     def score(self, documents: Sequence[Document]) -> list[dict[str, Any]]:
         """The score message of each document."""
@@ -76,8 +82,9 @@ class Scorer:
                     message["source"] = {"topic": topic, "partition": partition, "offset": offset}
             for message in messages:
                 whole = to_json(message)
-                fits = limit is None or len(whole) <= limit
-                encoded.append(whole if fits else cut_to_fit(message, limit or 0))
+                if limit is not None and len(whole) > limit:
+                    whole = cut_to_fit(message, limit)
+                encoded.append(whole)
         return encoded, expansion_count
 
     def verdicts(self, documents: Sequence[Document]) -> Iterator[Verdicts]:
@@ -92,21 +99,10 @@ class Scorer:
         explanation: dict[str, Any] = orjson.loads(to_json(message))
         return explanation
 
-    def _compile(self, earlier: Panel | None = None) -> Panel:
-        vocabulary = earlier.vocabulary if earlier else Vocabulary(self._expander.may_trigger)
-        known = {member.profile.name: member for member in earlier.members} if earlier else {}
-        members = []
-        for profile in self.scoring:
-            member = known.get(profile.name)
-            if member is None or member.profile is not profile:
-                member = Compiled(profile, vocabulary)
-            members.append(member)
-        return Panel(members, vocabulary)
-
     def _judge(self, documents: Sequence[Document]) -> tuple[Panel, Findings, list[Expanded]]:
         panel = self._panel
         if panel.vocabulary.full:
-            panel = self._panel = self._compile()
+            panel = self._panel = Panel(panel.members, Vocabulary(self._expander.may_trigger))
         fields = _fields(documents)
         words = panel.vocabulary.read(fields)
 
