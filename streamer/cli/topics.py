@@ -23,7 +23,7 @@ from streamer.settings import Settings
 
 _BATCH = 200
 _POLL_SECONDS = 0.25
-_MOST_EMPTY_POLLS = 120
+_MOST_EMPTY_POLLS = 240
 
 
 def send(files: Files, inputs: Inputs, settings: Settings) -> None:

@@ -59,6 +59,7 @@ class FileReader:
         self._settings = settings
         self._parser = reading.RecordParser(settings)
         self._tabular = False
+        self._last_label = Label("")
         self._seen: set[str] = set()
         usual = {name: [name] for name in _LABEL} | {
             "id": [settings.id_field, "id"],
@@ -208,7 +209,14 @@ class FileReader:
                 return None
         if "by" in fields:
             fields["by"] = label_cells.name_of(fields["by"])
-        return self._parser.label_from(fields)
+        label = self._parser.label_from(fields)
+        before, self._last_label = self._last_label, label
+        if before.id == label.id and before.labels and label.labels not in (None, before.labels):
+            self._note(
+                "Rows in turn give one document different labels, and only the latest counts. "
+                "For several labels, put them in one cell."
+            )
+        return label
 
     def _label_names(self, value: object) -> object:
         if isinstance(value, str):

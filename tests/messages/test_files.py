@@ -114,6 +114,13 @@ def test_an_empty_file_and_ids_written_as_decimals_are_noted(read):
     assert "12.0 does not name 12" in read.notes[0]
 
 
+def test_a_row_for_each_label_of_a_document_is_noted(read):
+    read("id,label\n1,a\n1,a\n2,b\n")
+    assert read.notes == []
+    read("id,label\n1,a\n1,b\n")
+    assert "only the latest counts" in read.notes[0]
+
+
 def test_a_named_column_sets_aside_one_that_only_looks_like_an_answer(read):
     content = "id,label,profile,match\n1,a,b,yes\n"
     assert read(content) == [(2, "bad_answer")]
