@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _ALLOCATIONS_PER_COLLECTION = 50_000
@@ -15,6 +16,9 @@ def main() -> None:
     # A batch makes thousands of short-lived objects and no cycles. At the usual threshold the
     # collector would walk them, and every module, again and again.
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
-    from streamer.cli.app import app
+    try:
+        from streamer.cli.app import app
+    except KeyboardInterrupt:
+        raise SystemExit(128 + signal.SIGINT) from None
 
     app(prog_name="streamer")
