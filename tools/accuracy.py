@@ -51,6 +51,11 @@ def learn(data: Path, name: str, corpus: Corpus) -> Iterator[Line]:
     yield _line("`streamer learn`", corpus, _after_learn(data, name, corpus))
 
 
+def hybrid(data: Path, name: str, corpus: Corpus) -> Iterator[Line]:
+    matched = _after_learn(data, name, corpus, STREAMER_RULES__METHOD="hybrid")
+    yield _line("`streamer learn`, the `hybrid` method", corpus, matched)
+
+
 def bound(data: Path, name: str, corpus: Corpus) -> Iterator[Line]:
     for size in BOUNDS:
         matched = _after_learn(data, name, corpus, STREAMER_RULES__WORKING_SET=str(size))
@@ -100,7 +105,7 @@ def peers(data: Path, name: str, corpus: Corpus) -> Iterator[Line]:
         yield _line(what, corpus, peer(corpus))
 
 
-PARTS = {part.__name__: part for part in (learn, stream, bound, peers)}
+PARTS = {part.__name__: part for part in (learn, stream, hybrid, bound, peers)}
 
 
 def main() -> None:
