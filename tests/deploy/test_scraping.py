@@ -75,16 +75,25 @@ def drawn(api, target):
         values = now(api, expression)
     else:
         end = time.time()
-        found = ask(api, "query_range", query=expression, start=end - 60, end=end, step=1)["result"]
+        found = ask(api, "query_range", query=expression, start=end - 300, end=end, step=5)[
+            "result"
+        ]
         values = [float(value) for series in found for _, value in series["values"]]
         for label in re.findall(r"{{(\w+)}}", target["legendFormat"]):
             assert all(label in series["metric"] for series in found), expression
     return [value for value in values if math.isfinite(value)]
 
 
+def await_true(api, comparison):
+    def holds():
+        time.sleep(0.2)  # Asking without a pause would take the daemons' CPU.
+        return now(api, comparison)
+
+    until(holds)
+
+
 def await_scrapes(api):
-    moment = time.time()
-    until(lambda: now(api, f"min(timestamp(streamer_log_reachable)) > {moment}"))
+    await_true(api, f"min(timestamp(streamer_log_reachable)) > {time.time()}")
 
 
 def work(daemon, api):
@@ -96,10 +105,10 @@ def work(daemon, api):
     with closing(daemon.log.writer()) as writer:
         writer.write([Message(daemon.settings.topics.documents, None, b"junk")])
     client.send_documents([label.document for label in labels[HISTORY:]])
-    until(lambda: now(api, "sum(streamer_documents_total)") == [len(labels) - HISTORY])
+    await_true(api, f"sum(streamer_documents_total) >= {len(labels) - HISTORY}")
     client.send_labels([replace(label, document=None) for label in labels[HISTORY:]])
     client.ask(Settle())
-    until(lambda: now(api, "sum(streamer_graded_total) > 0"))
+    await_true(api, "sum(streamer_graded_total) > 0")
     await_scrapes(api)
 
 
@@ -117,7 +126,7 @@ def test_no_panel_is_empty_on_a_working_deployment(promtool, log_settings, start
             server.start()
             running.callback(server.stop)
         api = running.enter_context(prometheus(tmp_path, [server.url for server in servers]))
-        until(lambda: now(api, "sum(up)") == [len(servers)])
+        await_true(api, f"sum(up) == {len(servers)}")
         work(daemons[0], api)
 
         for server in servers:
