@@ -2,7 +2,7 @@
 
 from pydantic import Field, PositiveInt
 
-from streamer.rules.profile import Method, Scheme
+from streamer.rules.profile import MAX_RULES, Method, Scheme
 from streamer.section import Section
 
 
@@ -19,12 +19,12 @@ class RuleSettings(Section):
     """A profile with fewer negatives is warming up, and matches nothing."""
     working_set: PositiveInt = 20_000
     """The most examples that a worker holds and learns from. Beyond it, a sample is drawn."""
-    max_rules: PositiveInt = 100
+    max_rules: int = Field(default=100, ge=1, le=MAX_RULES)
     """The most rules that learning leaves in a profile, pinned ones included."""
-    max_conditions: PositiveInt = 3
+    max_conditions: int = Field(default=3, ge=1, le=8)
     """The most conditions in a learned rule."""
-    beam: PositiveInt = 5
-    """How many partial rules the search keeps at each length."""
+    beam: int = Field(default=5, ge=1, le=100)
+    """How many partial rules the search keeps at each length. A `weighted` rebuild keeps 24."""
     window_positives: PositiveInt = 10
     """How many of the latest positives take part in an incremental induction."""
     threshold: float = Field(default=0.5, ge=0, le=1)
