@@ -1,0 +1,139 @@
+"""Reads the topics afresh after a trial, and compares them with what was sent."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from streamer.daemon.learner.history import History
+from streamer.settings import Settings
+from streamer.state.table import Table
+from tools.faults.wire import Wire, read_all
+from tools.faults.workload import PROFILES, Example, Workload
+
+
+class Count(NamedTuple):
+    what: str
+    number: int
+    allowed: bool = False
+    """Whether the promise lets it be other than 0."""
+
+
+@dataclass(frozen=True)
+class Audit:
+    counts: list[Count]
+    histories: dict[str, object]
+    """Each example's text, and every label that is kept of it."""
+    rebuilt: dict[str, object]
+
+    @property
+    def breaches(self) -> dict[str, int]:
+        return {
+            count.what: count.number for count in self.counts if count.number and not count.allowed
+        }
+
+    def number(self, what: str) -> int:
+        return next(count.number for count in self.counts if count.what == what)
+
+    def beside(self, undisturbed: "Audit") -> "Audit":
+        """With the counts of what differs from a trial of the same workload without faults."""
+        examples = _differences(self.histories, undisturbed.histories)
+        profiles = _differences(self.rebuilt, undisturbed.rebuilt)
+        more = [
+            Count("Examples unlike the undisturbed run's", examples),
+            Count("Rebuilt profiles unlike the undisturbed run's", profiles),
+        ]
+        return Audit(self.counts + more, self.histories, self.rebuilt)
+
+
+def audit(
+    wire: Wire,
+    settings: Settings,
+    workload: Workload,
+    tally: dict[str, Any],
+    learned: dict[str, Any],
+    rebuilt: dict[str, Any],
+) -> Audit:
+    """`learned` and `rebuilt` are the profiles before and after a rebuild of them all."""
+    histories, waiting = _stored(wire, settings)
+    examples = {id: example for id, h in histories.items() if (example := _example(h))}
+    expected = workload.examples()
+    counted = sum(tally[outcome] for outcome in ("applied", "repeated", "refused", "waiting"))
+    sizes = {name: (p["positives"], p["negatives"], p["method"]) for name, p in learned.items()}
+    counts = [
+        *_outputs(wire, settings, workload),
+        Count("Examples", len(examples), allowed=True),
+        Count("Examples unlike the expected ones", _differences(examples, expected)),
+        Count("Labels counted twice or never", abs(counted - workload.tallied)),
+        Count("Waiting labels lost or stuck", _differences(waiting, Counter(workload.orphans))),
+        Count("Profiles with wrong counts or method", _differences(sizes, _sizes(expected))),
+        Count(
+            "Rules after a rebuild", sum(len(p["rules"]) for p in rebuilt.values()), allowed=True
+        ),
+    ]
+    return Audit(
+        counts,
+        {id: (h.document, [(m.at, *m[3:]) for m in h.marks]) for id, h in histories.items()},
+        {name: profile | {"version": None} for name, profile in rebuilt.items()},
+    )
+
+
+def _outputs(wire: Wire, settings: Settings, workload: Workload) -> list[Count]:
+    topics = settings.topics
+    scores, unrestored = Counter[str](), 0
+    for record in read_all(wire, topics.scores):
+        score = json.loads(record.value or b"")
+        scores[score["id"]] += 1
+        unrestored += score["glossary_version"] == 0
+    letters: dict[str, Counter[str]] = {topics.documents: Counter(), topics.labels: Counter()}
+    for record in read_all(wire, topics.dead_letters):
+        letter = json.loads(record.value or b"")
+        letters[letter["source"]["topic"]][letter["original"]] += 1
+    of_documents, junk = letters[topics.documents], workload.junk
+    return [
+        Count("Documents without a score", sum(id not in scores for id in workload.documents)),
+        Count("Repeated scores", sum(max(0, scores[id] - 1) for id in workload.documents), True),
+        Count("Scores made before the models were restored", unrestored),
+        Count(
+            "Documents' dead letters missing or wrong", len(of_documents.keys() ^ junk["documents"])
+        ),
+        Count("Documents' dead letters repeated", of_documents.total() - len(of_documents), True),
+        Count(
+            "Labels' dead letters missing, wrong or repeated",
+            _differences(letters[topics.labels], Counter(junk["labels"])),
+        ),
+    ]
+
+
+def _stored(wire: Wire, settings: Settings) -> tuple[dict[str, History], Counter[str]]:
+    """The examples, and the document ids of the waiting labels."""
+    table = Table(settings.state_topic)
+    rows = filter(None, map(table.read, read_all(wire, settings.state_topic)))
+    state = {(row.kind, row.name): row.value for row in rows}
+    histories = {
+        name: History.from_json(name, value["history"])
+        for (kind, name), value in state.items()
+        if kind == "example"
+    }
+    waiting = Counter(
+        value["id"] for (kind, _), value in state.items() if kind == "waiting" and value
+    )
+    return {id: history for id, history in histories.items() if history.marks}, waiting
+
+
+def _example(history: History) -> Example | None:
+    answers, document = history.answers, history.document
+    known = {name: answer for name in PROFILES if (answer := answers.of(name)) is not None}
+    return (document.text if document else "", known) if known else None
+
+
+def _sizes(examples: dict[str, Example]) -> dict[str, object]:
+    sizes: dict[str, object] = {}
+    for number, name in enumerate(PROFILES):
+        answers = Counter(known.get(name) for _, known in examples.values())
+        sizes[name] = answers[True], answers[False], "weighted" if number % 2 else "hybrid"
+    return sizes
+
+
+def _differences(ours: dict[str, Any], theirs: dict[str, Any]) -> int:
+    return sum(ours.get(key) != theirs.get(key) for key in ours.keys() | theirs.keys())

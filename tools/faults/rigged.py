@@ -1,0 +1,105 @@
+"""`python -m tools.faults.rigged STEP TWIST run ...`: the real daemon, on a log that strikes it.
+
+It dies just before or after it first writes scores, or examples from the feed: the STEP is
+`before-scores`, `after-scores`, `before-examples` or `after-examples`. `mid-restore` lies between
+the learner's two topics.
+
+With the TWIST `wrong` it commits its offsets before it writes what it made of them, which is the
+mistake that the audit must catch. With `pause` it stops once instead of dying. `right` is neither.
+"""
+
+import json
+import signal
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from typing import Any
+from unittest.mock import patch
+
+from streamer.cli.main import main
+from streamer.log import open as opening
+from streamer.log.interface import Message, Offsets
+
+_POSITION = b'["position",""]'
+
+
+class _Wrapper:
+    def __init__(self, real: Any, **replaced: Any) -> None:
+        self._real = real
+        vars(self).update(replaced)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._real, name)
+
+
+class _RiggedLog(_Wrapper):
+    def __init__(self, real: Any, step: str, twist: str) -> None:
+        super().__init__(real)
+        self._step = step
+        self._wrong = twist == "wrong"
+        self._signal = signal.SIGSTOP if twist == "pause" else signal.SIGKILL
+        self._position: dict[str, Any] = {}
+
+    def subscribe(self, topic: str) -> Any:
+        subscription = self._real.subscribe(topic)
+
+        def poll_and_commit(limit: int, timeout: float) -> Any:
+            if records := subscription.poll(limit, timeout):
+                subscription.commit()
+                time.sleep(1)  # On Kafka the commit is still on its way.
+            return records
+
+        is_rigged = self._wrong and self._step.endswith("scores")
+        return _Wrapper(subscription, poll=poll_and_commit) if is_rigged else subscription
+
+    def scorer_writer(self) -> Any:
+        writer = self._real.scorer_writer()
+
+        def write(messages: Sequence[Message]) -> None:
+            self._pass("before-scores")
+            writer.write(messages)
+            self._pass("after-scores")
+
+        return _Wrapper(writer, write=write)
+
+    def reader(self, topics: Sequence[str], start: Offsets) -> Any:
+        if threading.current_thread().name == "learner" and topics[0].endswith(".models"):
+            self._pass("mid-restore")
+        return self._real.reader(topics, start)
+
+    def candidacy(self) -> Any:
+        candidacy = self._real.candidacy()
+        return _Wrapper(candidacy, journal=lambda: self._journal(candidacy.journal()))
+
+    def _journal(self, journal: Any) -> Any:
+        def write(messages: Sequence[Message], consumed: Offsets) -> None:
+            message = next(message for message in messages if message.key == _POSITION)
+            before, self._position = self._position, json.loads(message.value or b"")
+            if not any((m.key or b"").startswith(b'["example","history') for m in messages):
+                journal.write(messages, consumed)
+                return
+            if self._wrong and self._step.endswith("examples"):
+                before["value"]["offsets"] = self._position["value"]["offsets"]
+                journal.write([message._replace(value=json.dumps(before).encode())], consumed)
+            self._pass("before-examples")
+            journal.write(messages, consumed)
+            self._pass("after-examples")
+
+        return _Wrapper(journal, write=write)
+
+    def _pass(self, step: str) -> None:
+        if step == self._step:
+            self._step = ""
+            signal.raise_signal(self._signal)
+
+
+def program(step: str, twist: str) -> list[str]:
+    """What a `Replica` runs in place of `streamer`."""
+    return [sys.executable, "-m", "tools.faults.rigged", step, twist]
+
+
+if __name__ == "__main__":
+    rigging, open_log = (sys.argv.pop(1), sys.argv.pop(1)), opening.open_log
+    with patch.object(opening, "open_log", lambda s: _RiggedLog(open_log(s), *rigging)):
+        main()

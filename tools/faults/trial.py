@@ -1,0 +1,149 @@
+"""One workload, played to one fleet from the first label to the audit."""
+
+import uuid
+from collections.abc import Iterable
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any, Self
+
+import orjson
+
+from streamer.client import Client
+from streamer.commands import Command, EditGlossary, Rebuild, Retract, SetOptions, Settle
+from streamer.log.open import open_log
+from streamer.messages.headers import BATCH
+from streamer.rules.export import describe
+from streamer.settings import Settings
+from streamer.state.requests import join, read_part, split
+from tools.faults.audit import Audit, audit
+from tools.faults.fleet import Fleet
+from tools.faults.wire import open_wire
+from tools.faults.workload import PROFILES, VANDAL, Entry, Workload
+from tools.replica import Replica
+
+_BATCH = "tallied"
+
+
+def kafka_settings(brokers: str, client: str = "kafka-python", partitions: int = 6) -> Settings:
+    """A new application, with the defaults but for a shorter session."""
+    name = f"faults-{uuid.uuid4().hex[:8]}"
+    topics = ("documents", "labels", "scores", "dead_letters")
+    return Settings.model_validate(
+        {
+            "brokers": brokers,
+            "application_id": name,
+            "topics": {topic: f"{topic}-{name}" for topic in topics},
+            "kafka": {"session_seconds": 4, "scorer_client": client, "partitions": partitions},
+        }
+    )
+
+
+class Trial:
+    def __init__(self, settings: Settings, folder: Path, workload: Workload) -> None:
+        self.workload = workload
+        self._settings = settings
+        self._cleanup = ExitStack()
+        self.wire = self._cleanup.enter_context(closing(open_wire(settings)))
+        self.fleet = self._cleanup.enter_context(closing(Fleet(settings, folder)))
+        self._scores, self._replies = (
+            self._cleanup.enter_context(closing(self.wire.follow(topic)))
+            for topic in (settings.topics.scores, settings.replies_topic)
+        )
+        self._answered: dict[str, dict[str, Any]] = {}
+        self._retraction: str | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def open(self) -> None:
+        """Create the profiles, half of them `hybrid`, and a glossary that every score must show."""
+        self.send(self.workload.opening)
+        self.ask(Settle())
+        for name in PROFILES[::2]:
+            self.order(SetOptions(profile=name, method="hybrid"))
+        self.ask(EditGlossary(action="set", shorts=["RWY"], long="runway"))
+        self.fleet.until(lambda: all(map(_expands, self.fleet.members)), "the glossary")
+
+    def send(self, entries: Iterable[Entry], wait: bool = True) -> None:
+        for entry in entries:
+            headers = [(BATCH, _BATCH.encode())] if entry.tallied else []
+            topic = getattr(self._settings.topics, entry.topic)
+            self.wire.send(topic, entry.value, entry.lane, headers)
+        if wait:
+            self.wire.flush()
+
+    def order(self, command: Command) -> str:
+        """Send a command after all that was sent before, and return its request id."""
+        request, topic = uuid.uuid4().hex, self._settings.commands_topic
+        self.wire.flush()
+        for message in split(topic, request, command.model_dump_json(), 1_000_000):
+            self.wire.send(topic, message.value or b"")
+        self.wire.flush()
+        return request
+
+    def ask(self, command: Command) -> dict[str, Any]:
+        return self._result(self.order(command))
+
+    def retract(self) -> None:
+        """Order the retraction, once. It may come at any time after the vandal's last label."""
+        self._retraction = self._retraction or self.order(Retract(by=VANDAL))
+
+    def wait_scored(self) -> None:
+        """Until the scorers have passed all that was sent, whatever they made of it.
+
+        A partition is scored in order, so the score of one more document in each is the sign.
+        """
+        probes = {f"probe-{uuid.uuid4().hex}".encode() for _ in range(self.wire.partitions)}
+        for lane, id in enumerate(probes):
+            self.wire.send(self._settings.topics.documents, b'{"id":"%b","text":"RWY"}' % id, lane)
+        self.wire.flush()
+
+        def all_scored() -> bool:
+            while probes and (records := next(self._scores)):
+                probes.difference_update(record.key for record in records)
+            return not probes
+
+        self.fleet.until(all_scored, "the scorers to catch up")
+
+    def finish(self) -> Audit:
+        self.retract()
+        self.wait_scored()
+        self._result(self._retraction or "")
+        tally = self.ask(Settle(batch=_BATCH))
+        learned = self._served()
+        self.ask(Rebuild())
+        return audit(self.wire, self._settings, self.workload, tally, learned, self._served())
+
+    def _served(self) -> dict[str, Any]:
+        """The profiles, once every replica serves those that the log holds."""
+        with (
+            closing(open_log(self._settings)) as log,
+            closing(Client(log, self._settings)) as client,
+        ):
+
+            def served() -> dict[str, Any]:
+                stored = {name: describe(p) for name, p in client.snapshot().profiles.items()}
+                stored = orjson.loads(orjson.dumps(stored))
+                return stored if all(r.profiles() == stored for r in self.fleet.members) else {}
+
+            return self.fleet.until(served, "every replica to serve the stored profiles")
+
+    def _result(self, request: str) -> dict[str, Any]:
+        def reply() -> dict[str, Any] | None:
+            for record in next(self._replies):
+                part = read_part(record)
+                self._answered[part.request] = orjson.loads(join([part]) or "")
+            return self._answered.get(request)
+
+        answer = self.fleet.until(reply, "the learner's reply") or {}
+        if "error" in answer:
+            raise RuntimeError(f"A command failed: {answer['error']}")
+        result: dict[str, Any] = answer["result"]
+        return result
+
+
+def _expands(replica: Replica) -> bool:
+    return b"runway" in replica.request("/v1/score", b'{"text": "RWY"}')[1]
