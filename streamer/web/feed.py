@@ -31,6 +31,7 @@ _Containing = Annotated[
 _REPLY_BYTES = 1_000_000
 _MOST_LOOKED_UP = 5000
 _MOST_EXPLAINED = 500
+_DEPTH_PER_SHOWN = 10
 
 
 def feed_routes(daemon: Daemon, recent: RecentScores) -> APIRouter:
@@ -49,7 +50,9 @@ def feed_routes(daemon: Daemon, recent: RecentScores) -> APIRouter:
         entries: list[dict[str, Any]] = []
         if len(explained) > _MOST_EXPLAINED:
             explained.clear()
-        for record, score, document in _scored(recent, containing):
+        # The plain feed is polled all day, and must not take its time from a busy scorer.
+        depth = None if profile or containing else _DEPTH_PER_SHOWN * limit
+        for record, score, document in _scored(recent.latest(depth), containing):
             if profile is None or profile in score["labels"]:
                 place = record.partition, record.offset
                 if (spans := explained.get(place)) is None:
@@ -71,7 +74,7 @@ def feed_routes(daemon: Daemon, recent: RecentScores) -> APIRouter:
     def review_queue(profile: str, containing: _Containing = "", limit: _Limit = 10) -> Response:
         """Recent documents with no answer for a profile: the most uncertain, and some at random."""
         [subject] = chosen(daemon, profile)
-        found = (document for _, _, document in _scored(recent, containing) if document)
+        found = (document for _, _, document in _scored(recent.latest(), containing) if document)
         documents = {document.id: document for document in islice(found, _MOST_LOOKED_UP)}
         answers = daemon.client.ask(LookUp(ids=list(documents)))["answers"]
         for id, stored in answers.items():
@@ -87,12 +90,12 @@ def feed_routes(daemon: Daemon, recent: RecentScores) -> APIRouter:
 
 
 def _scored(
-    recent: RecentScores, containing: str
+    records: list[Record], containing: str
 ) -> Iterator[tuple[Record, dict[str, Any], Document | None]]:
     """The latest score of each recent document that holds the text, in either form."""
     wanted = containing.casefold()
     seen: set[str] = set()
-    for record in recent.latest():
+    for record in records:
         score = _read_score(record.value or b"")
         if score is None or score["id"] in seen:
             continue

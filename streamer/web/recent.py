@@ -27,40 +27,43 @@ class RecentScores:
         self._reader: Reader | None = None
         self._held: list[tuple[int, int, int, Record]] = []
         self._bytes = 0
+        self._depth = 0
         self._idle: threading.Timer | None = None
 
-    def latest(self) -> list[Record]:
-        """Newest first."""
-        return self._thread.submit(self._look).result()
+    def latest(self, depth: int | None = None) -> list[Record]:
+        """Newest first. With a `depth`, no more than that many need be read to get there."""
+        most = self._settings.recent_scores
+        return self._thread.submit(self._look, min(depth or most, most)).result()
 
     def close(self) -> None:
         with suppress(RuntimeError):  # It is closed already.
             wait([self._thread.submit(self._release)], _CATCH_UP_SECONDS)
         self._thread.shutdown(wait=False)
 
-    def _look(self) -> list[Record]:
+    def _look(self, depth: int) -> list[Record]:
         try:
-            self._catch_up()
+            self._catch_up(depth)
         except StreamerError:
             self._release()
             raise
         self._set_timer(threading.Timer(_IDLE_SECONDS, self._thread.submit, [self._release]))
         return [held[-1] for held in sorted(self._held, reverse=True)]
 
-    def _catch_up(self) -> None:
+    def _catch_up(self, depth: int) -> None:
         ends = self._log.ends([self._topic])
         reader = self._reader
-        if reader is None or behind(reader.positions(), ends) > self._settings.recent_scores:
-            reader = self._jump(ends)
+        if reader is None or depth > self._depth or behind(reader.positions(), ends) > depth:
+            reader = self._jump(ends, depth)
         deadline = time.monotonic() + _CATCH_UP_SECONDS
         while behind(reader.positions(), ends) and time.monotonic() < deadline:
             for record in reader.poll(_POLL_RECORDS, 0.1):
                 self._hold(record)
 
-    def _jump(self, ends: Offsets) -> Reader:
+    def _jump(self, ends: Offsets, depth: int) -> Reader:
         """Start again near the end, so that a fast feed costs no more than a slow one."""
         self._release()
-        share = max(1, self._settings.recent_scores // max(1, len(ends)))
+        self._depth = depth
+        share = max(1, depth // max(1, len(ends)))
         starts = self._log.starts([self._topic])
         start = {part: max(starts.get(part, 0), end - share) for part, end in ends.items()}
         self._reader = self._log.reader([self._topic], start)

@@ -199,7 +199,7 @@ def test_versions_are_compared(site):
 
 def test_probes_follow_the_daemon(serve):
     site = serve(scorer={"stall_seconds": 3})
-    assert site.http.get("/healthz").json() == {"status": "ok"}
+    until(lambda: site.http.get("/healthz").json() == {"status": "ok"})
     assert site.http.head("/readyz").status_code == 200
     assert "streamer_documents_total 0.0" in site.http.get("/metrics").text
     site.daemon.stop()

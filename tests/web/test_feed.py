@@ -76,9 +76,10 @@ def test_only_the_tail_is_held(log_settings):
 
         limits = HttpSettings(recent_scores=10, recent_scores_bytes=1000)
         with closing(RecentScores(log, topic, limits)) as recent:
-            assert recent.latest() == []
+            assert recent.latest(2) == []
             write([b"%d" % n for n in range(500)])
-            assert [record.value for record in recent.latest()[:2]] == [b"499", b"498"]
+            assert 0 < len(recent.latest(2)) <= 2
+            assert [record.value for record in recent.latest()[:3]] == [b"499", b"498", b"497"]
             write([b"more"] * 8)
             assert len(recent.latest()) == 10
             write([b"x" * 400] * 3)

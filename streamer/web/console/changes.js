@@ -16,14 +16,15 @@ const OPTIONS = {
   disabled: ["Disabled", listed],
 };
 
-/** The changes as a list. With `most`, only so many of each kind, and no options. */
+/** The changes as a list. `method` is the new version's. With `most`, only so many of each kind, and no options. */
 export function changes({ added, removed, reweighted, options }, method, most = Infinity) {
   const row = (label, what, value) => h("li", null, label, what, h("span.amount", null, value));
+  const oldMethod = options.method?.old ?? method;
   const shift = (before, after) => [before, " → ", after];
   const rules = (kind, word, tone) =>
     kind.slice(0, most).map((rule) => {
-      const now = weight(rule.weight, method);
-      const value = "old_weight" in rule ? shift(weight(rule.old_weight, method), now) : now;
+      const now = weight(rule.weight, kind === removed ? oldMethod : method);
+      const value = "old_weight" in rule ? shift(weight(rule.old_weight, oldMethod), now) : now;
       return row(badge(word, tone), sentence(rule.text), value);
     });
   const settings = Object.entries(most === Infinity ? options : {}).map(([option, change]) => {

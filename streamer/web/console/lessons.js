@@ -30,7 +30,9 @@ export function lessons(profile) {
     list.children[SHOWN]?.remove();
     turn = turn
       .then(() => report(batch, version))
-      .catch((failure) => h("p.error", null, `It was sent, but is not learned: ${failure.message}`))
+      .catch((failure) =>
+        h("p.error", null, `It was sent, but its learning is not confirmed. ${failure.message}`),
+      )
       .then((content) => fill(outcome, content));
   }
 

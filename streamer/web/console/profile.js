@@ -36,7 +36,7 @@ export function profilePage({ profile: subject }, left) {
   const head = h("div", null, loading());
   const [threshold, rules] = [thresholdPanel(subject, edit, left), rulesPanel(edit)];
   const [limits, versions] = [limitsPanel(edit), versionsPanel(subject, edit, left)];
-  const lower = h("div.halves", null, limits.element, versions.element);
+  const lower = h("div.halves", null, limits.element, versions);
   const body = h("div.stack", { hidden: true }, threshold.element, rules.element, lower);
 
   const current = source(
@@ -44,7 +44,7 @@ export function profilePage({ profile: subject }, left) {
     ({ profiles: [profile] }) => {
       body.hidden = false;
       fill(head, heading(profile, edit));
-      for (const part of [threshold, rules, limits, versions]) part.show(profile);
+      for (const part of [threshold, rules, limits]) part.show(profile);
     },
   );
   // The rules come from this replica. The examples need the learner, and may fail alone.

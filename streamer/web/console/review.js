@@ -92,6 +92,7 @@ function review(profile, left) {
   function show() {
     const revisit = skipped().length > 0 && action("Show the skipped ones again", unskip);
     fill(stage, queue.length ? question(queue[0], profile) : exhausted(containing, revisit));
+    if (queue.length && stage.getBoundingClientRect().top < 0) stage.scrollIntoView();
     enable();
   }
 

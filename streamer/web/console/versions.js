@@ -10,14 +10,12 @@ const FIRST = 6;
 
 export function versionsPanel(subject, edit, left) {
   const body = h("div");
-  let profile;
   let versions = [];
   let all = false;
 
   function draw() {
-    if (!profile) return;
     const rows = (all ? versions : versions.slice(0, FIRST)).map(({ version, at, cause }, i) => {
-      const open = () => compare(profile, version, versions, edit);
+      const open = () => compare(subject, version, versions, edit);
       const options = { style: ".quiet", key: `version ${version}`, about: `version ${version}` };
       return h(
         "li",
@@ -43,18 +41,15 @@ export function versionsPanel(subject, edit, left) {
     (reply) => (({ versions } = reply), draw()),
   );
   follow(kept, () => statusOf(subject).version, left);
-  return {
-    element: panel(
-      "Versions",
-      { lead: "Compare an earlier one, and roll back to it." },
-      kept.problem,
-      body,
-    ),
-    show: (shown) => ((profile = shown), draw()),
-  };
+  return panel(
+    "Versions",
+    { lead: "Compare an earlier one, and roll back to it." },
+    kept.problem,
+    body,
+  );
 }
 
-function compare({ name: profile, method }, old, versions, edit) {
+function compare(profile, old, versions, edit) {
   const others = versions.filter(({ version }) => version !== old);
   const select = h(
     "select",
@@ -64,7 +59,7 @@ function compare({ name: profile, method }, old, versions, edit) {
   const list = h("div.comparison", { tabindex: 0, role: "group", "aria-label": "Changes" });
   const difference = source(
     () => get("profiles/comparison", { profile, old, new: select.value }),
-    (comparison) => fill(list, changes(comparison, method)),
+    (comparison) => fill(list, changes(comparison, others[select.selectedIndex].profile.method)),
   );
   select.onchange = difference.refresh;
   difference.refresh();
