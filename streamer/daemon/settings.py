@@ -35,7 +35,8 @@ class LearnerSettings(Section):
     workers: PositiveInt = 2
     """Worker processes for induction."""
     job_timeout_seconds: PositiveFloat = 300
-    """A worker that takes longer over one job is replaced, and the job is run again."""
+    """A worker that takes longer over one job is replaced, and the job is run again. The
+    replacement gets twice as long for its first job."""
     window_size: PositiveInt = 64
     """A window closes when it holds this many new examples."""
     window_seconds: PositiveFloat = 0.2

@@ -28,7 +28,7 @@ class Worker:
 
     def __init__(self, scratch: Path, settings: Settings) -> None:
         self._arguments = (scratch, settings)
-        self._patience = settings.learner.job_timeout_seconds
+        self._patience = self._first_patience = settings.learner.job_timeout_seconds
         # A pipe blocks while the other end does not read, so a thread does the talking.
         self._courier = ThreadPoolExecutor(1, "worker")
         self._child: tuple[BaseProcess, Connection] | None = None
@@ -47,10 +47,14 @@ class Worker:
             outcome = self._running.result()
         elif time.monotonic() > self._deadline:
             outcome = Outcome(failure=f"the job took more than {self._patience:g} seconds")
+            # It may have been only slow, and its replacement must read the examples first.
+            self._patience *= 2
         else:
             return None
         if outcome.failure:
             self._kill()
+        else:
+            self._patience = self._first_patience
         return outcome
 
     def close(self) -> None:
