@@ -19,7 +19,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from streamer.settings import Settings
 
 STREAMER = (sys.executable, "-m", "streamer")
-PATIENCE_SECONDS = 120
+PATIENCE_SECONDS = 180
 
 T = TypeVar("T")
 
@@ -114,6 +114,10 @@ class Replica:
         return self._process is not None and self._process.poll() is None
 
     @property
+    def is_paused(self) -> bool:
+        return bool(psutil.Process(self.pid).status() == psutil.STATUS_STOPPED)
+
+    @property
     def is_ready(self) -> bool:
         return self.request("/readyz")[0] == 200
 
@@ -145,6 +149,12 @@ class Replica:
             return 0, b""
         finally:
             connection.close()
+
+    def ask(self, command: str) -> None:
+        """Have a command with no arguments carried out."""
+        status, reply = self.request("/v1/commands", json.dumps({"command": command}).encode())
+        if status != 200:
+            raise RuntimeError(f"{command} ended with status {status}: {reply!r}")
 
     def profiles(self) -> dict[str, dict[str, Any]] | None:
         """The profiles that it serves, by name, or None while it cannot say."""
