@@ -1,5 +1,6 @@
-"""Makes kafka-python's consumers, with two of its faults mended."""
+"""Makes kafka-python's consumers, and holds all that reaches into their private parts."""
 
+import threading
 import time
 from collections.abc import Collection
 from typing import Any
@@ -13,6 +14,9 @@ from streamer.log.kafka.cluster import Cluster
 
 FETCH_BYTES = 4_000_000
 CLOSE_MS = 2000
+_FETCH_WAIT_MS = 2000
+"""A fetch returns as soon as there is a record, so a long wait only saves idle work."""
+_HOLDING_WAIT_MS = 100
 
 
 class _PartitionRecords(Fetcher.PartitionRecords):  # type: ignore[misc]
@@ -33,9 +37,6 @@ def make_consumer(
     wanted = cluster.partitions(topics)
     kafka = cluster.settings.kafka
     session = int(1000 * kafka.session_seconds)
-    # A fetch returns as soon as there is a record, so a long wait only saves idle work. But a
-    # topic that was held back cannot be fetched until the wait for the others is over.
-    wait = 2 if len(topics) == 1 else 0.5
     consumer, view = make_client(
         KafkaConsumer,
         cluster.settings,
@@ -44,7 +45,7 @@ def make_consumer(
         auto_offset_reset="none",
         isolation_level="read_committed",
         fetch_max_bytes=FETCH_BYTES,
-        fetch_max_wait_ms=int(1000 * min(wait, kafka.timeout_seconds / 3)),
+        fetch_max_wait_ms=min(_FETCH_WAIT_MS, int(1000 * kafka.timeout_seconds / 3)),
         session_timeout_ms=session,
         heartbeat_interval_ms=session // 5,
         max_poll_interval_ms=max(session, int(1000 * cluster.settings.scorer.stall_seconds)),
@@ -66,6 +67,26 @@ def make_consumer(
         view.request_update()
         time.sleep(0.004)
     return consumer
+
+
+def is_worth_polling(consumer: Any, timeout: float) -> bool:
+    """Wait for a fetch to return. A poll that finds nothing costs a millisecond; this does not."""
+    fetches = list(consumer._fetcher._fetch_futures)
+    if not fetches or consumer._fetcher._completed_fetches or consumer._coordinator.need_rejoin():
+        return True
+    returned = threading.Event()
+    for fetch in fetches:
+        fetch.add_both(lambda _: returned.set())
+    return returned.wait(timeout)
+
+
+def hold_back(consumer: Any, partitions: set[Any]) -> None:
+    """Fetch all but these. Once resumed they must sit out the fetch in flight, so it is short."""
+    if partitions != (paused := consumer.paused()):
+        consumer.resume(*paused - partitions)
+        consumer.pause(*partitions)
+        usual = consumer.config["fetch_max_wait_ms"]
+        consumer._fetcher.config["fetch_max_wait_ms"] = _HOLDING_WAIT_MS if partitions else usual
 
 
 def is_settled(consumer: Any) -> bool:

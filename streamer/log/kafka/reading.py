@@ -17,7 +17,14 @@ from kafka import OffsetAndMetadata, TopicPartition, errors
 from streamer.log.interface import Headers, Offsets, Partition, Record
 from streamer.log.kafka.clients import explain
 from streamer.log.kafka.cluster import Cluster
-from streamer.log.kafka.consumers import CLOSE_MS, close_consumer, is_settled, make_consumer
+from streamer.log.kafka.consumers import (
+    CLOSE_MS,
+    close_consumer,
+    hold_back,
+    is_settled,
+    is_worth_polling,
+    make_consumer,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -56,9 +63,12 @@ class _Fetching:
         return records
 
     def _fetch(self, timeout: float) -> None:
-        consumer = self._consumer
+        consumer, deadline = self._consumer, time.monotonic() + timeout
+        if not is_worth_polling(consumer, timeout):
+            return None
         try:
-            batches = consumer.poll(1000 * max(0, timeout), max_records=sys.maxsize)
+            left = max(0, deadline - time.monotonic())
+            batches = consumer.poll(1000 * left, max_records=sys.maxsize)
         except errors.NoOffsetForPartitionError as error:
             return self._seek(self._cluster.starts(error.args[0]))
         except errors.OffsetOutOfRangeError as error:
@@ -143,10 +153,7 @@ class KafkaReader(_Fetching):
             self._consumer.assign([TopicPartition(*place) for place in self._fetched])
             self._seek(dict(self._fetched))
         # Whatever still waits here is held back, and must not pile up.
-        held = {TopicPartition(*place) for place in self._waiting}
-        if held != (paused := self._consumer.paused()):
-            self._consumer.resume(*paused - held)
-            self._consumer.pause(*held)
+        hold_back(self._consumer, {TopicPartition(*place) for place in self._waiting})
 
 
 class KafkaSubscription(_Fetching):
