@@ -17,6 +17,7 @@ SCHEMA = 1
 
 Expanded = tuple[Document, tuple[Expansion, ...]]
 
+_AT_ONCE = 1000
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _EXPENDABLE = ("expanded_text", "expanded_title", "expansions", "matches", "scores")
 
@@ -60,7 +61,12 @@ def build_messages(
     return messages
 
 
-def _spell_out(expansions: Sequence[Expansion]) -> list[dict[str, Any]]:
+def _spell_out(expansions: Sequence[Expansion]) -> list[dict[str, Any]] | orjson.Fragment:
+    if len(expansions) > _AT_ONCE:
+        # As JSON they take a fraction of the memory that they would as dictionaries.
+        runs = (expansions[at : at + _AT_ONCE] for at in range(0, len(expansions), _AT_ONCE))
+        inner = b",".join(orjson.dumps(_spell_out(run))[1:-1] for run in runs)
+        return orjson.Fragment(b"[%b]" % inner)
     return [
         {"field": field, "start": start, "end": end, "short": short, "long": long, "confidence": c}
         for field, start, end, short, long, c in expansions
@@ -85,8 +91,23 @@ def _without_surrogates(value: Any) -> Any:
     return value
 
 
-def cut_to_fit(message: dict[str, Any], limit: int) -> bytes:
-    """The JSON of a message that is too long, less what `omitted` names."""
+def encode_messages(
+    messages: Sequence[dict[str, Any]],
+    sources: Sequence[tuple[str, int, int]] | None,
+    limit: int | None,
+) -> list[bytes]:
+    if sources is not None:
+        for message, (topic, partition, offset) in zip(messages, sources, strict=True):
+            message["source"] = {"topic": topic, "partition": partition, "offset": offset}
+    if limit is None:
+        return list(map(to_json, messages))
+    return [_cut_to_fit(message, limit) for message in messages]
+
+
+def _cut_to_fit(message: dict[str, Any], limit: int) -> bytes:
+    """The JSON of a message, less what `omitted` names if the whole is too long."""
+    if len(message["expanded_text"]) <= limit and len(encoded := to_json(message)) <= limit:
+        return encoded
     for shorter in _ever_shorter(message, limit):
         if len(encoded := to_json(shorter)) <= limit:
             return encoded

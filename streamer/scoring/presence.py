@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from streamer.scoring.vocabulary import DIGITS_MASK, STEM_SHIFT, Integers, Vocabulary, Words
+from streamer.scoring.vocabulary import DIGITS_MASK, GAP, STEM_SHIFT, Integers, Vocabulary, Words
 from streamer.text.terms import split_term
 
 Bits = NDArray[np.uint8]
@@ -47,7 +47,7 @@ class Batch:
 
     def distinct_words(self) -> Integers:
         """How many different stems each document has."""
-        pairs = np.sort(self.documents << _BITS | self.stems)
+        pairs = np.sort((self.documents << _BITS | self.stems)[self.stems != GAP])
         firsts = pairs[np.diff(pairs, prepend=-1) != 0]
         return np.bincount(firsts >> _BITS, minlength=self.size)
 

@@ -11,8 +11,9 @@ import orjson
 from streamer.abbreviations.expander import Expander
 from streamer.abbreviations.glossary import Glossary
 from streamer.rules.profile import Profile
+from streamer.scoring.condensing import read_condensed
 from streamer.scoring.explanation import explain_profiles
-from streamer.scoring.messages import Expanded, build_messages, cut_to_fit, to_json
+from streamer.scoring.messages import Expanded, build_messages, encode_messages, to_json
 from streamer.scoring.panel import Compiled, Findings, Panel, Verdicts
 from streamer.scoring.presence import Batch
 from streamer.scoring.settings import ScoringSettings
@@ -73,18 +74,11 @@ class Scorer:
         encoded: list[bytes] = []
         expansion_count = 0
         for part in _slices(documents):
-            panel, findings, expanded = self._judge(part)
-            expansion_count += sum(len(expansions) for _, expansions in expanded)
-            messages = build_messages(panel, findings, expanded, self._floor, self.glossary.version)
-            if sources is not None:
-                theirs = sources[len(encoded) : len(encoded) + len(part)]
-                for message, (topic, partition, offset) in zip(messages, theirs, strict=True):
-                    message["source"] = {"topic": topic, "partition": partition, "offset": offset}
-            for message in messages:
-                whole = to_json(message)
-                if limit is not None and len(whole) > limit:
-                    whole = cut_to_fit(message, limit)
-                encoded.append(whole)
+            theirs = None if sources is None else sources[len(encoded) : len(encoded) + len(part)]
+            messages, more = self._messages(part)
+            expansion_count += more
+            encoded += encode_messages(messages, theirs, limit)
+            del messages  # Those of one long document should not wait beside the next one's.
         return encoded, expansion_count
 
     def verdicts(self, documents: Sequence[Document]) -> Iterator[Verdicts]:
@@ -98,6 +92,11 @@ class Scorer:
         message["profiles"] = explain_profiles(panel, findings, document, expanded[0])
         explanation: dict[str, Any] = orjson.loads(to_json(message))
         return explanation
+
+    def _messages(self, documents: Sequence[Document]) -> tuple[list[dict[str, Any]], int]:
+        panel, findings, expanded = self._judge(documents)
+        messages = build_messages(panel, findings, expanded, self._floor, self.glossary.version)
+        return messages, sum(len(expansions) for _, expansions in expanded)
 
     def _judge(self, documents: Sequence[Document]) -> tuple[Panel, Findings, list[Expanded]]:
         panel = self._panel
@@ -114,7 +113,7 @@ class Scorer:
                 changed.append(index)
         owners = np.arange(len(documents))
         if changed:
-            more = panel.vocabulary.read(_fields([expanded[index][0] for index in changed]))
+            more = read_condensed(panel.vocabulary, _fields([expanded[i][0] for i in changed]))
             words = Words(*map(np.concatenate, zip(words, more, strict=True)))
             owners = np.concatenate([owners, changed])
         return panel, panel.judge(Batch(words, owners, len(documents))), expanded

@@ -28,6 +28,9 @@ STEM_SHIFT = 32
 _TRIGGER_SHIFT = 4
 _TRIGGER_MASK = (1 << STEM_SHIFT) - 1 - DIGITS_MASK
 
+GAP = 0
+"""The code, and the stem, of no word."""
+
 CAPACITY = 32 << 20
 """Roughly the bytes of remembered words at which a vocabulary is full."""
 _BYTES_PER_ENTRY = 100
@@ -115,8 +118,8 @@ class Vocabulary:
         return Words(codes, firsts[1:] - firsts[:-1])
 
     def _look_up(self, written: list[bytes]) -> Integers:
-        codes = np.fromiter(map(self._codes.get, written, repeat(0)), np.intp, len(written))
-        if len(unknown := (codes == 0).nonzero()[0]):
+        codes = np.fromiter(map(self._codes.get, written, repeat(GAP)), np.intp, len(written))
+        if len(unknown := (codes == GAP).nonzero()[0]):
             new = list(map(written.__getitem__, unknown.tolist()))
             self._add(list(dict.fromkeys(new)))
             codes[unknown] = list(map(self._codes.__getitem__, new))

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from streamer.abbreviations.glossary import Entry, Glossary, Usage
 from streamer.rules.profile import Condition, Profile, Rule
-from streamer.scoring import vocabulary
+from streamer.scoring import condensing, vocabulary
 from streamer.text.document import Document
 from streamer.text.terms import split_term, terms, words
 from tests.scoring.reference import reference_messages
@@ -126,6 +126,32 @@ def test_words_that_collide_are_still_told_apart(monkeypatch, scatter):
     assert_same(
         scorer(*profiles).score(documents), reference_messages(profiles, GLOSSARY, documents)
     )
+
+
+@pytest.mark.parametrize("piece", [1, 40])
+def test_expanded_text_that_is_read_in_pieces_gives_the_same_terms(monkeypatch, piece):
+    monkeypatch.setattr(condensing, "_PIECE", piece)
+    chance = random.Random(piece)
+    for size in range(1, 60):
+        title, text = (
+            " ".join(chance.choices(["RWY", "F/O", "27"], k=n)) for n in (size % 5, size)
+        )
+        document = Document("d", text, title)
+        pool = terms(
+            Document("", "runway runway first officer first officer runway 27 first", "officer")
+        )
+        pool |= terms(
+            Document("", "officer 27 runway first runway officer officer", "runway first")
+        )
+        profiles = [Profile(term, rules=(Rule((Condition(term),), 9),)) for term in pool]
+        profiles.append(Profile("words", method="hybrid", features=("runway", "27")))
+        expected = reference_messages(profiles, GLOSSARY, [document])
+        assert_same(scorer(*profiles).score([document]), expected)
+
+
+def test_a_document_of_nothing_but_abbreviations_lists_them_all():
+    documents = [Document("d", "RWY " * 2500)]
+    assert scorer().score(documents) == reference_messages([], GLOSSARY, documents)
 
 
 def test_threads_agree_while_the_vocabulary_is_replaced_under_them(monkeypatch):
