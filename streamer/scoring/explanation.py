@@ -7,10 +7,10 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
+import orjson
 
 from streamer.abbreviations.expander import Expansion
-from streamer.rules.profile import Profile
-from streamer.rules.sentences import sentence
+from streamer.rules.profile import Profile, Rule
 from streamer.scoring.messages import Expanded
 from streamer.scoring.panel import UNIT, Findings, Panel, in_units
 from streamer.text.document import Document
@@ -29,7 +29,7 @@ def explain_profiles(
     order = np.argsort(-findings.scores[:, 0], kind="stable")
     flags = dict(zip(order.tolist(), panel.flags(findings, order, order * 0), strict=True))
     fired = {
-        index: list(compress(zip(member.rules, member.weights, strict=True), flags[index]))
+        index: list(compress(zip(member.rules, member.entries, strict=True), flags[index]))
         for index, member in enumerate(panel.members)
     }
     tested = {c.term for rules in fired.values() for rule, _ in rules for c in rule.conditions}
@@ -39,25 +39,12 @@ def explain_profiles(
     for index in flags:
         profile = panel.members[index].profile
         score = float(findings.scores[index, 0])
-        weights = [weight for _, weight in fired[index]]
+        rules = [orjson.loads(each) | {"spans": _spans(rule, spans)} for rule, each in fired[index]]
+        weights = [rule["weight"] for rule in rules]
         if findings.vectors is not None and profile.method == "hybrid":
             working = _hybrid(profile, weights, float(findings.vectors[panel.places[index], 0]))
         else:
             working = _weighted(profile, weights)
-        rules = [
-            {
-                "id": rule.id,
-                "text": sentence(rule),
-                "weight": weight,
-                "spans": [
-                    {"field": field, "start": start, "end": end}
-                    for field, start, end in sorted(
-                        {span for c in rule.conditions if c.present for span in spans[c.term]}
-                    )
-                ],
-            }
-            for rule, weight in fired[index]
-        ]
         entries.append(
             {
                 "profile": profile.name,
@@ -72,6 +59,11 @@ def explain_profiles(
             }
         )
     return entries
+
+
+def _spans(rule: Rule, of_terms: dict[str, set[_Span]]) -> list[dict[str, Any]]:
+    spans = {span for c in rule.conditions if c.present for span in of_terms[c.term]}
+    return [{"field": field, "start": start, "end": end} for field, start, end in sorted(spans)]
 
 
 def _weighted(profile: Profile, weights: list[float]) -> dict[str, Any]:

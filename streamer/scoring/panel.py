@@ -40,16 +40,16 @@ class Compiled:
         conjunctions = [rule.conditions for rule in self.rules]
         if profile.method == "weighted":
             units = [in_units(rule.weight) for rule in self.rules]
-            self.weights = [each / UNIT for each in units]
+            weights = [each / UNIT for each in units]
             self.sheet = Sheet(conjunctions, np.array(units, np.int32), np.add)
         else:
-            self.weights = [min(max(float(rule.weight), 0.0), 1.0) for rule in self.rules]
-            self.sheet = Sheet(conjunctions, np.array(self.weights), np.maximum)
+            weights = [min(max(float(rule.weight), 0.0), 1.0) for rule in self.rules]
+            self.sheet = Sheet(conjunctions, np.array(weights), np.maximum)
             words = [[Condition(t)] for t in set(profile.features) if split_term(t)[0] == "word"]
             self.vector = Sheet(words, np.ones(len(words), np.int32), np.add)
         self.entries = [
             orjson.dumps({"id": rule.id, "text": sentence(rule), "weight": weight})
-            for rule, weight in zip(self.rules, self.weights, strict=True)
+            for rule, weight in zip(self.rules, weights, strict=True)
         ]
         """Each rule as a score message shows it."""
 
