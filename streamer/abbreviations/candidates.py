@@ -16,6 +16,9 @@ _LONGEST_WORD_SUSPECT = 6
 _LONGEST_CANDIDATE = 30
 _MOST_SUSPECTS = 6_000
 _MOST_TRIED = 400
+_MOST_NEIGHBOURS = 2_000
+_MOST_WORK = 8_000_000
+"""Occurrences times candidates. Only text that is nearly all unknown words comes to this."""
 
 
 class Pairs(NamedTuple):
@@ -135,6 +138,7 @@ def candidate_pairs(evidence: Evidence) -> Pairs:
     ]
     index = LetterIndex(evidence, plausible, by_first_letter=True)
     pairs = []
+    work = 0
     for short in suspects(evidence):
         written = evidence.words[short]
         if "/" in written:
@@ -145,6 +149,9 @@ def candidate_pairs(evidence: Evidence) -> Pairs:
             ]
         else:
             longs = _longer_words(evidence, index, short)
+        work += len(longs) * min(evidence.in_text[short], _MOST_NEIGHBOURS)
+        if work > _MOST_WORK:
+            break
         pairs += [(short, long) for long in longs]
     return Pairs.of(pairs)
 

@@ -10,6 +10,7 @@ from streamer.abbreviations.corpus import Corpus, Floats, Ints, spread
 
 WINDOW = 3
 _ROUNDS = 12
+_CELLS_AT_ONCE = 500_000
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,12 @@ class Contexts:
 
     def reading(self, renamed: Mapping[int, int]) -> "Contexts":
         """The counts as they would be if some neighbours had been written as other words."""
+        if not renamed:
+            return self
         size = self.left.shape[1]
         target = np.arange(size)
         target[list(renamed)] = list(renamed.values())
-        change = csr_array((np.ones(size), (np.arange(size), target)), shape=(size, size))
+        change = _square(np.ones_like(target), np.arange(size), target, size)
         return Contexts(self.left @ change, self.right @ change, self.farther @ change)
 
     def widened(self, words: int) -> "Contexts":
@@ -72,14 +75,20 @@ def count_contexts(corpus: Corpus, words: int, phrases: Mapping[tuple[int, int],
             near = np.clip((first if offset < 0 else last) + offset, 0, len(ids) - 1)
             cells.append((rows * words + ids[near])[corpus.documents[near] == documents])
         distinct, counts = np.unique(np.concatenate(cells), return_counts=True)
-        return csr_array((counts.astype(float), np.divmod(distinct, words)), shape=(words, words))
+        return _square(counts, *np.divmod(distinct, words), words)
 
     farther = [offset for offset in range(-WINDOW, WINDOW + 1) if abs(offset) > 1]
     return Contexts(counted(-1), counted(1), counted(*farther))
 
 
+def _square(counts: Ints, rows: Ints, columns: Ints, size: int) -> csr_array:
+    """In 32 bits, since these matrices are most of the memory that learning takes."""
+    places = (rows.astype(np.int32), columns.astype(np.int32))
+    return csr_array((counts.astype(np.float32), places), shape=(size, size))
+
+
 def _with_data(matrix: csr_array, data: Floats) -> csr_array:
-    return csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
+    return csr_array((data.astype(np.float32), matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
 def _row_of_cells(matrix: csr_array) -> Ints:
@@ -103,24 +112,35 @@ def damped(counts: csr_array) -> csr_array:
     return _with_data(counts, np.sqrt(counts.data))
 
 
+def _batches(ours: csr_array, rows: Ints) -> list[Ints]:
+    """The pairs in lots of bounded memory. Those of one row stay together."""
+    cells = np.cumsum(np.diff(ours.indptr)[rows], dtype=np.int64)
+    lots = cells[np.searchsorted(rows, rows)] // _CELLS_AT_ONCE
+    return np.split(np.arange(len(rows)), np.flatnonzero(np.diff(lots)) + 1)
+
+
 def _cells(
     ours: csr_array, rows: Ints, theirs: csr_array, others: Ints
 ) -> tuple[Ints, Ints, Floats, Floats]:
-    """Each filled cell of our rows: its pair, column, value, and the other row's value there."""
+    """Each filled cell of our rows: its pair, its place, its value, and the other row's there."""
     pairs, within = spread(np.diff(ours.indptr)[rows])
     cells = ours.indptr[rows][pairs] + within
-    columns = ours.indices[cells].astype(np.int64)
     if not len(cells):
-        return pairs, columns, np.zeros(0), np.zeros(0)
-    theirs = theirs.sorted_indices()
-    return pairs, columns, ours.data[cells], np.asarray(theirs[others[pairs], columns])
+        return pairs, cells, np.zeros(0), np.zeros(0)
+    # scipy searches rows by bisection only if asked for many cells of a canonical matrix.
+    needed, each = np.unique(others, return_inverse=True)
+    partners = theirs[needed]
+    partners.sum_duplicates()
+    return pairs, cells, ours.data[cells], np.asarray(partners[each[pairs], ours.indices[cells]])
 
 
 def cosines(ours: csr_array, rows: Ints, theirs: csr_array, others: Ints) -> Floats:
-    """The cosine of each of our rows with its partner among theirs."""
-    pairs, _, mine, partner = _cells(ours, rows, theirs, others)
+    """The cosine of each of our rows, which are given in order, with its partner among theirs."""
+    dots = np.zeros(len(rows))
+    for batch in _batches(ours, rows):
+        pairs, _, mine, partner = _cells(ours, rows[batch], theirs, others[batch])
+        dots[batch] = np.bincount(pairs, mine * partner, minlength=len(batch))
     lengths = np.sqrt(ours.power(2).sum(axis=1)[rows] * theirs.power(2).sum(axis=1)[others])
-    dots = np.bincount(pairs, mine * partner, minlength=len(rows))
     return np.asarray(dots / np.maximum(lengths, 1e-9))
 
 
@@ -137,16 +157,22 @@ def mixture(
 
     Gives each partner's share, fitted by expectation-maximization, and the mean log of its lift.
     """
-    pairs, columns, seen, partner = _cells(ours, rows, theirs, others)
-    totals, distinct = theirs.sum(axis=1)[others], np.diff(theirs.indptr)[others].astype(float)
-    lift = lifts(partner, totals[pairs], distinct[pairs], usual[columns])
-    _, cell = np.unique(rows[pairs] * ours.shape[1] + columns, return_inverse=True)
-    size = np.maximum(ours.sum(axis=1)[rows], 1)
-    # A word that no corpus has is the background by another name.
-    shares = (totals > 0) / (np.bincount(rows)[rows] + 1)
-    for _ in range(_ROUNDS):
-        rest = np.maximum(1 - np.bincount(rows, shares)[rows], 1e-6)
-        weighted = shares[pairs] * lift
-        blend = np.bincount(cell, weighted)[cell] + rest[pairs]
-        shares = np.bincount(pairs, seen * weighted / blend, minlength=len(rows)) / (size + 1)
-    return shares, np.bincount(pairs, seen * np.log(lift), minlength=len(rows)) / size
+    sizes = np.maximum(ours.sum(axis=1), 1)
+    totals, distinct = theirs.sum(axis=1), np.diff(theirs.indptr).astype(float)
+    shares, mean_lifts = np.zeros((2, len(rows)))
+    for batch in _batches(ours, rows):
+        row, other = rows[batch], others[batch]
+        pairs, cells, seen, partner = _cells(ours, row, theirs, other)
+        lift = lifts(
+            partner, totals[other][pairs], distinct[other][pairs], usual[ours.indices[cells]]
+        )
+        # A word that no corpus has is the background by another name.
+        share = (totals[other] > 0) / (np.bincount(row)[row] + 1)
+        for _ in range(_ROUNDS):
+            rest = np.maximum(1 - np.bincount(row, share)[row], 1e-6)
+            weighted = share[pairs] * lift
+            blend = np.bincount(cells, weighted)[cells] + rest[pairs]
+            share = np.bincount(pairs, seen * weighted / blend, len(row)) / (sizes[row] + 1)
+        shares[batch] = share
+        mean_lifts[batch] = np.bincount(pairs, seen * np.log(lift), len(row)) / sizes[row]
+    return shares, mean_lifts

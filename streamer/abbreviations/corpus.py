@@ -15,7 +15,7 @@ Floats = NDArray[np.float64]
 
 _LONGEST_TEXT = 200_000
 _LONGEST_CHUNK = 80
-_MOST_CHUNKS = 200_000
+_MOST_CHUNKS = 120_000
 _CHARACTERS_A_WORD = 6
 _CONTEXT_CHUNKS = 6
 
@@ -43,36 +43,36 @@ class _Chunks(dict[str, int]):
         return self[chunk]
 
 
-def sample(texts: Sequence[str], max_words: int) -> list[str]:
-    """The distinct texts, or evenly spaced ones that hold about `max_words` words."""
-    budget = max_words * _CHARACTERS_A_WORD
-    cut = min(_LONGEST_TEXT, budget)
+def _sample(texts: Sequence[str], max_words: int) -> list[str]:
+    """The distinct texts, or if they are too many, evenly spaced ones within the limit."""
+    longest = min(_LONGEST_TEXT, max_words)
     distinct = [text for text in dict.fromkeys(texts) if text and not text.isspace()]
-    share = budget / max(sum(min(len(text), cut) for text in distinct), 1)
-    kept = []
-    credit = cut
-    for index, text in enumerate(distinct):
-        due = share >= 1 or index == 0 or int(index * share) > int((index - 1) * share)
-        if due and budget + credit > 0:
-            kept.append(text[:cut])
-            budget -= len(kept[-1])
-    return kept
+    # Words are estimated, so that what is left out is never read. The two ends count too.
+    sizes = np.array(
+        [
+            max(min(len(t), longest) // _CHARACTERS_A_WORD, t.count(" ", 0, longest)) + 2
+            for t in distinct
+        ]
+    )
+    share = min(max_words / max(sizes.sum(), 1), 1)
+    spaced = np.flatnonzero(np.diff(np.floor(np.arange(-1, len(sizes)) * share)))
+    within = np.cumsum(sizes[spaced]) - sizes[spaced] < max_words
+    return [distinct[index][:longest] for index in spaced[within]]
 
 
 class Corpus:
     """`ids` holds every token in order, with a stop at both ends of each document."""
 
-    def __init__(self, texts: Sequence[str], vocabulary: Vocabulary) -> None:
+    def __init__(self, texts: Sequence[str], vocabulary: Vocabulary, max_words: int) -> None:
+        texts = _sample(texts, max_words)
         chunks = _Chunks({STOP: 0, "…_…": 1})
-        stream = array("q")
+        stream = array("i")
         sizes = []
         for text in texts:
             pieces = text.split()
             stream.extend(map(chunks.__getitem__, chain((STOP,), pieces, (STOP,))))
             sizes.append(len(pieces) + 2)
         self._chunks = list(chunks)
-        self._stream = np.array(stream, dtype=np.int64)
-        self._chunk_document = np.repeat(np.arange(len(texts)), sizes)
 
         # A slot is one token of one distinct chunk.
         read = [tokens(chunk) for chunk in self._chunks]
@@ -88,11 +88,16 @@ class Corpus:
             ]
         )
         widths = np.array([len(found) for found in read])
-        self._chunk_at, within = spread(widths[self._stream])
-        self._slots = (np.cumsum(widths) - widths)[self._stream][self._chunk_at] + within
+        # Text with few spaces has more tokens than its estimate.
+        end = np.searchsorted(np.cumsum(widths[np.asarray(stream)]), 1.5 * max_words).item()
+        self._stream = np.array(stream[:end], dtype=np.int32)
+        self._chunk_document = np.repeat(np.arange(len(texts), dtype=np.int32), sizes)[:end]
+        chunk_at, within = spread(widths[self._stream])
+        slots = (np.cumsum(widths) - widths)[self._stream][chunk_at] + within
+        self._chunk_at, self._slots = chunk_at.astype(np.int32), slots.astype(np.int32)
 
         self.ids: Ints = self._slot_ids[self._slots]
-        self.documents: Ints = self._chunk_document[self._chunk_at]
+        self.documents = self._chunk_document[self._chunk_at]
         self.size = len(self.ids)
 
     def counts(self, words: int) -> Ints:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from streamer.abbreviations.contexts import count_contexts
-from streamer.abbreviations.corpus import Corpus, Vocabulary, sample
+from streamer.abbreviations.corpus import Corpus, Vocabulary
 from streamer.abbreviations.lexicon import english
 
 _PHRASES_A_FORM = 12
@@ -25,8 +25,8 @@ class Evidence:
         given = set(texts)
         self.is_own_reference = 2 * len(given.intersection(reference)) > len(given)
         plain = [text for text in reference if text not in given]
-        self.text = Corpus(sample(texts, max_words), self.vocabulary)
-        self.reference = Corpus(sample(plain, max_words), self.vocabulary)
+        self.text = Corpus(texts, self.vocabulary, max_words)
+        self.reference = Corpus(plain, self.vocabulary, max_words)
         phrases = self._phrases()
         self.phrases = list(phrases.values())
         """Ids of the pairs of words that a form such as L/H may stand for."""
@@ -46,8 +46,8 @@ class Evidence:
 
     def _tabulate(self) -> None:
         # Every occurrence has one left neighbour, a phrase's too.
-        self.in_text = self.text_contexts.left.sum(axis=1)
-        self.in_reference = self.reference_contexts.left.sum(axis=1)
+        self.in_text = self.text_contexts.left.sum(axis=1).astype(float)
+        self.in_reference = self.reference_contexts.left.sum(axis=1).astype(float)
         self.in_english = np.array([self.lexicon.counts.get(word, 0) for word in self.words])
         self.is_word = np.array([self.lexicon.is_word(word) for word in self.words])
 

@@ -2,13 +2,13 @@
 
 import math
 import re
-from collections.abc import Collection, Mapping
-from functools import lru_cache
+from collections.abc import Callable, Collection, Mapping
+from functools import lru_cache, partial
 from itertools import accumulate, compress, count
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from streamer.abbreviations.glossary import Entry, Glossary, Usage
-from streamer.abbreviations.tokens import STOP, key_of, tokens
+from streamer.abbreviations.tokens import STOP, tokens
 from streamer.text.document import Document
 
 _REMEMBERED_CHUNKS = 100_000
@@ -16,7 +16,7 @@ _LONGEST_REMEMBERED = 40
 # Farther than this from an abbreviation, nothing in the next chunk can be its neighbour.
 _REACH = 60
 _RUN = re.compile("[a-z0-9]+")
-_short_chunk_tokens = lru_cache(maxsize=1 << 14)(tokens)
+_Value = TypeVar("_Value")
 
 
 class Expansion(NamedTuple):
@@ -45,33 +45,40 @@ _Found = list[tuple[int, _Hit]]
 """Each hit of a text, with the offset of its chunk."""
 
 
-class _Chunks(dict[str, tuple[_Hit, ...]]):
-    """The hits of each chunk, worked out once. Threads that race here compute the same value."""
+class _Memo(dict[str, _Value]):
+    """A function of a chunk, worked out once. Threads that race here compute the same value."""
 
-    def __init__(self, entries: Mapping[str, Entry]) -> None:
-        self._entries = entries
-        self._openings = {key.partition("/")[0] for key in entries}
+    def __init__(self, function: Callable[[str], _Value]) -> None:
+        self._function = function
 
-    def __missing__(self, chunk: str) -> tuple[_Hit, ...]:
-        hits = []
-        if self._may_hit(chunk):
-            for start, end, key, free in tokens(chunk):
-                entry = self._entries.get(key) if free else None
-                short = chunk[start:end]
-                if entry and _is_spelled_like(entry, short):
-                    fixed = _is_sure(entry) and not entry.usage.senses and len(short) > 1
-                    replacement = _in_case_of(short, entry.long) if fixed else None
-                    hits.append(_Hit(start, end, short, entry, replacement))
+    def __missing__(self, chunk: str) -> _Value:
+        value = self._function(chunk)
         if len(chunk) <= _LONGEST_REMEMBERED:
             if len(self) >= _REMEMBERED_CHUNKS:
                 self.clear()
-            self[chunk] = tuple(hits)
-        return tuple(hits)
+            self[chunk] = value
+        return value
 
-    def _may_hit(self, chunk: str) -> bool:
-        if chunk.isalpha():
-            return key_of(chunk) in self._entries
-        return not chunk.isascii() or not self._openings.isdisjoint(_RUN.findall(chunk.lower()))
+
+def _hits_in(entries: Mapping[str, Entry], openings: set[str], chunk: str) -> tuple[_Hit, ...]:
+    if chunk.isascii() and openings.isdisjoint(_RUN.findall(chunk.lower())):
+        return ()
+    hits = []
+    for start, end, key, free in tokens(chunk):
+        entry = entries.get(key) if free else None
+        short = chunk[start:end]
+        if entry and _is_spelled_like(entry, short):
+            fixed = _is_sure(entry, short) and not entry.usage.senses and len(short) > 1
+            replacement = _in_case_of(short, entry.long) if fixed else None
+            hits.append(_Hit(start, end, short, entry, replacement))
+    return tuple(hits)
+
+
+def _ends_of(entries: Mapping[str, Entry], chunk: str) -> tuple[str, str]:
+    """The keys of the first and the last token, in their long forms if they have them."""
+    keys = [token.key for token in tokens(chunk)] or [STOP]
+    first, last = (entries[key].long if key in entries else key for key in (keys[0], keys[-1]))
+    return first, last
 
 
 class Expander:
@@ -79,14 +86,18 @@ class Expander:
 
     def __init__(self, glossary: Glossary) -> None:
         self._entries = {k: e for k, e in glossary.entries.items() if e.status == "active"}
-        self._chunks = _Chunks(self._entries)
+        openings = {key.partition("/")[0] for key in self._entries}
+        self._chunks = _Memo(partial(_hits_in, self._entries, openings))
+        self._ends = _Memo(partial(_ends_of, self._entries))
         tails = {re.escape(key.partition("/")[2]) for key in self._entries if "/" in key}
         self._slashed = re.compile(rf"/(?i:{'|'.join(sorted(tails)) or '(?!)'})(?![A-Za-z])")
 
     def may_trigger(self, word: str) -> bool:
         """Whether a run of ASCII letters and digits can start a change to its document."""
         entry = self._entries.get(word.lower())
-        return entry is not None and entry.usage.neighbours != () and _is_spelled_like(entry, word)
+        if entry is None or not _is_spelled_like(entry, word):
+            return False
+        return bool(entry.usage.neighbours) or _is_sure(entry, word)
 
     def hides_triggers(self, text: str) -> bool:
         """Whether a field could change even though none of its words `may_trigger`."""
@@ -101,16 +112,15 @@ class Expander:
         """
         if not self._entries:
             return document, ()
-        # A sure abbreviation vouches for entries that are no triggers, so all must be found.
-        if triggers is None or any(_is_sure(self._entries[word.lower()]) for word in triggers):
-            in_title = self._find(document.title) if document.title else []
-            in_text = self._find(document.text)
-        else:
-            in_title = self._find_only(document.title, triggers)
-            in_text = self._find_only(document.text, triggers)
+        if triggers is not None and not self._could_start(document, triggers):
+            return document, ()
+        in_title = self._find(document.title) if document.title else []
+        in_text = self._find(document.text)
         if not in_title and not in_text:
             return document, ()
-        vouched = any(_is_sure(hit.entry) for found in (in_text, in_title) for _, hit in found)
+        vouched = any(
+            _is_sure(hit.entry, hit.short) for found in (in_text, in_title) for _, hit in found
+        )
         expansions: list[Expansion] = []
         title = self._rewrite("title", document.title, in_title, vouched, expansions)
         text = self._rewrite("text", document.text, in_text, vouched, expansions)
@@ -124,16 +134,20 @@ class Expander:
         lengths = list(accumulate(map(len, chunks), initial=0))
         return [(lengths[i] + i, hit) for i in compress(count(), hits) for hit in hits[i]]
 
-    def _find_only(self, text: str, words: Collection[str]) -> _Found:
-        """The hits of the chunks that hold one of the words."""
-        spaced = text.replace("\n", " ") + " "
-        chunks = {}
-        for word in words:
-            end = 0
-            while (at := spaced.find(word, end)) >= 0:
-                start, end = spaced.rfind(" ", 0, at) + 1, spaced.find(" ", at)
-                chunks[start] = spaced[start:end]
-        return [(start, hit) for start in sorted(chunks) for hit in self._chunks[chunks[start]]]
+    def _could_start(self, document: Document, triggers: Collection[str]) -> bool:
+        """Whether one of the words is a sure abbreviation, or stands beside one that it needs."""
+        for word in triggers:
+            entry = self._entries[word.lower()]
+            if _is_sure(entry, word):
+                return True
+            needed = entry.usage.neighbours or ()
+            for text in (document.title, document.text):
+                at = -1
+                while (at := text.find(word, at + 1)) >= 0:
+                    before, after = self._neighbours(text, at, at + len(word))
+                    if before in needed or after in needed:
+                        return True
+        return False
 
     def _rewrite(
         self, field: str, text: str, found: _Found, vouched: bool, expansions: list[Expansion]
@@ -163,27 +177,25 @@ class Expander:
         usage = entry.usage
         if end - start == 1 and usage.spellings and _starts_a_name(text, end):
             return "", 0.0
-        settled = vouched or usage.neighbours is None
-        if settled and not usage.senses:
+        if vouched and not usage.senses:
             return entry.long, entry.confidence
-        before = self._neighbour(text[max(start - _REACH, 0) : start].rsplit(None, 1), -1)
-        after = self._neighbour(text[end : end + _REACH].split(None, 1), 0)
-        if not settled and {before, after}.isdisjoint(usage.neighbours or ()):
+        before, after = self._neighbours(text, start, end)
+        if not vouched and {before, after}.isdisjoint(usage.neighbours or ()):
             return "", 0.0
         long, share = _choose_sense(entry.long, usage, before, after)
         return long, round(entry.confidence * share, 3)
 
-    def _neighbour(self, chunks: list[str], side: int) -> str:
-        """The key of the nearest token, in its long form if it has one."""
-        near = _short_chunk_tokens(chunks[side]) if chunks else []
-        if not near:
-            return STOP
-        entry = self._entries.get(near[side].key)
-        return entry.long if entry else near[side].key
+    def _neighbours(self, text: str, start: int, end: int) -> tuple[str, str]:
+        before = text[max(start - _REACH, 0) : start].rsplit(None, 1)
+        after = text[end : end + _REACH].split(None, 1)
+        return (
+            self._ends[before[-1]][1] if before else STOP,
+            self._ends[after[0]][0] if after else STOP,
+        )
 
 
-def _is_sure(entry: Entry) -> bool:
-    return entry.usage.neighbours is None
+def _is_sure(entry: Entry, short: str) -> bool:
+    return entry.usage.neighbours is None or short in entry.usage.sure_as
 
 
 def _starts_a_name(text: str, end: int) -> bool:
@@ -206,6 +218,7 @@ def _is_spelled_like(entry: Entry, short: str) -> bool:
     return not entry.usage.spellings or short in entry.usage.spellings
 
 
+@lru_cache(maxsize=1 << 12)
 def _in_case_of(short: str, long: str) -> str:
     if short.isupper() and len(short) > 1:
         return _upper(long)

@@ -39,6 +39,8 @@ class Usage:
     neighbours: tuple[str, ...] | None = None
     """If given, it applies only beside one of these, or in a document with a surer abbreviation."""
     senses: tuple[Sense, ...] = ()
+    sure_as: tuple[str, ...] = ()
+    """Spellings that need no such neighbour: MAX may be beyond doubt while `Max` is not."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,7 +22,6 @@ _X_READINGS = ("trans", "cross", "out")
 _MOST_CANDIDATES = 3_000
 _BY_SCORE = 30
 """The tree sees this many candidates of each word, those of the best cosine."""
-_PAIRS_AT_ONCE = 4_000
 _LETTER_FEATURES = (
     "first_character",
     "final_character",
@@ -66,10 +65,7 @@ def scored_pairs(evidence: Evidence, rewrite_x: bool) -> tuple[Pairs, Features]:
     roots = {ids[word]: ids[lemmas[word]] for word in words if lemmas.get(word) in ids}
     ours = evidence.text_contexts.reading(roots).window()
     theirs = (plain + evidence.text_contexts if own else plain).reading(roots).window()
-    batches = np.array_split(np.arange(len(pairs.shorts)), len(pairs.shorts) // _PAIRS_AT_ONCE + 1)
-    scores = np.concatenate(
-        [cosines(ours, pairs.shorts[b], theirs, pairs.longs[b]) for b in batches]
-    )
+    scores = cosines(ours, pairs.shorts, theirs, pairs.longs)
 
     best = pairs.ranks(scores) < _BY_SCORE
     pairs = pairs.where(best)

@@ -7,6 +7,7 @@ meaning is the one that best explains the words on either side of the short form
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
@@ -17,9 +18,10 @@ from streamer.abbreviations.evidence import Evidence
 from streamer.abbreviations.glossary import Sense, Usage
 from streamer.abbreviations.lexicon import FUNCTION_WORDS
 from streamer.abbreviations.tokens import CODE, STOP
+from streamer.text.terms import stem
 
 _LEAST_FOR_SENSES = 8
-_RIVAL_PROBABILITY = 0.1
+_RIVAL_PROBABILITY = 0.05
 _RIVAL_SHARE = 0.12
 _MOST_RIVALS = 3
 _LEAST_PLAIN_SHARE = 0.02
@@ -48,30 +50,32 @@ class Usages:
         plain = [letter for letter in letters if letter not in expanded]
         self._letters = csr_array(csr_array(np.ones((1, len(plain)))) @ self._text[plain])
         text = evidence.text
-        sure = [short for short, (_, p) in live.items() if not self._is_doubtful(short, p)]
+        sure = [short for short, (_, p) in live.items() if self._is_sure(short, p)]
         vouched = np.bincount(text.documents, np.isin(text.ids, sure))[text.documents] > 0
         self._vouched = np.bincount(text.ids, vouched, minlength=len(evidence.words))
 
     def of(self, short: int, ranked: Sequence[tuple[int, float]], spellings: Counter[str]) -> Usage:
         """`ranked` holds the candidates and their probabilities, the entry's long form first."""
         evidence = self._evidence
-        letter = len(evidence.words[short]) == 1
-        neighbours = None
-        # Where abbreviations come in company, a doubtful one on its own is most likely not one.
-        in_company = self._vouched[short] >= _USUALLY * evidence.in_text[short]
-        if in_company and self._is_doubtful(short, ranked[0][1]):
-            neighbours = () if letter else self._telling_neighbours(short)
-        return Usage(
-            spellings=tuple(sorted(spellings)) if letter or evidence.is_word[short] else (),
-            neighbours=neighbours,
+        written, seen = evidence.words[short], tuple(sorted(spellings))
+        usage = Usage(
+            spellings=seen if self._is_also_plain(short) else (),
             senses=self._senses(short, ranked),
         )
+        sure = self._is_sure(short, ranked[0][1])
+        sure_in_any_case = sure and len(written) > 2 and not evidence.lexicon.is_listed(written)
+        # Where abbreviations come in company, a doubtful one on its own is most likely not one.
+        if sure_in_any_case or self._vouched[short] < _USUALLY * evidence.in_text[short]:
+            return usage
+        neighbours = self._telling_neighbours(short) if len(written) > 1 else ()
+        return replace(usage, neighbours=neighbours, sure_as=seen if sure else ())
 
-    def _is_doubtful(self, short: int, probability: float) -> bool:
-        """Whether other text may well use the same letters for something else."""
-        written = self._evidence.words[short]
-        listed = self._evidence.lexicon.is_listed(written) and "/" not in written
-        return len(written) <= 2 or listed or probability < _SURE
+    def _is_also_plain(self, short: int) -> bool:
+        """Whether it is a letter or a word, which any text may use for itself."""
+        return len(self._evidence.words[short]) == 1 or bool(self._evidence.is_word[short])
+
+    def _is_sure(self, short: int, probability: float) -> bool:
+        return probability >= _SURE and not self._is_also_plain(short)
 
     def _telling_neighbours(self, short: int) -> tuple[str, ...]:
         row = self._text[[short]]
@@ -86,7 +90,8 @@ class Usages:
         usual = ranked[0][0]
         rivals = []
         if evidence.in_text[short] >= _LEAST_FOR_SENSES:
-            rivals = [long for long, p in ranked[1 : 1 + _MOST_RIVALS] if p >= _RIVAL_PROBABILITY]
+            likely = (long for long, p in ranked[1:] if p >= _RIVAL_PROBABILITY)
+            rivals = [long for long in likely if self._can_rival(long, usual)][:_MOST_RIVALS]
         longs = [evidence.words[long] for long in (usual, *rivals)]
         rows = [self._both[[long]] for long in (usual, *rivals)]
         plain = self._as_itself(short)
@@ -104,6 +109,15 @@ class Usages:
             for long, share, row in zip(longs[1:], shares[1:], rows[1:], strict=True)
             if share >= (_RIVAL_SHARE if long else _LEAST_PLAIN_SHARE) and row.nnz
         )
+
+    def _can_rival(self, long: int, usual: int) -> bool:
+        """Another word or the other number. Two neighbours cannot tell finer shades apart."""
+        evidence = self._evidence
+        rival, word = evidence.words[long], evidence.words[usual]
+        attested = evidence.in_text[long] + evidence.in_reference[long] >= _LEAST_FOR_SENSES
+        other_number = rival.removesuffix("s") == word.removesuffix("s")
+        related = rival.startswith(stem(word)) or word.startswith(stem(rival))
+        return bool(attested) and (other_number or not related)
 
     def _as_itself(self, short: int) -> csr_array | None:
         """The neighbours of a letter that only names something, or of a word in its own right."""

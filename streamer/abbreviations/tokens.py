@@ -24,6 +24,7 @@ class Token(NamedTuple):
     free: bool
 
 
+_ENDS = ".,;:!?"
 # The patterns run on a chunk's shape, where any letter or combining mark is `a` and a digit `0`.
 _PIECE = re.compile(r"\S+")
 _ADDRESS = re.compile(r"[a0]@[a0]|://|\\|[a0]=|a\.[a0]+[/?:]|^[^a0]*/[a0]|^[^a0]*a:/")
@@ -67,6 +68,9 @@ def tokens(chunk: str) -> list[Token]:
     """The words, numbers, codes and punctuation of a chunk, in order."""
     if chunk.isalpha():
         return [Token(0, len(chunk), key_of(chunk), True)]
+    if chunk[:-1].isalpha() and chunk[-1] in _ENDS:
+        end = len(chunk) - 1
+        return [Token(0, end, key_of(chunk[:end]), True), Token(end, end + 1, STOP, False)]
     shape = _shape(chunk)
     found: list[Token] = []
     for piece in _PIECE.finditer(shape):
@@ -94,5 +98,5 @@ def _read_word(chunk: str, shape: str, start: int, end: int) -> Token:
     if apostrophe - start > 1 and chunk[apostrophe + 1 : end] in ("s", "S"):
         return Token(start, apostrophe, key_of(chunk[start:apostrophe]), True)
     # A letter that touches anything but a stop is part of something else: R-PEAK, (S), 'S'.
-    bound = end - start == 1 and (start > 0 or shape[end : end + 1] not in ".,;:!?")
+    bound = end - start == 1 and (start > 0 or shape[end : end + 1] not in _ENDS)
     return Token(start, end, key_of(chunk[start:end]), apostrophe < 0 and not bound)
