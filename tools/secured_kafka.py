@@ -57,6 +57,8 @@ class SecuredBroker(Broker):
             "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512",
             "listener.name.sasl_plaintext.sasl.enabled.mechanisms": "SCRAM-SHA-256",
             "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+            # Kafka's own default, and so what many a team's cluster has.
+            "auto.create.topics.enable": "true",
             "super.users": "User:ANONYMOUS",
         }
         for listener in ("sasl_ssl", "sasl_plaintext"):

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+from kafka import KafkaAdminClient
 from kafka.admin import ConfigResource
 from kafka.net.compat import KafkaNetClient
 from kafka.protocol.consumer import FetchRequest
@@ -14,6 +15,7 @@ from streamer.errors import BadSettings
 from streamer.log.diagnosis import diagnose
 from streamer.log.interface import Message, Topic
 from streamer.log.open import open_log
+from tests.fixtures.logs import fresh_settings
 from tests.log.reading import (
     PATIENCE,
     changed,
@@ -171,3 +173,18 @@ def batches(settings, topic):
         request = FetchRequest(topics=[wanted], max_version=12)
         answer = network.send_and_receive(network.least_loaded_node(), request)
     return MemoryRecords(answer.responses[0].partitions[0].records)
+
+
+@pytest.mark.kafka
+def test_a_deleted_state_topic_is_not_made_anew_by_the_brokers_defaults(secured, prepared, keep):
+    """It would come back empty and uncompacted, and kafka-python ignores the option against it."""
+    settings = fresh_settings(secured.address, refresh_seconds=0.1)
+    log, topic = prepared(settings), settings.models_topic
+    keep(log.writer()).write(numbered(topic, 1))
+    take(keep(log.reader([topic], {})), 1)
+    admin = keep(KafkaAdminClient(bootstrap_servers=secured.address))
+    admin.delete_topics([topic])
+    time.sleep(1.5)
+    assert topic not in admin.list_topics()
+    with pytest.raises(BadSettings, match="No such topic"):
+        log.ends([topic])

@@ -1,4 +1,4 @@
-"""Makes kafka-python's consumers, and holds all that reaches into their private parts."""
+"""Makes kafka-python's consumers, and holds every use of their private names."""
 
 import threading
 import time
