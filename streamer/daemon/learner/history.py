@@ -35,7 +35,8 @@ class Mark(NamedTuple):
 
     @classmethod
     def of(cls, label: Label, record: Record) -> "Mark":
-        at = record.timestamp * 1000 if label.at is None else label.at
+        # A producer that stamps in nanoseconds would else overflow what can be stored.
+        at = min(record.timestamp * 1000, 2**63 - 1) if label.at is None else label.at
         labels = None if label.labels is None else tuple(sorted(set(label.labels)))
         return cls(
             at, record.partition, record.offset, labels, label.profile, label.match, label.by
