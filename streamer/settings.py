@@ -1,11 +1,11 @@
 """All settings. Flags override `STREAMER_*` variables, which override the file."""
 
+import os
 import tomllib
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
-from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
 
 from streamer.abbreviations.settings import AbbreviationSettings
 from streamer.daemon.settings import HaltSettings, LearnerSettings, ScorerSettings
@@ -19,6 +19,7 @@ from streamer.section import Section
 from streamer.web.settings import HttpSettings
 
 Role = Literal["all", "scorer", "learner"]
+_PREFIX = "STREAMER_"
 _TOPIC_NAME = r"^[A-Za-z0-9._-]{1,200}$"
 
 
@@ -102,10 +103,6 @@ class Settings(Section):
         ]
 
 
-class _Variables(Settings, BaseSettings):
-    """The same fields, in the form from which pydantic-settings finds their variables."""
-
-
 def load_settings(config: Path | None = None, **flags: Any) -> Settings:
     """Read the file, the environment and the flags. A flag that is None was not given."""
     given = {name: value for name, value in flags.items() if value is not None}
@@ -133,8 +130,14 @@ def _read_file(config: Path | None) -> dict[str, Any]:
 
 
 def _read_variables() -> dict[str, Any]:
+    if not any(name.upper().startswith(_PREFIX) for name in os.environ):
+        return {}
+    # Imported here, since it would add a tenth of a second to every command.
+    from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
+
+    variables = type("Variables", (Settings, BaseSettings), {"__module__": __name__})
     source = EnvSettingsSource(
-        _Variables, env_prefix="STREAMER_", env_nested_delimiter="__", env_ignore_empty=True
+        variables, env_prefix=_PREFIX, env_nested_delimiter="__", env_ignore_empty=True
     )
     try:
         return source()
