@@ -59,14 +59,20 @@ def stem(word: str) -> str:
     return _stem(word) if len(word) <= _MAX_STEMMED else word
 
 
+def stems(fresh: Sequence[str]) -> list[str]:
+    """The `stem` of each word. It has no cache, for callers that keep their own."""
+    english = iter(_STEMMER.stemWords(list(filter(_is_english, fresh))))
+    return [next(english) if _is_english(word) else word for word in fresh]
+
+
 def digits(word: str) -> str:
     """The stem of the `digits` term that a word gives: its length, or "" if it is no number."""
     return str(min(len(word), MAX_DIGITS)) if word.isdecimal() else ""
 
 
-def make_term(kind: Kind, stems: Sequence[str]) -> str:
+def make_term(kind: Kind, parts: Sequence[str]) -> str:
     """A phrase has two stems, every other kind one."""
-    return " ".join(stems) if kind in ("word", "phrase") else f"{kind}:{stems[0]}"
+    return " ".join(parts) if kind in ("word", "phrase") else f"{kind}:{parts[0]}"
 
 
 def split_term(term: str) -> tuple[Kind, tuple[str, ...]]:
@@ -74,8 +80,8 @@ def split_term(term: str) -> tuple[Kind, tuple[str, ...]]:
     kind, colon, rest = term.partition(":")
     if colon:
         return cast(Kind, kind), (rest,)
-    stems = tuple(term.split(" "))
-    return "word" if len(stems) == 1 else "phrase", stems
+    parts = tuple(term.split(" "))
+    return "word" if len(parts) == 1 else "phrase", parts
 
 
 def terms(document: Document, expanded: Document | None = None) -> frozenset[str]:
@@ -111,4 +117,8 @@ def _fold(word: str) -> str:
 
 @lru_cache(maxsize=1 << 16)
 def _stem(word: str) -> str:
-    return str(_STEMMER.stemWord(word)) if word.isascii() and word.isalpha() else word
+    return str(_STEMMER.stemWord(word)) if _is_english(word) else word
+
+
+def _is_english(word: str) -> bool:
+    return len(word) <= _MAX_STEMMED and word.isascii() and word.isalpha()

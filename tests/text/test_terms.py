@@ -3,7 +3,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamer.text.document import Document
-from streamer.text.terms import join_words, make_term, split_term, terms, word_spans, words
+from streamer.text.terms import (
+    join_words,
+    make_term,
+    split_term,
+    stem,
+    stems,
+    terms,
+    word_spans,
+    words,
+)
 
 
 @pytest.mark.parametrize(
@@ -36,6 +45,12 @@ def test_spans_hold_the_same_words(text):
 @given(st.text())
 def test_words_can_be_written_down_and_read_again(text):
     assert words(join_words(words(text))) == words(text)
+
+
+@given(st.text())
+def test_words_are_stemmed_alike_one_by_one_and_together(text):
+    found = words(f"running {text} b52s {'long' * 20}ing cafés")
+    assert stems(found) == list(map(stem, found))
 
 
 def test_a_document_has_terms_of_every_kind():
