@@ -9,7 +9,7 @@ from tools import corpora
 from tools.bench.bench import Bench
 from tools.bench.timing import print_rows
 
-BENCHMARKS = ["scoring", "induction"]
+BENCHMARKS = ["scoring", "induction", "kafka", "latency", "growth"]
 
 
 def main() -> None:
