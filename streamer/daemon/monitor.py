@@ -12,7 +12,7 @@ from streamer.state.follower import Follower
 
 logger = logging.getLogger(__name__)
 
-_PAUSE_SECONDS = 1.0
+_PAUSE_SECONDS = 2.0
 
 
 class Monitor(Loop):

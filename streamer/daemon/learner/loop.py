@@ -99,17 +99,23 @@ class Learner:
         self._inductions.observe()
         self._commit_if_due()
         self._tenure.scratch.db.commit()
-        if feed_records >= _BATCH // 4:
-            self._timeout = 0
-        elif self._pool.is_busy or self._desk.is_busy or self.intake.is_searching:
-            self._timeout = 0.01
-        else:
-            self._timeout = 0.05 if feed_records or self._inductions.window.is_open else 0.25
+        self._timeout = self._patience(feed_records)
 
     def finish(self) -> None:
         """Commit what was read. A successor would read it again, so this only saves work."""
         self._committed_at = float("-inf")
         self._commit_if_due()
+
+    def _patience(self, feed_records: int) -> float:
+        """How long the next poll may wait. Labels and commands end it early; nothing else does."""
+        if feed_records >= _BATCH // 4:
+            return 0
+        if self._pool.is_busy or self._desk.is_busy or self.intake.is_searching:
+            return 0.01
+        is_resident = self._glossary_updates is not None
+        if feed_records or self._inductions.window.is_open or not is_resident:
+            return 0.05
+        return 0.25 if self.intake.waiting or self._tenure.outbox.size else 1
 
     def _read_inputs(self) -> None:
         only = None if self.intake.wants_labels else [self._commands]

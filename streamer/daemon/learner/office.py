@@ -32,6 +32,7 @@ class Office(Loop):
         self._settings = settings
         self._metrics = metrics
         self._resident = resident
+        self._standing_by_for = ""
 
     def run(self) -> None:
         with closing(self._log.candidacy()) as candidacy:
@@ -46,8 +47,9 @@ class Office(Loop):
                 except (Fenced, Unavailable) as error:
                     if not self._resident and isinstance(error, Unavailable):
                         raise  # Someone waits at a terminal.
-                    if not self.stopping.is_set():
+                    if not self.stopping.is_set() and error.reason != self._standing_by_for:
                         logger.warning("The learner stands by: %s", error)
+                    self._standing_by_for = error.reason
                     # The pause lets a fenced learner hear that it no longer leads.
                     self.stopping.wait(_PAUSE_SECONDS)
 
@@ -64,7 +66,7 @@ class Office(Loop):
             scratch = cleanup.enter_context(closing(Scratch(settings.learner.scratch_dir)))
             tenure = Tenure(log, settings, metrics, scratch, Outbox(log, settings, metrics))
             learner = self.learner = Learner(tenure, journal, tick, cleanup)
-            self.ready = True
+            self.ready, self._standing_by_for = True, ""
             metrics.learner_active.set(1)
             if self._resident:
                 logger.info("The learner is active; restored in %.1f s", time.monotonic() - began)
