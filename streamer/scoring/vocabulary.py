@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from streamer.text.terms import digits, stem, words
+from streamer.text.terms import digits, stems, words
 
 Integers = NDArray[np.intp]
 _Keys = NDArray[np.uint64]
@@ -70,10 +70,10 @@ class Vocabulary:
         entries = len(self._codes) + len(self._numbers)
         return entries * _BYTES_PER_ENTRY + 2 * self._letters > CAPACITY
 
-    def number(self, stems: Iterable[str]) -> list[int]:
+    def number(self, wanted: Iterable[str]) -> list[int]:
         """The stems' numbers, which start at 1."""
         with self._lock:
-            return list(map(self._numbers.__getitem__, stems))
+            return list(map(self._numbers.__getitem__, wanted))
 
     def read(self, fields: Sequence[str]) -> Words:
         with self._lock:
@@ -129,7 +129,7 @@ class Vocabulary:
         spaced = b" ".join(new)
         self._letters += len(spaced)
         spelled, folded = spaced.decode().split(" "), spaced.lower().decode().split(" ")
-        codes = [self._numbers[each] << STEM_SHIFT for each in map(stem, folded)]
+        codes = [self._numbers[each] << STEM_SHIFT for each in stems(folded)]
         for index in compress(count(), map(str.isdecimal, folded)):
             codes[index] |= int(digits(folded[index]))
         for index in compress(count(), map(self._may_trigger, spelled)):

@@ -61,8 +61,9 @@ def stem(word: str) -> str:
 
 def stems(fresh: Sequence[str]) -> list[str]:
     """The `stem` of each word. It has no cache, for callers that keep their own."""
-    english = iter(_STEMMER.stemWords(list(filter(_is_english, fresh))))
-    return [next(english) if _is_english(word) else word for word in fresh]
+    stemmed = zip(fresh, _STEMMER.stemWords(fresh), strict=True)
+    # Many words are their own stems, and need no test.
+    return [each if each == word or _is_english(word) else word for word, each in stemmed]
 
 
 def digits(word: str) -> str:

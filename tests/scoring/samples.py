@@ -14,6 +14,7 @@ GLOSSARY = Glossary(
         "f/o": Entry("F/O", "first officer"),
         "s": Entry("S", "south", usage=Usage(spellings=("S",), neighbours=())),
         "dep": Entry("DEP", "departure", usage=Usage(neighbours=("bird", "runway"))),
+        "pax": Entry("PAX", "passenger", usage=Usage(neighbours=("a",), sure_as=("PAX",))),
         "eng": Entry("ENG", "engine", usage=Usage(spellings=("ENG",))),
         "ул": Entry("ул", "улица"),
         "oil": Entry("OIL", "operations log", status="suggested"),

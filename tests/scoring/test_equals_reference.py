@@ -22,7 +22,20 @@ from tools import corpora as corpus
 # Words on either side of the 8 and 16 bytes that are loaded at once, and ones that share those.
 ASCII = [
     *("bird", "Birds", "strike", "runway", "RWY", "rwy", "F/O", "f/o", "S", "DEP", "dep", "ENG"),
-    *("eng", "oil", "a", "27", "1987", "1234567890123", "x9", "abcdefgh", "abcdefghi", "ABCDEFGH"),
+    *(
+        "eng",
+        "PAX",
+        "Pax",
+        "oil",
+        "a",
+        "27",
+        "1987",
+        "1234567890123",
+        "x9",
+        "abcdefgh",
+        "abcdefghi",
+        "ABCDEFGH",
+    ),
     *("abcdefghijklmnop", "abcdefghijklmnopq", "abcdefghijklmnopr", "abcdefghijklmnoq", "z" * 70),
 ]
 FOREIGN = [
