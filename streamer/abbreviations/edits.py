@@ -73,7 +73,7 @@ def merge(current: Glossary, learned: Glossary, replace: bool) -> Glossary:
     """Take in what was just learned. People's entries stay.
 
     With `replace`, earlier learned entries go. Without it, `learned` comes from a sample of the
-    feed, and overrules only the entries of which it saw at least as much.
+    feed, and overrules only the entries of which it saw more.
     """
     people = {
         key: _with_evidence(entry, learned.entries.get(key))
@@ -102,7 +102,8 @@ def _overruled(key: str, entry: Entry, learned: Glossary) -> bool:
         return False  # A sample that does not match the reference is no evidence against it.
     rival = learned.entries.get(key)
     seen = rival.count if rival else learned.passed_over.get(key, 0)
-    return seen >= max(entry.count, 1)
+    # A change to a live entry has every example read again, so it takes clearly more evidence.
+    return seen > 1.25 * entry.count if entry.status == "active" else seen >= max(entry.count, 1)
 
 
 def same_expansions(a: Glossary, b: Glossary) -> bool:

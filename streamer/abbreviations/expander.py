@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Collection, Mapping
 from functools import lru_cache, partial
-from itertools import accumulate, compress, count
+from itertools import accumulate, chain, compress, count
 from typing import NamedTuple, TypeVar
 
 from streamer.abbreviations.glossary import Entry, Glossary, Usage
@@ -15,6 +15,7 @@ _REMEMBERED_CHUNKS = 100_000
 _LONGEST_REMEMBERED = 40
 # Farther than this from an abbreviation, nothing in the next chunk can be its neighbour.
 _REACH = 60
+_CERTAIN = 100.0
 _RUN = re.compile("[a-z0-9]+")
 _Value = TypeVar("_Value")
 
@@ -37,8 +38,9 @@ class _Hit(NamedTuple):
     end: int
     short: str
     entry: Entry
+    sure: bool
     replacement: str | None
-    """None if it depends on the words around."""
+    """In a document with a sure hit. None if it depends on the words around even there."""
 
 
 _Found = list[tuple[int, _Hit]]
@@ -68,9 +70,9 @@ def _hits_in(entries: Mapping[str, Entry], openings: set[str], chunk: str) -> tu
         entry = entries.get(key) if free else None
         short = chunk[start:end]
         if entry and _is_spelled_like(entry, short):
-            fixed = _is_sure(entry, short) and not entry.usage.senses and len(short) > 1
+            fixed = not entry.usage.senses and len(short) > 1
             replacement = _in_case_of(short, entry.long) if fixed else None
-            hits.append(_Hit(start, end, short, entry, replacement))
+            hits.append(_Hit(start, end, short, entry, _is_sure(entry, short), replacement))
     return tuple(hits)
 
 
@@ -118,9 +120,7 @@ class Expander:
         in_text = self._find(document.text)
         if not in_title and not in_text:
             return document, ()
-        vouched = any(
-            _is_sure(hit.entry, hit.short) for found in (in_text, in_title) for _, hit in found
-        )
+        vouched = any(hit.sure for _, hit in chain(in_text, in_title))
         expansions: list[Expansion] = []
         title = self._rewrite("title", document.title, in_title, vouched, expansions)
         text = self._rewrite("text", document.text, in_text, vouched, expansions)
@@ -154,11 +154,11 @@ class Expander:
     ) -> str:
         pieces: list[str] = []
         done = 0
-        for offset, (start, end, short, entry, replacement) in found:
+        for offset, (start, end, short, entry, _, replacement) in found:
             start += offset
             end += offset
             long, confidence = entry.long, entry.confidence
-            if replacement is None:
+            if replacement is None or not vouched:
                 long, confidence = self._read_in_context(text, start, end, entry, vouched)
                 if not long:
                     continue
@@ -206,12 +206,14 @@ def _starts_a_name(text: str, end: int) -> bool:
 
 def _choose_sense(usual: str, usage: Usage, before: str, after: str) -> tuple[str, float]:
     """The likeliest meaning between two words, and its share of the probability."""
-    odds = [(0.0, usual)] + [
-        (sense.bias + sense.before.get(before, 0.0) + sense.after.get(after, 0.0), sense.long)
-        for sense in usage.senses
-    ]
-    best, long = max(odds)
-    return long, 1 / sum(math.exp(other - best) for other, _ in odds)
+    long, best, total = usual, 1.0, 1.0
+    for sense in usage.senses:
+        log_odds = sense.bias + sense.before.get(before, 0.0) + sense.after.get(after, 0.0)
+        odds = math.exp(min(log_odds, _CERTAIN))
+        total += odds
+        if odds > best:
+            long, best = sense.long, odds
+    return long, best / total
 
 
 def _is_spelled_like(entry: Entry, short: str) -> bool:

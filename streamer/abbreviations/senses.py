@@ -25,6 +25,10 @@ _RIVAL_PROBABILITY = 0.05
 _RIVAL_SHARE = 0.12
 _MOST_RIVALS = 3
 _LEAST_PLAIN_SHARE = 0.02
+_SAME_MEANING = 0.25
+_NAMING_LETTERS = 4
+_NAMING_SHARE = 0.1
+_DECISIVE = 10.0
 _CUES = 200
 _NEIGHBOURS = 30
 _TELLING_LIFT = 4
@@ -42,13 +46,7 @@ class Usages:
         self._reference = evidence.reference_contexts.reading(expanded).adjacent()
         self._both = self._text + self._reference
         self._usual = background(self._both)
-        letters = [
-            word
-            for word, written in enumerate(evidence.words)
-            if len(written) == 1 and written.isalpha() and not evidence.is_word[word]
-        ]
-        plain = [letter for letter in letters if letter not in expanded]
-        self._letters = csr_array(csr_array(np.ones((1, len(plain)))) @ self._text[plain])
+        self._naming = self._words_that_name_by_letter(expanded)
         text = evidence.text
         sure = [short for short, (_, p) in live.items() if self._is_sure(short, p)]
         vouched = np.bincount(text.documents, np.isin(text.ids, sure))[text.documents] > 0
@@ -58,9 +56,12 @@ class Usages:
         """`ranked` holds the candidates and their probabilities, the entry's long form first."""
         evidence = self._evidence
         written, seen = evidence.words[short], tuple(sorted(spellings))
+        as_name = (
+            (Sense("", -_DECISIVE, self._naming),) if len(written) == 1 and self._naming else ()
+        )
         usage = Usage(
             spellings=seen if self._is_also_plain(short) else (),
-            senses=self._senses(short, ranked),
+            senses=self._senses(short, ranked) + as_name,
         )
         sure = self._is_sure(short, ranked[0][1])
         sure_in_any_case = sure and len(written) > 2 and not evidence.lexicon.is_listed(written)
@@ -94,15 +95,11 @@ class Usages:
             rivals = [long for long in likely if self._can_rival(long, usual)][:_MOST_RIVALS]
         longs = [evidence.words[long] for long in (usual, *rivals)]
         rows = [self._both[[long]] for long in (usual, *rivals)]
-        plain = self._as_itself(short)
-        if plain is not None:
-            longs, rows = [*longs, ""], [*rows, plain]
+        if self._is_itself_in_reference(short, usual):
+            longs, rows = [*longs, ""], [*rows, self._reference[[short]]]
         if len(rows) == 1 or not rows[0].nnz:
             return ()
-        each = np.arange(len(rows))
-        shares, _ = mixture(
-            self._text[[short]], np.zeros_like(each), csr_array(vstack(rows)), each, self._usual
-        )
+        shares = self._shares(self._text[[short]], rows)
         shares = (shares + 1e-3) / (shares + 1e-3).sum()
         return tuple(
             self._sense(long, math.log(share / shares[0]), row, rows[0])
@@ -119,11 +116,32 @@ class Usages:
         related = rival.startswith(stem(word)) or word.startswith(stem(rival))
         return bool(attested) and (other_number or not related)
 
-    def _as_itself(self, short: int) -> csr_array | None:
-        """The neighbours of a letter that only names something, or of a word in its own right."""
-        if len(self._evidence.words[short]) == 1:
-            return self._letters
-        return self._reference[[short]] if self._evidence.is_word[short] else None
+    def _shares(self, observed: csr_array, meanings: Sequence[csr_array]) -> Floats:
+        each = np.arange(len(meanings))
+        stacked = csr_array(vstack(meanings))
+        return mixture(observed, np.zeros_like(each), stacked, each, self._usual)[0]
+
+    def _is_itself_in_reference(self, short: int, long: int) -> bool:
+        """The reference has `sit` as a verb, but its `temp` is the abbreviation again."""
+        if not self._evidence.is_word[short]:
+            return False
+        return bool(self._shares(self._reference[[short]], [self._both[[long]]])[0] < _SAME_MEANING)
+
+    def _words_that_name_by_letter(self, expanded: Mapping[int, int]) -> dict[str, float]:
+        """Those that many different letters follow, as in gate B and gate C."""
+        evidence = self._evidence
+        size = len(evidence.words)
+        letters = [
+            word
+            for word, written in enumerate(evidence.words)
+            if len(written) == 1 and written.isalpha() and not evidence.is_word[word]
+        ]
+        before = self._text[letters][:, :size]
+        before_plain = self._text[[letter for letter in letters if letter not in expanded]]
+        kinds = np.bincount(before_plain[:, :size].indices, minlength=size)
+        often = before.sum(axis=0) >= _NAMING_SHARE * self._text[:, :size].sum(axis=0)
+        naming = np.flatnonzero(often & (kinds >= _NAMING_LETTERS))
+        return {evidence.words[word]: 2 * _DECISIVE for word in naming}
 
     def _sense(self, long: str, prior: float, rival: csr_array, usual: csr_array) -> Sense:
         columns = np.union1d(rival.indices, usual.indices).astype(np.int64)

@@ -78,15 +78,15 @@ def test_an_edit_that_cannot_apply_is_refused(action, short, long, reason):
     assert refusal.value.reason == reason
 
 
-def test_a_sample_of_the_feed_overrules_only_what_it_saw_as_much_of():
+def test_a_sample_of_the_feed_overrules_only_what_it_saw_more_of():
     def after(sample):
         entry = merge(LEARNED, sample, replace=False).entries.get("mi")
         return entry and entry.long
 
     assert after(Glossary()) == "miles"
-    assert after(glossary(Entry("MI", "mild", count=49))) == "miles"
-    assert after(glossary(Entry("MI", "mild", count=50))) == "mild"
-    assert after(Glossary(passed_over={"mi": 50})) is None
+    assert after(glossary(Entry("MI", "mild", count=62))) == "miles"
+    assert after(glossary(Entry("MI", "mild", count=63))) == "mild"
+    assert after(Glossary(passed_over={"mi": 63})) is None
     assert after(glossary(Entry("MI", "mild", "suggested", count=99), notice="foreign")) == "miles"
     assert merge(LEARNED, Glossary(), replace=True).entries == {}
 

@@ -100,6 +100,26 @@ def test_each_occurrence_gets_its_own_sense(ward):
     assert after.text == "The patient came 5 minutes late, from 9 miles along."
 
 
+def test_a_word_stays_only_where_the_reference_uses_it_in_a_meaning_of_its_own():
+    def expanded(more):
+        texts = ward_notes(1, short=True) + more[:20]
+        expander = Expander(learn(texts, ward_notes(2) + more[20:]))
+        return expander.expand(Document("", "His temp rose, so the hosp hired a temp worker."))[
+            0
+        ].text
+
+    as_itself = [f"Ward {n} hired a temp worker." for n in range(40)]
+    assert expanded(as_itself) == "His temperature rose, so the hospital hired a temp worker."
+    assert "His temperature" in expanded([f"His temp rose to {n}." for n in range(99)])
+
+
+def test_a_letter_that_names_something_is_left_alone():
+    wards = [f"Go to ward {letter} today." for letter in "BCDFG"]
+    expander = Expander(learn(ward_notes(1, short=True) + wards, ward_notes(2)))
+    after, _ = expander.expand(Document("", "Ward N of the hosp is 5 miles N of here."))
+    assert after.text == "Ward N of the hospital is 5 miles North of here."
+
+
 def test_one_corpus_serves_as_both():
     both = ward_notes(1, short=True) + ward_notes(2)
     assert {"pt": "patient", "appt": "appointment"}.items() <= live(learn(both, both)).items()
