@@ -55,7 +55,8 @@ class Replica:
         self.config = write_config(self.settings, folder / "streamer.toml")
         self._program = program
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("STREAMER_")}
-        self._variables = {**inherited, "TMPDIR": str(folder), **(variables or {})}
+        own = {"TMPDIR": str(folder), "PYTHONFAULTHANDLER": "1"}
+        self._variables = {**inherited, **own, **(variables or {})}
         self._output = folder / "output.log"
         self._output_start = 0
         self._process: subprocess.Popen[bytes] | None = None
@@ -204,6 +205,12 @@ class Replica:
         if self.is_running:
             self._signal(signal.SIGKILL)
             self.wait()
+
+    def abort(self) -> None:
+        """End it with the stack of each thread in its output."""
+        self._signal(signal.SIGABRT)
+        self.resume()
+        self.wait()
 
     def wait(self) -> int:
         assert self._process

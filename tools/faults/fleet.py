@@ -44,8 +44,9 @@ class Fleet:
                 if not replica.is_running:
                     raise RuntimeError(f"A replica ended by itself:\n{replica.output[-3000:]}")
             if time.monotonic() > deadline:
-                outputs = "\n".join(replica.output[-1500:] for replica in self.members)
-                raise RuntimeError(f"Waited in vain for {what}.\n{outputs}")
+                for replica in self.members:
+                    replica.abort()
+                raise RuntimeError(f"Waited in vain for {what}. See the logs in {self._folder}.")
             time.sleep(0.1)
         return value
 

@@ -1,0 +1,23 @@
+from contextlib import ExitStack
+
+import pytest
+
+from tools.faults.trial import Trial
+from tools.faults.workload import generate
+
+
+@pytest.fixture(scope="session")
+def workload():
+    return generate(seed=1, documents=1500, labels=200)
+
+
+@pytest.fixture
+def open_trial(tmp_path, workload):
+    """A trial with no replica yet. Sections replace those of the settings."""
+    with ExitStack() as cleanup:
+
+        def open(settings, **sections):
+            changed = settings.model_validate(settings.model_dump() | sections)
+            return cleanup.enter_context(Trial(changed, tmp_path, workload))
+
+        yield open

@@ -1,0 +1,35 @@
+"""Labels that could stop a learner, and each successor that read them again."""
+
+from dataclasses import replace
+
+import orjson
+
+from streamer.commands import Retract, Settle
+from streamer.daemon.learner.history import History, Mark
+from streamer.log.interface import Record
+from streamer.messages.label import Label
+from streamer.text.document import Document
+
+
+def test_a_timestamp_in_nanoseconds_can_be_stored():
+    mark = Mark.of(Label("d", ("a",)), Record("labels", 0, 0, 1_790_000_000 * 10**9, None, b""))
+    history = History("d").add(mark, Document("d", "words"))
+    assert History.from_json("d", orjson.loads(orjson.dumps(history.to_json()))) == history
+
+
+def test_a_first_profile_from_a_label_that_was_overruled_settles(embedded_settings, start_daemon):
+    daemon = start_daemon(embedded_settings)
+    yes = Label("d", ("a",), document=Document("d", "words"), at=1)
+    daemon.client.send_labels([Label("d", at=2), yes])
+    daemon.client.ask(Settle())
+    assert daemon.snapshot().profiles["a"].status == "warming"
+
+
+def test_a_late_forgetting_leaves_a_later_label_its_text(embedded_settings, start_daemon):
+    client = start_daemon(embedded_settings).client
+    by_id = Label("d", ("a",), at=3)
+    for label in (replace(by_id, document=Document("d", "words"), at=1), by_id, Label("d", at=2)):
+        client.send_labels([label])
+        client.ask(Settle())
+    assert client.ask(Retract(by="nobody")) == {"retracted": 0}
+    assert client.snapshot().profiles["a"].positives == 1
