@@ -6,6 +6,7 @@ import resource
 import time
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -34,7 +35,6 @@ from tools.glossary.lessons import Aviation, texts_of
 PAPER = {1: "24.2 / 39.5", 2: "50.0 / 42.1", 3: "52.1 / 42.5", 4: "56.3 / 42.5", 5: "70.6 / 36.8"}
 """Table 4 of the paper: precision and recall by type over its whole document set."""
 FIGURES = ("Type P / R", "Token P / R", "Unjudged types / tokens")
-APPROVED = AbbreviationSettings(approval="never")
 
 
 def figures(accuracy: Accuracy) -> list[str]:
@@ -93,9 +93,14 @@ class Benchmark:
         }
         body = []
         for name, pairing in pairings.items():
-            waits = self._held_out.learn(*pairing, aviation.acronyms).notice
-            approved = self._held_out.learn(*pairing, aviation.acronyms, APPROVED)
-            body.append([name, "suggested" if waits else "live", *self._figures(approved)[:2]])
+            learned = self._held_out.learn(*pairing, aviation.acronyms)
+            approved = {
+                key: replace(entry, status="active")
+                for key, entry in learned.entries.items()
+                if entry.confidence >= DEFAULTS.confidence
+            }
+            status = "suggested" if learned.notice else "live"
+            body.append([name, status, *self._figures(Glossary(entries=approved))[:2]])
         corpora.print_table(["Reference", "Entries", *FIGURES[:2]], body)
 
     def stream(self) -> None:

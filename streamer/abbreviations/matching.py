@@ -35,7 +35,9 @@ def mismatch(evidence: Evidence, expanded: Mapping[int, int]) -> str:
     """Why what is learned from this evidence cannot be trusted, or nothing if it can."""
     if not evidence.has_reference:
         return "There is no reference text."
-    if evidence.is_own_reference or (share := overlap(evidence, expanded)) >= _ENOUGH:
+    if evidence.is_own_reference or not evidence.text.size:
+        return ""
+    if (share := overlap(evidence, expanded)) >= _ENOUGH:
         return ""
     return (
         f"The reference does not match the text: it shares {share:.0%} of the text's typical "

@@ -23,9 +23,12 @@ Shorts = Annotated[list[str], typer.Argument(metavar="SHORT")]
 
 
 def learn(
-    files: Files,
     inputs: Inputs,
     settings: Settings,
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="FILE", help="Abbreviated text. With none, only the feed teaches."),
+    ] = None,
     reference: Annotated[
         list[Path] | None,
         typer.Option(metavar="FILE", help="Spelled-out text of the same field. May be repeated."),
@@ -41,8 +44,10 @@ def learn(
 
     A .txt file holds one text a line. The reference and the lists are kept until given anew.
     """
+    if not (files or reference or acronyms or codes):
+        raise BadInput("no_text", "Give a FILE of abbreviated text, or a --reference for the feed.")
     command = commands.LearnGlossary(
-        texts=_all_texts(files, inputs, settings),
+        texts=_all_texts(files, inputs, settings) if files else [],
         reference=_all_texts(reference, inputs, settings) if reference else None,
         acronyms=_word_list(acronyms, inputs.encoding, settings),
         codes=_word_list(codes, inputs.encoding, settings),

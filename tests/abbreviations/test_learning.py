@@ -140,6 +140,10 @@ def test_without_a_matching_reference_entries_wait_and_say_why(reference, approv
     assert not live(glossary)
 
 
+def test_a_reference_given_alone_is_not_called_a_mismatch():
+    assert not learn(texts=[]).notice
+
+
 def test_listed_acronyms_and_codes_are_left_alone(reports):
     assert set(live(reports)) - set(live(learn(acronyms=["ACFT"], codes=[" rwy"]))) >= {
         "acft",

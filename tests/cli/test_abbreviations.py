@@ -30,6 +30,13 @@ def test_a_glossary_is_learned_and_measured(served):
     assert "0.333" in served(*words).stdout
 
 
+def test_a_reference_may_be_given_on_its_own(served):
+    assert "--reference" in served("abbreviations", "learn", status=1).stderr
+    served("abbreviations", "learn", "--reference", sample.REFERENCE)
+    served("abbreviations", "learn", sample.REPORTS)
+    assert expanded(served, "ACFT") == "AIRCRAFT"
+
+
 def test_people_set_block_approve_and_remove_entries(served):
     served("abbreviations", "set", "qrh", "quick", "reference", "handbook")
     assert expanded(served, "the qrh") == "the quick reference handbook"

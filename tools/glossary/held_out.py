@@ -53,14 +53,13 @@ class HeldOut:
         texts: Sequence[str],
         reference: Sequence[str],
         acronyms: Collection[str] = (),
-        settings: AbbreviationSettings = DEFAULTS,
     ) -> Glossary:
         """As `learn_glossary` with the ranker."""
-        evidence = Evidence(texts, reference, settings.max_words)
+        evidence = Evidence(texts, reference, DEFAULTS.max_words)
         pairs, features = training.finalists(evidence, self._first)
         by_fold = [forest.probabilities(features) for forest in self._second]
         scores = np.choose(self._folds(evidence, pairs), by_fold)
-        return glossary_of(evidence, pairs, scores, acronyms, (), settings)
+        return glossary_of(evidence, pairs, scores, acronyms, (), DEFAULTS)
 
     def by_rules(self, evidence: Evidence, acronyms: Collection[str]) -> dict[int, Glossary]:
         """As `learn_glossary` with each of the paper's rules."""
