@@ -1,5 +1,6 @@
 """Reads back all that earlier learners committed."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -9,12 +10,15 @@ from streamer.daemon.learner.catalogue import Catalogue
 from streamer.daemon.learner.examples import Examples
 from streamer.daemon.learner.tenure import Tenure
 from streamer.daemon.learner.waiting import Waiting
-from streamer.errors import BadState, Fenced
+from streamer.errors import BadState, Fenced, Unavailable
 from streamer.log.interface import Log, Offsets, behind
 from streamer.state.envelope import damaged, decoding
 from streamer.state.models import Snapshot
 from streamer.state.requests import Part
 from streamer.state.table import Row, Table
+
+_STALL_SECONDS = 45
+"""A restore that stands still for this long starts again, with new clients."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +95,13 @@ def read_rows(log: Log, table: Table, tick: Callable[[], None]) -> Iterator[Row]
     """All of a table's topic, from its start to its present end."""
     ends = log.ends([table.topic])
     with closing(log.reader([table.topic], {})) as reader:
-        while behind(reader.positions(), ends):
+        least, advanced = None, 0.0
+        while left := behind(reader.positions(), ends):
             tick()
+            if left != least:
+                least, advanced = left, time.monotonic()
+            elif time.monotonic() - advanced > _STALL_SECONDS:
+                detail = f"The last {left:,} offsets of {table.topic} do not arrive."
+                raise Unavailable("no_progress", detail)
             yield from filter(None, map(table.read, reader.poll(2000, 0.05)))
     table.check_whole()
