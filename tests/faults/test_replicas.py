@@ -78,7 +78,7 @@ def test_a_successor_restores_from_topics_that_were_really_compacted(kafka_setti
         "segment.ms": "200",
         "delete.retention.ms": "200",
         "min.cleanable.dirty.ratio": "0",
-        "max.message.bytes": "3000",
+        "max.message.bytes": "1500",
     }
     admin = AdminClient({"bootstrap.servers": settings.brokers})
     for creation in admin.create_topics([NewTopic(n, 1, 1, config=eager) for n in names]).values():
