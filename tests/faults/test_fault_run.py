@@ -1,6 +1,5 @@
 import pytest
 
-from streamer.settings import Settings
 from tools.faults.runs import disturbed, undisturbed
 from tools.faults.strikes import SHORT, kill_learner, kill_worker
 from tools.faults.trial import kafka_settings
@@ -17,9 +16,7 @@ def workload():
 
 @pytest.fixture(scope="module")
 def calm(workload, tmp_path_factory):
-    """Both logs must arrive at what one daemon on the embedded log does."""
-    folder = tmp_path_factory.mktemp("calm")
-    return undisturbed(Settings(data_dir=folder / "data"), folder, workload)
+    return undisturbed(tmp_path_factory.mktemp("calm"), workload)
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ from tools.kafka import Broker, NoKafka
 def run_faults(options: argparse.Namespace, broker: Broker, folder: Path) -> bool:
     strikes, sizes = (SHORT, (6000, 600)) if options.short else (FULL, (100_000, 5000))
     workload = generate(options.seed, *sizes)
-    calm = undisturbed(kafka_settings(broker.address, options.client), folder / "calm", workload)
+    calm = undisturbed(folder / "calm", workload)
     began = time.monotonic()
     settings = kafka_settings(broker.address, options.client)
     rough = disturbed(settings, folder, workload, strikes, options.seed, broker).beside(calm)

@@ -16,12 +16,17 @@ from tools.kafka import Broker
 
 logger = logging.getLogger(__name__)
 
+_PORTION = 20_000
 
-def undisturbed(settings: Settings, folder: Path, workload: Workload) -> Audit:
-    with Trial(settings, folder, workload) as trial:
+
+def undisturbed(folder: Path, workload: Workload) -> Audit:
+    """One daemon on the embedded log, which any number of replicas on Kafka must equal."""
+    with Trial(Settings(data_dir=folder / "data"), folder, workload) as trial:
         trial.fleet.join().wait_ready()
         trial.open()
-        trial.send(workload.feed)
+        for start in range(0, len(workload.feed), _PORTION):
+            trial.send(workload.feed[start : start + _PORTION])
+            trial.wait_scored()
         return trial.finish()
 
 
