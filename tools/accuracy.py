@@ -5,6 +5,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -98,6 +99,7 @@ def peers(data: Path, name: str, corpus: Corpus) -> Iterator[Line]:
 
     for what, peer in (
         ("scikit-learn TF-IDF and LinearSVC", accuracy_peers.svm),
+        ("The same, balanced classes", partial(accuracy_peers.svm, class_weight="balanced")),
         ("scikit-learn hashing and SGD, one pass", accuracy_peers.sgd),
         ("River TF-IDF and logistic regression, one pass", accuracy_peers.river),
         ("wittgenstein RIPPER", accuracy_peers.ripper),

@@ -20,11 +20,15 @@ def _answers(corpus: Corpus) -> np.ndarray:
     return corpus.table(row["labels"] for row in corpus.train).T
 
 
-def svm(corpus: Corpus) -> np.ndarray:
+def svm(corpus: Corpus, class_weight: str | None = None) -> np.ndarray:
+    """Balanced classes suit some corpora and not others, so it is run both ways."""
     vectorizer = TfidfVectorizer(sublinear_tf=True)
     train = vectorizer.fit_transform(map(text_of, corpus.train))
     test = vectorizer.transform(map(text_of, corpus.test))
-    models = (LinearSVC(random_state=0).fit(train, answers) for answers in _answers(corpus))
+    models = (
+        LinearSVC(class_weight=class_weight, random_state=0).fit(train, answers)
+        for answers in _answers(corpus)
+    )
     return np.column_stack([model.predict(test) for model in models])
 
 
