@@ -150,7 +150,7 @@ class Benchmark:
             for method in ("rule1", "rule3", "ranker")
         }
         corpora.print_table(
-            ["MaintNorm", "Token P / R", "P if phrases count as wrong"],
+            ["MaintNorm", "Token P / R", "P if only plain words can be right"],
             ([name, *by_aligned_tokens(glossary, orders)] for name, glossary in glossaries.items()),
         )
 
@@ -203,7 +203,8 @@ class Benchmark:
         }.items():
             runs = []
             for _ in range(3):
-                with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+                # A spawned process would report this one's peak memory as its own.
+                with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as fresh:
                     runs.append(fresh.submit(work, self._data).result())
             body.append((name, *sorted(runs)[1]))
         corpora.print_table(
