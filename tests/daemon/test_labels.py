@@ -135,6 +135,15 @@ def test_a_published_score_is_graded_once(taught):
     }
 
 
+def test_a_profile_is_not_graded_on_scores_from_before_it_could_score(site_with):
+    site = site_with()
+    early = site.score("smoke")["id"]
+    site.learn(*REPORTS)
+    site.restart()
+    assert site.learn({"id": early, "labels": ["fire"]}) == {"applied": 1}
+    assert site.daemon.client.snapshot().progress.graded == {}
+
+
 def test_labels_past_a_limit_become_dead_letters(site_with):
     site = site_with(learner={"max_profiles": 2, "max_waiting_labels": 2})
     reply = site.learn(*REPORTS[:3], *map(by_id, REPORTS[3:6]), b"junk")

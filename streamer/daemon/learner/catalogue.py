@@ -17,6 +17,8 @@ from streamer.rules.profile import Profile
 class Catalogue:
     def __init__(self, tenure: Tenure) -> None:
         self.profiles: dict[str, Profile] = {}
+        self.scoring_since: dict[str, float] = {}
+        """When each profile last began to score, in seconds since the epoch."""
         self._tenure = tenure
         self._db = tenure.scratch.db
 
@@ -42,6 +44,8 @@ class Catalogue:
         current = self.profiles.get(profile.name)
         is_new = current is None or _essence(current) != _essence(profile)
         profile = replace(profile, version=(current.version if current else 0) + is_new)
+        if profile.scores and not (current and current.scores):
+            self.scoring_since[profile.name] = time.time()
         if profile != current:
             stored = self._hold(profile)
             self._tenure.outbox.models.put("profile", profile.name, stored)

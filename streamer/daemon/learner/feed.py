@@ -66,10 +66,10 @@ class Feed:
         content = self.documents.as_of(id, timestamp) or self.documents.next_after(id, timestamp)
         return Document(id, *content) if content else None
 
-    def matched(self, id: str, timestamp: int) -> list[str] | None:
-        """The profiles that the document's score named at that time, if it had one."""
-        labels: list[str] | None = self._scores.as_of(id, timestamp)
-        return labels
+    def score(self, id: str, timestamp: int) -> tuple[list[str], float] | None:
+        """The labels of the document's score at that time, if any, and when that was published."""
+        content = self._scores.as_of(id, timestamp)
+        return (content[0], content[1] / 1000) if content else None
 
     def close(self) -> None:
         self._reader.close()
@@ -88,4 +88,5 @@ class Feed:
                 # Someone else's record on the scores topic has nothing to grade.
                 with suppress(ValueError, LookupError, TypeError):
                     score = orjson.loads(record.value or b"")
-                    yield str(score["id"]), record, [str(name) for name in score["labels"]]
+                    labels = [str(name) for name in score["labels"]]
+                    yield str(score["id"]), record, (labels, record.timestamp)

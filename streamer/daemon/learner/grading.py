@@ -23,7 +23,7 @@ class Grading:
         self._catalogue = catalogue
         self._examples = examples
 
-    def grade(self, id: str, mark: Mark, matched: list[str]) -> None:
+    def grade(self, id: str, mark: Mark, matched: list[str], scored_at: float) -> None:
         history = self._examples.get(id)
         if history.graded & {None, mark.profile}:
             return
@@ -31,7 +31,9 @@ class Grading:
         for name in names - history.graded:
             profile = self._catalogue.profiles.get(name)
             outcome = _OUTCOMES.get((name in matched, name in mark.yes))
-            if outcome and profile and profile.scores:
+            # A profile cannot have missed a document that was scored before it could score.
+            took_part = name in matched or scored_at >= self._catalogue.scoring_since.get(name, 0)
+            if outcome and profile and profile.scores and took_part:
                 self._count(name, outcome)
         self._examples.save(replace(history, graded=history.graded | {mark.profile}), changed=False)
 

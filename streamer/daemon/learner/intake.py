@@ -134,8 +134,8 @@ class Intake:
     def _finish(self, search: Search) -> None:
         self._resolve(search.ids, search.since)
         for id, mark, timestamp in search.ungraded:
-            if (matched := self._feed.matched(id, timestamp)) is not None:
-                self._ledger.grading.grade(id, mark, matched)
+            if score := self._feed.score(id, timestamp):
+                self._ledger.grading.grade(id, mark, *score)
         missed = sum(id in self.waiting.ids for id in search.arrivals)
         if missed:
             counter = self._tenure.metrics.labels.labels("waiting")

@@ -181,6 +181,7 @@ class Learner:
             ),
             self._inductions.to_json(),
             self.intake.tallies.batches,
+            dict(self._ledger.catalogue.scoring_since),
             self._rule_settings,
         )
         moved = age >= _IDLE_COMMIT_SECONDS and position != self._committed

@@ -31,6 +31,7 @@ class Position:
     offsets: list[tuple[str, int, int]] = field(default_factory=list)
     standings: dict[str, Any] = field(default_factory=dict)
     tallies: dict[str, Any] = field(default_factory=dict)
+    scoring_since: dict[str, float] = field(default_factory=dict)
     rule_settings: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -66,6 +67,7 @@ class Restored:
         self.models = Snapshot().after(settings.models_topic, newest.values())
         self.catalogue.restore(self.models.published)
         position = self.position
+        self.catalogue.scoring_since = dict(position.scoring_since)
         if (
             self.models.progress.revision != position.revision
             or self.examples.sequence != position.sequence
@@ -101,7 +103,10 @@ def read_rows(log: Log, table: Table, tick: Callable[[], None]) -> Iterator[Row]
             if left != least:
                 least, advanced = left, time.monotonic()
             elif time.monotonic() - advanced > _STALL_SECONDS:
-                detail = f"The last {left:,} offsets of {table.topic} do not arrive."
+                detail = (
+                    f"The last {left:,} offsets of {table.topic} do not arrive. If this repeats, "
+                    "look for a hanging transaction there with kafka-transactions.sh."
+                )
                 raise Unavailable("no_progress", detail)
             yield from filter(None, map(table.read, reader.poll(2000, 0.05)))
     table.check_whole()
