@@ -131,6 +131,30 @@ class Cluster:
 
         return self.ask(f"look at group {group}", members)
 
+    def learner_has_committed(self) -> bool:
+        """Whether the last transaction of any learner ended in a commit."""
+        name = self.learner_group
+
+        def state(admin: Any) -> str | None:
+            try:
+                return str(admin.describe_transactions([name])[name].state.value)
+            except errors.TransactionalIdNotFoundError:
+                return None
+
+        return self.ask(f"use transactional id {name}", state) in (
+            "PrepareCommit",
+            "CompleteCommit",
+        )
+
+    def held_open(self) -> list[Partition]:
+        """The partitions that the learner writes in which some transaction is open."""
+        settings = self.settings
+        own = [settings.state_topic, settings.models_topic, settings.replies_topic]
+        partitions = self.partitions(self.describe([*own, settings.topics.dead_letters]))
+        written = self._offsets(partitions, OffsetSpec.LATEST, "read_uncommitted")
+        stable = self._offsets(partitions, OffsetSpec.LATEST, "read_committed")
+        return [partition for partition in partitions if stable[partition] < written[partition]]
+
     def fall_back(self, partition: Partition, wanted: int, *, owed: bool) -> int:
         """Where to go on from an offset that the partition does not hold. It is never silent."""
         first = self.starts([partition])[partition]

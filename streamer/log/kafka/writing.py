@@ -7,11 +7,11 @@ from itertools import count
 from typing import Protocol
 from zlib import crc32
 
-from kafka import KafkaProducer, errors
+from kafka import KafkaProducer, TopicPartition, errors
 
 from streamer.errors import Fenced, Unavailable
 from streamer.log.faults import too_large
-from streamer.log.interface import Message, Offsets
+from streamer.log.interface import Message, Offsets, Partition
 from streamer.log.kafka.clients import explain, make_client
 from streamer.log.kafka.cluster import LARGEST_BATCH, Cluster
 
@@ -140,14 +140,18 @@ class PythonProducer:
         with self._plain_errors("use the learner's transactional id"):
             self._producer.init_transactions()
 
-    def transact(self, runs: list[Placed]) -> None:
+    def transact(self, runs: list[Placed], marked: Sequence[Partition] = ()) -> None:
+        """The `marked` partitions get the commit's marker though nothing is written to them."""
         with self._plain_errors("begin a transaction"):
             self._producer.begin_transaction()
+            manager = self._producer._transaction_manager
+            for partition in marked:
+                manager.maybe_add_partition_to_transaction(TopicPartition(*partition))
         for run in runs:
             self.send(run)
         with self._plain_errors("commit a transaction"):
             # This is `commit_transaction`, which would wait for ever, with a time-out.
-            result = self._producer._transaction_manager.begin_commit()
+            result = manager.begin_commit()
             self._producer._sender.wakeup()
             if not result.wait(1000 * self._timeout):
                 raise errors.KafkaTimeoutError("no answer")
@@ -189,7 +193,13 @@ class KafkaJournal:
         producer = PythonProducer(cluster, transactional_id=cluster.learner_group)
         self._producer: PythonProducer | None = producer
         with self._spent_on_error():
+            had_committed = cluster.learner_has_committed()
             producer.fence()
+            # A broker that shuts down can complete a commit and skip its markers, in partitions
+            # that have just lost their leader. Nobody can read past them until the same producer
+            # commits there again.
+            if had_committed and (unmarked := cluster.held_open()):
+                producer.transact([], unmarked)
 
     def write(self, messages: Sequence[Message], consumed: Offsets) -> None:
         if self._producer is None:
