@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from streamer.daemon.learner.history import History
@@ -10,6 +11,9 @@ from streamer.settings import Settings
 from streamer.state.table import Table
 from tools.faults.wire import Wire, read_all
 from tools.faults.workload import PROFILES, Example, Workload
+
+_MEANING = attrgetter("at", "labels", "profile", "match", "by")
+"""Which label of an example holds its text depends on whether the document came before it."""
 
 
 class Count(NamedTuple):
@@ -73,7 +77,7 @@ def audit(
     ]
     return Audit(
         counts,
-        {id: (h.document, [(m.at, *m[3:]) for m in h.marks]) for id, h in histories.items()},
+        {id: (h.document, list(map(_MEANING, h.marks))) for id, h in histories.items()},
         {name: profile | {"version": None} for name, profile in rebuilt.items()},
     )
 
