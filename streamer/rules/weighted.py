@@ -26,6 +26,8 @@ _MARGIN = 1.0
 _BOOST = 4
 _INSISTENCE = 3
 """New mistakes count `_BOOST` times more, up to this many times, while they stay wrong."""
+_CORRECTIONS = 0.1
+"""Up to this share of the examples may be corrections, which a rebuild insists on too."""
 _REBUILD, _REBUILD_RULES = Effort(beam=24, entries=150_000), 16
 _UPDATE_ENTRIES, _UPDATE_RULES = 40_000, 4
 _SWAPPING_ROUNDS = 5
@@ -41,9 +43,17 @@ def rebuild(lesson: Lesson, profile: Profile) -> Profile:
     induction.model.fit(3)
     induction.prune()
     induction.model.fit(10)
-    if lesson.has_few:
-        induction.insist(np.flatnonzero(lesson.positive | lesson.negative), 0, _REBUILD, None)
+    answered = np.flatnonzero(lesson.positive | lesson.negative)
+    kept_right = answered if lesson.has_few else _corrections(lesson, answered)
+    induction.insist(kept_right, 0, _REBUILD, None)
     return induction.result(profile)
+
+
+def _corrections(lesson: Lesson, answered: Rows) -> Rows:
+    """Among full labels, a rare answer for single profiles is someone correcting a score."""
+    examples = lesson.index.examples
+    single = answered[[not examples[row].answers.complete for row in answered.tolist()]]
+    return single if len(single) <= _CORRECTIONS * len(answered) else single[:0]
 
 
 def teaches(profile: Profile, answer: bool, fired: Sequence[float]) -> bool:
