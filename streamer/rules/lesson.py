@@ -62,7 +62,7 @@ class Lesson:
 
     def latest_positives(self) -> Rows:
         rows = np.flatnonzero(self.positive)
-        times = [self.index.examples[row].at for row in rows.tolist()]
+        times = np.array([self.index.examples[row].at for row in rows.tolist()])
         return rows[np.lexsort((self.index.lots[rows], times))][-self.settings.window_positives :]
 
     def term(self, column: int) -> str:

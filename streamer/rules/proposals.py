@@ -105,9 +105,9 @@ class _Sample:
         kept = np.stack((present, whole[..., 0] - present), axis=-1)
         pull, curvature, squares = kept[..., ::-1]
         apart = pull - curvature * (whole[0] / (whole[1] + _STIFFNESS))
-        quality = _quality(kept) / (self._doubts[:, None] * _GAIN)
-        worthy = (quality > _quality(whole)) & (apart**2 > _SIGNIFICANCE * (squares + 0.1))
-        return (quality * worthy).reshape(len(beam), -1) / _GAIN ** (len(beam[0]) - 1)
+        quality: Floats = _quality(kept) / (self._doubts[:, None] * _GAIN)
+        quality *= (quality > _quality(whole)) & (apart**2 > _SIGNIFICANCE * (squares + 0.1))
+        return quality.reshape(len(beam), -1) / _GAIN ** (len(beam[0]) - 1)
 
     def _holds(self, literal: int) -> Mask:
         feature, absent = divmod(literal, 2)
@@ -147,7 +147,7 @@ def _draw(lesson: Lesson, need: Floats, size: int) -> tuple[Rows, Floats]:
     return rows, np.minimum(need[rows] / bar, 1)
 
 
-def _restricted(entries: Columns, starts: Rows, columns: Rows, width: int) -> csr_array:
+def _restricted(entries: Columns, starts: Rows | Columns, columns: Rows, width: int) -> csr_array:
     """The matrix of rows that are laid end to end, with only these columns, in their order."""
     wanted = np.zeros(width, bool)
     wanted[columns] = True

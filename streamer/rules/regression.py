@@ -121,7 +121,7 @@ class Regression:
         kept = np.flatnonzero((curvature > _NEGLIGIBLE).take(rows))
         rows, starts = rows[kept], kept.searchsorted(self._matrix.indptr).astype(np.int32)
         scaled = csr_array((curvature.take(rows), rows, starts), shape[::-1])
-        products = (scaled @ csc_array((np.ones(len(rows)), rows, starts), shape)).toarray()
+        products: Floats = (scaled @ csc_array((np.ones(len(rows)), rows, starts), shape)).toarray()
         np.fill_diagonal(products, self._by_cover @ curvature)
         return products
 

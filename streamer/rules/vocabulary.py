@@ -85,14 +85,16 @@ class Vocabulary:
         if fresh := self._words.stems[len(self._lots) :]:
             self._lots = np.append(self._lots, np.array(list(map(lot, fresh)), np.uint64))
         first, second = self._lots[keys >> _BITS & _MASK], self._lots[keys & _MASK]
-        return first * np.uint64(0x9E3779B97F4A7C15) + second + kinds(keys).astype(np.uint64)
+        mixed: NDArray[np.uint64] = first * np.uint64(0x9E3779B97F4A7C15) + second
+        return mixed + kinds(keys).astype(np.uint64)
 
     def mention(self, keys: Keys, banned: Iterable[str]) -> NDArray[np.bool_]:
         """Which keys test, in any form, one of these words or phrases."""
         listed = np.array([self.key(term) for term in banned], np.int64)
         numbers = listed[kinds(listed) == KINDS.index("word")] >> _BITS
         held = np.isin(keys >> _BITS & _MASK, numbers) | np.isin(keys & _MASK, numbers)
-        return np.isin(keys, listed) | held & (kinds(keys) != KINDS.index("digits"))
+        held &= kinds(keys) != KINDS.index("digits")
+        return np.isin(keys, listed) | held
 
 
 def kinds(keys: Keys) -> Keys:
