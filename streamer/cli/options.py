@@ -1,7 +1,6 @@
 """The options that commands share, and the way in which every command ends."""
 
 import inspect
-import signal
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
@@ -126,7 +125,6 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
     @wraps(function)
     def run(**options: Any) -> None:
         start_logging("warning")
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             _refuse_undecoded(options)
             _call(function, options)

@@ -1,10 +1,24 @@
 """A clean end for commands that run until they are told to stop."""
 
 import signal
+import sys
 import time
 
 # A signal to a process group can arrive twice, from the kernel and again from a parent.
 _ECHO_SECONDS = 1
+_ENDLESS = (["run"], ["demo"], ["tail"])
+
+
+def heed_signals(arguments: list[str]) -> None:
+    """Call this before the slow imports: a container's first process ignores an unhandled SIGTERM.
+
+    A command that runs until it is told to stop has not failed if it is told early.
+    """
+    if arguments[:1] in _ENDLESS:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: sys.exit(0))
+    else:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 class Stopping:

@@ -11,6 +11,8 @@ from contextlib import suppress
 from importlib.metadata import version
 from urllib.request import urlopen
 
+import pytest
+
 from streamer.demo import sample
 
 
@@ -101,6 +103,16 @@ def test_an_interrupted_file_is_not_reported_as_done(cli, spawn):
     score.terminate()
     assert score.wait(30) == 130
     assert score.stderr.read().endswith("Interrupted. Whatever was already sent is kept.\n")
+
+
+@pytest.mark.parametrize(("words", "status"), [(["run"], 0), (["tail"], 0), (["score", "-"], 130)])
+def test_sigterm_is_heeded_while_the_command_still_loads(cli, spawn, words, status):
+    python, *rest = cli.argv(*words)
+    process = spawn([python, "-X", "importtime", *rest])
+    read_until(process.stderr, "typer")
+    process.terminate()
+    assert "Traceback" not in process.communicate(timeout=30)[1]
+    assert process.returncode == status
 
 
 def test_tail_follows_until_it_is_told_to_stop(served, spawn):
