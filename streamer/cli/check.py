@@ -2,6 +2,7 @@
 
 from contextlib import closing
 
+from streamer.cli.connection import has_topic
 from streamer.cli.terminal import count, show
 from streamer.cli.topics import read_to_end
 from streamer.errors import BadInput, BadSettings
@@ -28,10 +29,12 @@ def check(settings: Settings) -> None:
         faults = _report("settings", False, error.detail)
     findings = diagnose(settings)
     faults += sum(_report(finding.name, finding.ok, finding.detail) for finding in findings)
-    if all(finding.ok for finding in findings):
+    # The mapping of fields is most in doubt before the first run, when topics are still missing.
+    if all(finding.ok or finding.name == "topics" for finding in findings):
         with closing(open_log(settings)) as log:
             for topic in (settings.topics.documents, settings.topics.labels):
-                faults += _sample(log, topic, settings)
+                if has_topic(log, topic):
+                    faults += _sample(log, topic, settings)
     if faults:
         raise BadSettings("check_failed", f"{count(faults, 'check')} failed.")
 
@@ -43,12 +46,7 @@ def _report(name: str, ok: bool, detail: str) -> int:
 
 def _sample(log: Log, topic: str, settings: Settings) -> int:
     """One bad record only makes a dead letter. If all are bad, the settings are wrong."""
-    try:
-        records = _latest(log, topic)
-    except BadSettings as error:
-        if error.reason != "missing_topic":
-            raise
-        records = []
+    records = _latest(log, topic)
     lines, good = [], 0
     for record in records:
         try:

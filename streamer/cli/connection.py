@@ -7,7 +7,7 @@ from typing import Any
 from streamer.cli.terminal import count, progress
 from streamer.client import Client
 from streamer.commands import Command
-from streamer.errors import BadInput
+from streamer.errors import BadInput, BadSettings
 from streamer.log.interface import Log
 from streamer.log.open import open_log
 from streamer.rules.profile import Profile
@@ -21,9 +21,20 @@ def connect(settings: Settings) -> Iterator[tuple[Log, Client]]:
         yield log, client
 
 
+def has_topic(log: Log, topic: str) -> bool:
+    """Kafka has none before the first `run`, when commands must act as on a new embedded log."""
+    try:
+        log.starts([topic])
+    except BadSettings as error:
+        if error.reason != "missing_topic":
+            raise
+        return False
+    return True
+
+
 def read_snapshot(settings: Settings) -> Snapshot:
-    with connect(settings) as (_, client):
-        return client.snapshot()
+    with connect(settings) as (log, client):
+        return client.snapshot() if has_topic(log, settings.models_topic) else Snapshot()
 
 
 def ask(settings: Settings, command: Command) -> tuple[dict[str, Any], Snapshot]:

@@ -1,5 +1,6 @@
 """`send`, `tail` and `replay`."""
 
+import time
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import datetime
@@ -7,13 +8,13 @@ from typing import Annotated, Literal
 
 import typer
 
-from streamer.cli.connection import connect
+from streamer.cli.connection import connect, has_topic
 from streamer.cli.inputs import Inputs
 from streamer.cli.options import Files, time_option
 from streamer.cli.stopping import Stopping
 from streamer.cli.terminal import count, printable, say, show, write
 from streamer.errors import BadInput, Unavailable
-from streamer.log.interface import Log, Message, Offsets, Record, behind
+from streamer.log.interface import Log, Message, Offsets, Record, Topic, behind
 from streamer.log.open import open_log
 from streamer.messages.dead_letters import DeadLetter, read_dead_letter
 from streamer.messages.files import FileReader
@@ -28,9 +29,12 @@ _MOST_EMPTY_POLLS = 240
 
 def send(files: Files, inputs: Inputs, settings: Settings) -> None:
     """Submit documents to be scored."""
-    with connect(settings) as (_, client):
+    with connect(settings) as (log, client):
+        log.ensure(Topic(settings.topics.documents, "input"))
         sent = inputs.feed(files, settings.input, FileReader.documents, client.send_documents)
-    show(f"Sent {count(sent, 'document')}.")
+        show(f"Sent {count(sent, 'document')}.")
+        if sent and not settings.brokers and not log.has_learner():
+            say("No daemon is running. They are scored once `streamer run` starts.")
     inputs.fail_if_refused()
 
 
@@ -48,6 +52,13 @@ def tail(
     if not (from_start or follow):
         say("Nothing to print: --no-follow stops where tail begins, unless given --from-start.")
     with closing(open_log(settings)) as log:
+        if not has_topic(log, topic):
+            say(f"There is no topic {topic} yet. `streamer run` creates it.")
+            from_start = True
+            while follow and not has_topic(log, topic):
+                if stopping.asked:
+                    return
+                time.sleep(_POLL_SECONDS)
         start = {} if from_start else log.ends([topic])
         for records in _follow(log, topic, start) if follow else read_to_end(log, topic, start):
             # Anyone may have written to the topic.
@@ -99,9 +110,7 @@ class _Choice:
     def __init__(self, log: Log, settings: Settings, reasons: list[str] | None) -> None:
         self._topics = settings.topics
         self._parser = RecordParser(settings.input)
-        self._limits = {
-            t: log.record_limit(t) for t in (self._topics.documents, self._topics.labels)
-        }
+        self._log = log
         self._reasons = reasons
         self._taken: set[bytes] = set()
 
@@ -116,11 +125,11 @@ class _Choice:
 
     def _checked(self, letter: DeadLetter) -> Message:
         topic, key, value, headers = message = letter.replay()
-        if topic not in self._limits:
+        if topic not in (self._topics.documents, self._topics.labels):
             raise BadInput(
                 "other_topic", f"It came from {topic}, which these settings do not read."
             )
-        if message.size() > self._limits[topic]:
+        if message.size() > self._log.record_limit(topic):
             raise BadInput("too_large", f"It is too large for {topic}.")
         if topic == self._topics.documents:
             self._parser.document(value or b"", key, headers)
@@ -131,6 +140,8 @@ class _Choice:
 
 def read_to_end(log: Log, topic: str, start: Offsets) -> Iterator[list[Record]]:
     """Batches from `start` to the present end, however fast the topic grows meanwhile."""
+    if not has_topic(log, topic):
+        return
     ends = log.ends([topic])
     empty_polls = 0
     with closing(log.reader([topic], start)) as reader:

@@ -74,12 +74,14 @@ def _kafka_checks(settings: Settings) -> Generator[Check, None, None]:
 
     def topics() -> str:
         check_configuration(cluster, wanted)
-        if missing := create_missing(cluster, wanted, rehearse=True):
-            raise BadSettings(
-                "missing_topic",
-                f"Missing topics: {', '.join(missing)}. `streamer run` will create them.",
-            )
-        return f"All {len(wanted)} exist and are rightly configured."
+        missing = create_missing(cluster, wanted, rehearse=True)
+        if not missing:
+            return f"All {len(wanted)} exist and are rightly configured."
+        detail = f"Missing topics: {', '.join(missing)}. `streamer run` will create them."
+        # A name that the user gave may be mistyped. The daemon's own await its first start.
+        if set(missing) & set(settings.topics.model_dump().values()):
+            raise BadSettings("missing_topic", detail)
+        return detail
 
     def rights() -> str:
         check_rights(cluster, wanted)

@@ -125,6 +125,9 @@ class Log(Protocol):
     def prepare(self, topics: Sequence[Topic]) -> None:
         """Create the topics that are missing and check the others, or name what is wrong."""
 
+    def ensure(self, topic: Topic) -> None:
+        """See to it that a write will find the topic. It needs none of a daemon's rights."""
+
     def record_limit(self, topic: str) -> int:
         """The most bytes of key, value and headers that one message may hold."""
 

@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 
 from streamer.errors import BadInput
-from streamer.log.interface import Message, Record
+from streamer.log.interface import Message, Record, Topic
 from streamer.log.open import open_log
 from streamer.messages.dead_letters import dead_letter
 from streamer.messages.settings import InputSettings
@@ -94,6 +94,44 @@ def test_check_shows_how_records_would_be_read(log_settings, commands_for):
     assert (
         "id='7' title='' text='Card declined'" in commands_for(mapped(log_settings))("check").stdout
     )
+
+
+def test_check_shows_records_before_the_first_run(kafka_settings, commands_for):
+    cli = commands_for(kafka_settings)
+    cli("send", cli.file("new.jsonl", [{"id": 7, "text": "Card declined"}]))
+    report = cli("check", status=1).stdout
+    assert f"FAILED topics: Missing topics: {kafka_settings.topics.labels}" in report
+    assert "text='Card declined'" in report
+
+    with closing(open_log(kafka_settings)) as log:
+        for name in kafka_settings.topics.model_dump().values():
+            log.ensure(Topic(name, "input"))
+    assert f"ok     topics: Missing topics: {kafka_settings.state_topic}" in cli("check").stdout
+
+
+def test_both_logs_act_alike_before_the_first_run(log_settings, commands_for):
+    cli = commands_for(log_settings)
+    documents = cli.file("new.jsonl", [{"id": 7, "text": "Card declined"}])
+    assert cli.lines("tail", "--from-start", "--no-follow") == []
+    assert cli("replay").stdout == "Replayed 0 dead letters.\n"
+    assert cli.json("rules", "list") == {"profiles": []}
+    assert cli.json("abbreviations", "list")["entries"] == []
+    assert [score["labels"] for score in cli.lines("score", documents)] == [[]]
+    assert cli("send", documents).stdout == "Sent 1 document.\n"
+    assert size(log_settings, log_settings.topics.documents) == 1
+
+
+def test_tail_waits_for_its_topic_and_misses_nothing(kafka_settings, commands_for, spawn):
+    tail = spawn(commands_for(kafka_settings).argv("tail"))
+    assert "no topic" in tail.stderr.readline()
+    write(kafka_settings, Message(kafka_settings.topics.scores, None, b"first"))
+    assert tail.stdout.readline() == "first\n"
+
+
+def test_send_says_when_no_daemon_will_score(cli, served):
+    documents = cli.file("new.jsonl", [{"text": "x"}])
+    assert "No daemon is running" in cli("send", documents).stderr
+    assert served("send", documents).stderr == ""
 
 
 def test_check_creates_nothing(cli):

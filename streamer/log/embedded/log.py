@@ -27,6 +27,9 @@ class EmbeddedLog:
     def prepare(self, topics: Sequence[Topic]) -> None:
         self._store.prepare(topics)
 
+    def ensure(self, topic: Topic) -> None:
+        """The write itself creates it."""
+
     def verify(self, topics: Sequence[Topic]) -> None:
         """The checks of `prepare`, without creating anything."""
         self._store.verify(topics)

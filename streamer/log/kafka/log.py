@@ -29,6 +29,9 @@ class KafkaLog:
         create_missing(self._cluster, topics)
         check_rights(self._cluster, topics)
 
+    def ensure(self, topic: Topic) -> None:
+        create_missing(self._cluster, [topic])
+
     def record_limit(self, topic: str) -> int:
         return self._cluster.record_limit(topic)
 
