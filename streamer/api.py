@@ -94,7 +94,7 @@ class Model:
 
     def import_rules(self, exported: Mapping[str, Any], freeze: bool = True) -> None:
         """Add or replace profiles. Unless frozen, the next `learn` replaces their rules."""
-        for profile in export.import_profiles(dict(exported)):
+        for profile in export.import_profiles(orjson.loads(_json(exported))):
             controls = replace(profile.controls, frozen=freeze)
             self._profiles[profile.name] = replace(profile, controls=controls)
         self._compile()

@@ -86,3 +86,9 @@ def test_abbreviations_are_learned_and_a_persons_entry_stays():
     model.learn_abbreviations(texts, sample.reference())
     assert model.score("TWR SAW THE ACFT")["expanded_text"] == "CONTROL TOWER SAW THE AIRCRAFT"
     assert model.glossary()["version"] == 2
+
+
+@pytest.mark.parametrize("exported", ['{"schema": 1, "profiles": []}', [], None])
+def test_an_export_that_is_no_mapping_is_bad_input(exported):
+    with pytest.raises(BadInput, match="an export is a JSON object"):
+        Model().import_rules(exported)

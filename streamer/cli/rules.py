@@ -137,10 +137,8 @@ def _for_profiles(settings: Settings, command: commands.Command, done: str) -> N
 
 def _show_profile(profile: dict[str, Any], most: int | None) -> None:
     show(profile["name"], "bold")
-    summary = (
-        "{status}, version {version}, {method}, threshold {threshold:g}, "
-        "{positives:,} positives, {negatives:,} negatives"
-    ).format_map(profile)
+    summary = "{status}, version {version}, {method}, threshold {threshold:g}, ".format_map(profile)
+    summary += ", ".join(count(profile[f"{kind}s"], kind) for kind in ("positive", "negative"))
     show(summary + (f", bias {profile['bias']:+.2f}" if profile["method"] == "weighted" else ""))
     if profile["status_detail"]:
         show(profile["status_detail"], "yellow")

@@ -142,13 +142,16 @@ def _mechanisms(address: Address, context: ssl.SSLContext | None) -> list[str]:
 def _reach_one_of(advertised: list[Address], through: Address) -> None:
     if through in advertised:
         return
+    if not advertised:
+        detail = f"{_name(through)} answers, but names no broker yet. It may be starting."
+        raise Unavailable("unreachable", detail)
     for address in advertised[:3]:
         with suppress(Unavailable), _connect(address):
             return
     raise Unavailable(
         "unreachable",
         f"{_name(through)} answers, but the brokers that it names cannot be reached: "
-        f"{', '.join(map(_name, advertised)) or 'none yet'}. Check their advertised.listeners.",
+        f"{', '.join(map(_name, advertised))}. Check their advertised.listeners.",
     )
 
 

@@ -106,7 +106,7 @@ export function glossaryPage(query, left) {
 function why(notice, waiting) {
   if (!waiting) return notice && note("info", notice);
   const headline = `${count(waiting, "entry waits", "entries wait")} for approval. `;
-  const reason = notice || "They are not certain enough to change any text unless you agree.";
+  const reason = notice || "An uncertain entry changes no text until you agree.";
   return note("warn", h("span", null, h("strong", null, headline), reason));
 }
 
