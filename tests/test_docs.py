@@ -52,15 +52,13 @@ def test_every_link_leads_somewhere_and_every_page_is_linked():
 def test_the_readme_learns_scores_and_corrects(tmp_path):
     shutil.copytree(ROOT / "streamer/demo", tmp_path / "streamer/demo")
     printed = [shell(line, tmp_path) for block in blocks("bash") for line in block.splitlines()]
-    _, _, rules, score, wrong, _, _, corrected = printed
+    _, _, rules, score, wrong, _, corrected, _ = printed
     assert "bird" in rules
-    assert (
-        orjson.loads(score)["expanded_text"] == "AIRCRAFT HIT A PELICAN ON TAKEOFF FROM RUNWAY 27."
-    )
-    assert wrong != corrected
-    texts = ("A BIRD WAS LOOSE IN THE CABIN.", "PELICAN AHEAD")
-    scores = [shell(f"""echo '{{"text": "{t}"}}' | streamer score -""", tmp_path) for t in texts]
-    assert ["bird-strike" in orjson.loads(score)["labels"] for score in scores] == [False, True]
+    assert orjson.loads(score)["expanded_text"] == "AIRCRAFT HIT A FLOCK OF GULLS AFTER TAKEOFF."
+    assert orjson.loads(score)["labels"] == ["bird-strike"]
+    assert "bird-strike matches" in wrong
+    assert "bird-strike does not match" in corrected
+    assert "bird-strike matches" not in shell('streamer explain "A BIRD GOT LOOSE."', tmp_path)
 
 
 def test_the_readme_scores_a_kafka_topic_with_nested_fields(broker, tmp_path, until):
