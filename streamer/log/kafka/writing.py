@@ -12,6 +12,7 @@ from kafka import KafkaProducer, TopicPartition, errors
 from streamer.errors import Fenced, Unavailable
 from streamer.log.faults import too_large
 from streamer.log.interface import Message, Offsets, Partition
+from streamer.log.kafka.batching import enqueue, keep_batches_whole
 from streamer.log.kafka.clients import explain, make_client
 from streamer.log.kafka.cluster import LARGEST_BATCH, Cluster
 
@@ -42,7 +43,7 @@ def place(cluster: Cluster, messages: Sequence[Message]) -> list[Placed]:
         topic: (cluster.partition_count(topic), cluster.record_limit(topic))
         for topic in {message.topic for message in messages}
     }
-    # kafka-python fails when it has to split a batch that a topic with a small limit refused.
+    # Batches are never split, so none may outgrow a topic with a small limit.
     small = [limit for _, limit in shapes.values() if limit < BATCH_BYTES]
     runs: list[Placed] = []
     room, turn = 0, next(_keyless)
@@ -121,15 +122,12 @@ class PythonProducer:
                 delivery_timeout_ms=timeout + 500,
                 metrics_enabled=False,
             )
+        keep_batches_whole(self._producer)
 
     def send(self, placed: Placed) -> None:
-        send = self._producer.send
         with self._plain_errors(writing_to(placed)):
             self._learn_partitions(placed)
-            futures = [
-                send(topic, value, key, list(headers), partition)
-                for (topic, key, value, headers), partition in placed
-            ]
+            futures = enqueue(self._producer, placed)
             self._producer.flush(self._timeout)
             # A flush returns normally after sends that failed.
             for future in futures:
