@@ -78,8 +78,8 @@ def _kafka_checks(settings: Settings) -> Generator[Check, None, None]:
         if not missing:
             return f"All {len(wanted)} exist and are rightly configured."
         detail = f"Missing topics: {', '.join(missing)}. `streamer run` will create them."
-        # A name that the user gave may be mistyped. The daemon's own await its first start.
-        if set(missing) & set(settings.topics.model_dump().values()):
+        # A feed that is not there is likely a mistyped name. The rest await the first start.
+        if settings.topics.documents in missing:
             raise BadSettings("missing_topic", detail)
         return detail
 

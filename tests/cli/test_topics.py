@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 
 from streamer.errors import BadInput
-from streamer.log.interface import Message, Record, Topic
+from streamer.log.interface import Message, Record
 from streamer.log.open import open_log
 from streamer.messages.dead_letters import dead_letter
 from streamer.messages.settings import InputSettings
@@ -98,15 +98,12 @@ def test_check_shows_how_records_would_be_read(log_settings, commands_for):
 
 def test_check_shows_records_before_the_first_run(kafka_settings, commands_for):
     cli = commands_for(kafka_settings)
+    topics = kafka_settings.topics
+    assert f"FAILED topics: Missing topics: {topics.documents}" in cli("check", status=1).stdout
     cli("send", cli.file("new.jsonl", [{"id": 7, "text": "Card declined"}]))
-    report = cli("check", status=1).stdout
-    assert f"FAILED topics: Missing topics: {kafka_settings.topics.labels}" in report
+    report = cli("check").stdout
+    assert f"ok     topics: Missing topics: {topics.labels}" in report
     assert "text='Card declined'" in report
-
-    with closing(open_log(kafka_settings)) as log:
-        for name in kafka_settings.topics.model_dump().values():
-            log.ensure(Topic(name, "input"))
-    assert f"ok     topics: Missing topics: {kafka_settings.state_topic}" in cli("check").stdout
 
 
 def test_both_logs_act_alike_before_the_first_run(log_settings, commands_for):
