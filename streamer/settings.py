@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -116,8 +117,15 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
-        faults = (f"{'.'.join(map(str, e['loc'])) or 'topics'}: {e['msg']}" for e in error.errors())
-        raise BadSettings("bad_setting", f"Bad setting. {'; '.join(faults)}") from None
+        faults = "; ".join(map(_in_words, error.errors()))
+        raise BadSettings("bad_setting", f"Bad setting. {faults}") from None
+
+
+def _in_words(fault: Mapping[str, Any]) -> str:
+    place = ".".join(map(str, fault["loc"])) or "topics"
+    if fault["type"] == "extra_forbidden":
+        return f"{place}: there is no such setting"
+    return f"{place}: {fault['msg'].removeprefix('Value error, ')}"
 
 
 def _read_file(config: Path | None) -> dict[str, Any]:

@@ -33,7 +33,7 @@ def test_a_data_directory_overrides_brokers_from_a_lower_layer(config):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("[learner]\nwokers = 2", "learner.wokers"),
+        ("[learner]\nwokers = 2", "learner.wokers: there is no such setting"),
         ("[learner]\nworkers = 0", "learner.workers"),
         ("workers = ", "Cannot read"),
         ('brokers = "a:1"\ndata_dir = "here"', "not both"),
