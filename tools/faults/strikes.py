@@ -63,9 +63,9 @@ def kill_learner(scene: Scene) -> None:
 
 def kill_worker(scene: Scene) -> None:
     """One that is at work, if any is."""
-    learner = scene.fleet.learner()
+    fleet = scene.fleet
     scene.before()
-    workers = scene.fleet.until(learner.workers, "a worker")
+    workers = fleet.until(lambda: [w for r in fleet.members for w in r.workers()], "a worker")
     max(workers, key=lambda worker: worker.status() == psutil.STATUS_RUNNING).kill()
     scene.meanwhile()
 
