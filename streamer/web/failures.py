@@ -50,6 +50,8 @@ def invalid(reason: str, faults: Sequence[Mapping[str, Any]]) -> BadInput:
 async def explain_failure(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         error = invalid("bad_parameter", error.errors())
+    # Its frames hold the request's body in a cycle, which an idle daemon would seldom collect.
+    traceback.clear_frames(error.__traceback__)
     if isinstance(error, BadInput):
         return failure(_BAD_INPUT.get(error.reason, 422), error.reason, error.detail, error.line)
     if isinstance(error, StreamerError):
