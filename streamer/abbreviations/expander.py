@@ -63,8 +63,10 @@ class _Memo(dict[str, _Value]):
 
 
 def _hits_in(entries: Mapping[str, Entry], openings: set[str], chunk: str) -> tuple[_Hit, ...]:
-    if chunk.isascii() and openings.isdisjoint(_RUN.findall(chunk.lower())):
-        return ()
+    if chunk.isascii():
+        folded = chunk.lower().rstrip(".,")
+        if openings.isdisjoint((folded,) if folded.isalnum() else _RUN.findall(folded)):
+            return ()
     hits = []
     for start, end, key, free in tokens(chunk):
         entry = entries.get(key) if free else None
@@ -78,6 +80,9 @@ def _hits_in(entries: Mapping[str, Entry], openings: set[str], chunk: str) -> tu
 
 def _ends_of(entries: Mapping[str, Entry], chunk: str) -> tuple[str, str]:
     """The keys of the first and the last token, in their long forms if they have them."""
+    if chunk.isascii() and chunk.isalpha():
+        key = chunk.lower()
+        return (entries[key].long if key in entries else key,) * 2
     keys = [token.key for token in tokens(chunk)] or [STOP]
     first, last = (entries[key].long if key in entries else key for key in (keys[0], keys[-1]))
     return first, last
@@ -144,7 +149,10 @@ class Expander:
             for text in (document.title, document.text):
                 at = -1
                 while (at := text.find(word, at + 1)) >= 0:
-                    before, after = self._neighbours(text, at, at + len(word))
+                    end = at + len(word)
+                    if text[end : end + 1].isalpha():
+                        continue
+                    before, after = self._neighbours(text, at, end)
                     if before in needed or after in needed:
                         return True
         return False

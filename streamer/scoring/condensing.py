@@ -11,7 +11,7 @@ import numpy as np
 
 from streamer.scoring.vocabulary import GAP, STEM_SHIFT, Integers, Vocabulary, Words
 
-_PIECE = 400_000
+_PIECE = 1_000_000
 _BETWEEN_WORDS = re.compile(r"[\0-/:-@]")
 
 

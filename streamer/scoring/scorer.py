@@ -21,8 +21,8 @@ from streamer.scoring.vocabulary import Vocabulary, Words
 from streamer.text.document import Document
 
 # A batch is judged in slices, which bounds its memory and keeps its arrays in the CPU's cache.
-_SLICE_DOCUMENTS = 256
-_SLICE_CHARACTERS = 200_000
+_SLICE_DOCUMENTS = 512
+_SLICE_CHARACTERS = 500_000
 
 
 class Scorer:
