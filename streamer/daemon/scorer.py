@@ -37,6 +37,7 @@ class ScorerLoop(Loop):
         self.consumed: Offsets = {}
         self._log = log
         self._batch_size = settings.scorer.batch_size
+        self._interval = settings.scorer.batch_seconds
         self._metrics = metrics
         self._scorer = scorer
         self._parser = RecordParser(settings.input)
@@ -60,6 +61,7 @@ class ScorerLoop(Loop):
         topics = self._topics
         limits = self._log.record_limit(topics.scores), self._log.record_limit(topics.dead_letters)
         records = self._subscription.poll(self._batch_size, 0.25)
+        began = time.monotonic()
         if records:
             # So that lag shows where the very first batch is held up.
             self.consumed = self.consumed or {r[:2]: r.offset for r in reversed(records)}
@@ -67,6 +69,8 @@ class ScorerLoop(Loop):
                 return
             self._subscription.commit()
         self.consumed = self._subscription.positions()
+        if 0 < len(records) < self._batch_size:
+            time.sleep(max(0, began + self._interval - time.monotonic()))
 
     def _process(
         self, records: list[Record], writer: Writer, score_limit: int, letter_limit: int

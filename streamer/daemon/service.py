@@ -1,5 +1,6 @@
 """The daemon: its loops, and what the HTTP server asks of them."""
 
+import sys
 import threading
 import time
 from functools import partial
@@ -17,6 +18,9 @@ from streamer.settings import Settings
 from streamer.state.models import Snapshot
 
 _STOP_SECONDS = 25
+_SWITCH_SECONDS = 0.0005
+"""A batch gives up the interpreter's lock dozens of times, and each time waits this long for a busy
+learner to hand it back. Python's own 5 ms would make up most of a document's latency."""
 
 
 class Daemon:
@@ -37,6 +41,7 @@ class Daemon:
         if not settings.brokers and settings.role != "all":
             raise BadSettings("bad_setting", "The embedded log takes one daemon, in the role all.")
         log.prepare(settings.all_topics())
+        sys.setswitchinterval(_SWITCH_SECONDS)
         if settings.role != "learner":
             self._scoring = ScorerLoop(log, settings, metrics, self._restored_scorer)
         if settings.role != "scorer":

@@ -12,6 +12,9 @@ class ScorerSettings(Section):
 
     batch_size: PositiveInt = 512
     """The most documents scored and published together."""
+    batch_seconds: float = Field(default=0.015, ge=0, le=1)
+    """The least time between the starts of two batches, unless the first was full. Each batch has
+    a fixed cost, so under a steady feed this trades a little latency for much CPU."""
     stall_seconds: PositiveFloat = 120
     """`/healthz` fails when a loop has not advanced for this long."""
 
@@ -39,7 +42,7 @@ class LearnerSettings(Section):
     replacement gets twice as long for its first job."""
     window_size: PositiveInt = 64
     """A window closes when it holds this many new examples."""
-    window_seconds: PositiveFloat = 0.2
+    window_seconds: PositiveFloat = 0.1
     """A window closes when its first example is this old."""
     backlog_seconds: float = Field(default=10, ge=0)
     """How long a closed window may wait while a backlog of labels is being read."""

@@ -4,8 +4,8 @@ One daemon holds the Reuters profiles and the aviation glossary. Its top rate is
 drains a backlog; it is then fed at half of that, without labels and with 50 a second. The broker
 and this load generator share the machine with it.
 
-A label's effect is timed on stories that a profile misses. Such a story is scored again and again,
-then labelled, and the clock stops at the first published score that has clearly risen.
+A label's effect is timed on stories that a profile misses. Such a story is scored, labelled, and
+then scored again and again. The clock stops at the first score that matches or has clearly risen.
 """
 
 import sys
@@ -37,7 +37,7 @@ PROBES_A_SECOND = 4
 GIVE_UP_SECONDS = 3.0
 """A label that has changed no score by then counts with this time."""
 CLEAR_RISE = 0.1
-TICK_SECONDS = 0.005
+TICK_SECONDS = 0.01
 
 Story = dict[str, Any]
 
@@ -46,6 +46,7 @@ Story = dict[str, Any]
 class Probe:
     story: Story
     profile: str
+    sent_at: float | None = None
     before: float | None = None
     labelled_at: float | None = None
     seconds: float | None = None
@@ -115,10 +116,10 @@ class Load:
         self._texts = cycle([orjson.dumps(story) for story in copies(stories, 1)])
         self._labels = labels
         self._probes = probes
-        self._due: list[float] = []
+        self._sent: list[float] = []
 
     def run(self, rate: float) -> list[float]:
-        """Each document's seconds from when it was due to be sent until its score was read."""
+        """Each document's seconds from its sending until its score was read."""
         sys.setswitchinterval(0.001)
         log, scores = self._place.log, [self._topics.scores]
         with closing(log.reader(scores, log.ends(scores))) as reader, ThreadPoolExecutor(1) as pool:
@@ -133,11 +134,11 @@ class Load:
                     if kind == b"probe":
                         self._observe(self._probes[int(number)], orjson.loads(record.value), now)
                     else:
-                        waits.append(now - self._due[int(number)])
+                        waits.append(now - self._sent[int(number)])
         return waits
 
     def _send(self, rate: float) -> int:
-        settings, topics, due = self._place.settings, self._topics, self._due
+        settings, topics, sent = self._place.settings, self._topics, self._sent
         kafka = settings.kafka.model_copy(update={"scorer_client": "confluent-kafka"})
         log = open_log(settings.model_copy(update={"kafka": kafka}))
         with closing(log), closing(log.scorer_writer()) as writer:
@@ -145,8 +146,8 @@ class Load:
             began, labelled, probed_at = time.perf_counter(), 0, 0.0
             while (elapsed := time.perf_counter() - began) < SECONDS + GIVE_UP_SECONDS:
                 messages = []
-                for number in range(len(due), int(elapsed * rate)):
-                    due.append(began + number / rate)
+                for number in range(len(sent), int(elapsed * rate)):
+                    sent.append(began + elapsed)
                     messages.append(self._document(f"load-{number}", next(self._texts)))
                 labels = self._labels[labelled : int(elapsed * LABELS_A_SECOND)]
                 labelled += len(labels)
@@ -158,7 +159,7 @@ class Load:
                 ]
                 writer.write(messages)
                 time.sleep(TICK_SECONDS)
-        return len(due)
+        return len(sent)
 
     def _probe(self, elapsed: float, labels: list[Story]) -> Iterator[Message]:
         now = time.perf_counter()
@@ -166,7 +167,9 @@ class Load:
             if probe.before is not None and not probe.labelled_at:
                 probe.labelled_at = now
                 labels.append(probe.story)
-            if not probe.seconds and now - (probe.labelled_at or now) < GIVE_UP_SECONDS:
+            probe.sent_at = probe.sent_at or now
+            patience = GIVE_UP_SECONDS if probe.labelled_at else 0
+            if not probe.seconds and now - (probe.labelled_at or probe.sent_at) <= patience:
                 yield self._document(f"probe-{number}", orjson.dumps(probe.story))
 
     def _document(self, id: str, encoded: bytes) -> Message:
@@ -176,7 +179,9 @@ class Load:
 
     def _observe(self, probe: Probe, score: dict[str, Any], now: float) -> None:
         value = score["scores"].get(probe.profile, 0.0)
+        matches = probe.profile in score["labels"]
         if not probe.labelled_at:
-            probe.before = value
-        elif not probe.seconds and value >= min(0.99, (probe.before or 0) + CLEAR_RISE):
+            # Other labels may have taught the profile this story by now.
+            probe.before = None if matches else value
+        elif not probe.seconds and (matches or value >= (probe.before or 0) + CLEAR_RISE):
             probe.seconds = now - probe.labelled_at

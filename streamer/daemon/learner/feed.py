@@ -14,7 +14,8 @@ from streamer.log.interface import Offsets, Record, behind
 from streamer.messages.reading import RecordParser
 from streamer.text.document import Document
 
-_BATCH = 2000
+_BATCH = 500
+"""Few enough that labels and finished jobs never wait long behind them."""
 
 
 class Feed:
@@ -24,6 +25,7 @@ class Feed:
         topics, limits = settings.topics, settings.learner
         self.documents = Recent(tenure.scratch, "documents", topics.documents, limits)
         self.documents_read = 0
+        self.is_flowing = self.has_more = False
         self._scores = Recent(tenure.scratch, "scores", topics.scores, limits)
         self._log = log
         self._topics = [topics.documents, topics.scores]
@@ -42,14 +44,15 @@ class Feed:
     def starts(self) -> Offsets:
         return self._began | self.documents.starts | self._scores.starts
 
-    def read(self) -> tuple[int, set[str]]:
-        """Take in what has come. Returns the number of records, and the ids of the documents."""
+    def read(self) -> set[str]:
+        """Take in what has come. Returns the ids of the documents."""
         records = self._reader.poll(_BATCH, 0)
+        self.is_flowing, self.has_more = bool(records), len(records) == _BATCH
         documents = list(self._documents_in(records))
         self.documents.add(documents)
         self.documents_read += len(documents)
         self._scores.add(self._scores_in(records))
-        return len(records), {id for id, _, _ in documents}
+        return {id for id, _, _ in documents}
 
     def evict(self, last_call: Callable[[set[str]], None]) -> None:
         self.documents.evict(time.time(), last_call)

@@ -180,7 +180,8 @@ class Inductions:
         began = {}
         for name in names:
             standing = self.standings[name]
-            standing.busy = True
+            # A recount must not hold up a window. Its result is dropped if the profile moves on.
+            standing.busy = not isinstance(job, RecountProfiles)
             version = self._catalogue.profiles[name].version
             began[name] = (version, standing.asked, self._examples.counts(name))
         return Task(job, due, partial(self._finish, job, began))
@@ -188,8 +189,9 @@ class Inductions:
     def _finish(
         self, job: Job, began: dict[str, tuple[int, int, tuple[int, int]]], outcome: Outcome
     ) -> None:
-        for name in began:
-            self.standings[name].busy = False
+        if not isinstance(job, RecountProfiles):
+            for name in began:
+                self.standings[name].busy = False
         if not isinstance(induced := outcome.result, Induced):
             self._back_off(began, outcome.failure or "")
             return

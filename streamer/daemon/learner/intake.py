@@ -19,7 +19,11 @@ from streamer.messages.reading import RecordParser
 from streamer.text.document import Document
 
 _SEARCH_PAUSE = 0.05
-_EXPIRY_PAUSE = 2.0
+"""The least time between two searches that someone waits for."""
+_IDLE_PAUSE = 1.0
+"""The same for those that only grade scores and expire labels."""
+_FEED_PAUSE = 0.25
+"""While nobody waits, the feed is read this seldom: a few large fetches cost less than many."""
 
 
 @dataclass(slots=True)
@@ -39,6 +43,10 @@ class Search:
     awaited: bool = False
     done: bool = False
 
+    @property
+    def is_urgent(self) -> bool:
+        return bool(self.ids or self.awaited)
+
 
 class Intake:
     def __init__(
@@ -57,6 +65,7 @@ class Intake:
         self._parser = RecordParser(settings.input)
         self._next = Search(dict.fromkeys(waiting.ids), since=time.monotonic())
         self._current = Search(done=True)
+        self._feed_due = 0.0
 
     @property
     def wants_labels(self) -> bool:
@@ -64,8 +73,13 @@ class Intake:
 
     @property
     def is_searching(self) -> bool:
-        next = self._next
-        return bool(next.ids or next.ungraded or next.awaited or not self._current.done)
+        """Whether a label or a command waits for the feed."""
+        return self._next.is_urgent or (not self._current.done and self._current.is_urgent)
+
+    @property
+    def is_quiet(self) -> bool:
+        """Whether nothing is left that time or the feed alone would settle."""
+        return self._current.done and not self._has_work and not self._feed.is_flowing
 
     def take(self, records: list[Record]) -> bool:
         """Returns False, and takes none of them, if the topic must be halted."""
@@ -96,27 +110,29 @@ class Intake:
             self.last_batch_at = time.monotonic()
         return True
 
-    def follow_feed(self) -> int:
-        """Read on in the feed, and enter the labels that it answers. Returns the records read."""
-        count, ids = self._feed.read()
+    def follow_feed(self) -> None:
+        """Read on in the feed, and enter the labels that it answers."""
+        if not self.is_searching and time.monotonic() < self._feed_due:
+            return
+        ids = self._feed.read()
+        self._feed_due = time.monotonic() + (0 if self._feed.has_more else _FEED_PAUSE)
         self._seek(ids)
         self._feed.evict(lambda ids: self._resolve(ids & self.waiting.ids, time.monotonic()))
-        pause = _SEARCH_PAUSE if self.is_searching else _EXPIRY_PAUSE
+        pause = _SEARCH_PAUSE if self.is_searching else _IDLE_PAUSE
         rested = time.time() - self._current.ends_at >= pause
-        if self._current.done and (self.is_searching or self.waiting.ids) and rested:
+        if self._current.done and self._has_work and rested:
             self._current, self._next = self._next, Search()
             self._current.ends_at, self._current.ends = time.time(), self._feed.ends()
         if not self._current.done and self._feed.has_read(self._current.ends):
             self._finish(self._current)
         self._tenure.metrics.waiting_labels.set(len(self.waiting))
-        return count
 
     def settle(self) -> Wait[None]:
         """Until each label taken so far has been looked up in the feed as it is now."""
         # The first search finds the documents, and the second grades their scores.
         for _ in range(2):
             search = self._next
-            search.awaited = bool(self.waiting.ids) or self.is_searching
+            search.awaited = self._has_work or not self._current.done
             while search.awaited and not search.done:
                 yield
 
@@ -125,6 +141,10 @@ class Intake:
         for label in labels:
             self.waiting.remove(label)
         return len(labels)
+
+    @property
+    def _has_work(self) -> bool:
+        return bool(self._next.is_urgent or self._next.ungraded or self.waiting.ids)
 
     def _seek(self, ids: Iterable[str]) -> None:
         if not self._next.ids:

@@ -85,12 +85,12 @@ class Learner:
 
     def stay(self) -> None:
         """Do what pays only in a daemon: be ready for the first label, and learn from the feed."""
-        self._pool.warm_up()
+        self._pool.warm_up(everyone=self._ledger.examples.sequence > _BATCH)
         self._glossary_updates = self._glossary.follow(self._feed)
 
     def step(self) -> None:
         self._read_inputs()
-        feed_records = self.intake.follow_feed()
+        self.intake.follow_feed()
         self._pool.collect()
         self._desk.advance()
         if self._glossary_updates:
@@ -99,23 +99,23 @@ class Learner:
         self._inductions.observe()
         self._commit_if_due()
         self._tenure.scratch.db.commit()
-        self._timeout = self._patience(feed_records)
+        self._timeout = self._patience()
 
     def finish(self) -> None:
         """Commit what was read. A successor would read it again, so this only saves work."""
         self._committed_at = float("-inf")
         self._commit_if_due()
 
-    def _patience(self, feed_records: int) -> float:
+    def _patience(self) -> float:
         """How long the next poll may wait. Labels and commands end it early; nothing else does."""
-        if feed_records >= _BATCH // 4:
+        if self._feed.has_more:
             return 0
         if self._pool.is_busy or self._desk.is_busy or self.intake.is_searching:
             return 0.01
         is_resident = self._glossary_updates is not None
-        if feed_records or self._inductions.window.is_open or not is_resident:
+        if self._inductions.window.is_open or not is_resident:
             return 0.05
-        return 0.25 if self.intake.waiting or self._tenure.outbox.size else 1
+        return 1 if self.intake.is_quiet and not self._tenure.outbox.size else 0.125
 
     def _read_inputs(self) -> None:
         only = None if self.intake.wants_labels else [self._commands]

@@ -48,9 +48,10 @@ class Pool:
     def is_busy(self) -> bool:
         return bool(self._running or self._errands)
 
-    def warm_up(self) -> None:
-        """Have the worker that takes the windows read the examples before the first label."""
-        self._start(self._workers[0], Task(Job(), time.monotonic(), lambda _: None))
+    def warm_up(self, everyone: bool) -> None:
+        """Have the worker that takes the windows, or all, read the examples before any label."""
+        for worker in self._workers if everyone else self._workers[:1]:
+            self._start(worker, Task(Job(), time.monotonic(), lambda _: None))
 
     def run(self, job: Job) -> Wait[Any]:
         """The result of a job that is not an induction of rules, tried again where it fails."""

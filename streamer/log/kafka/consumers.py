@@ -72,7 +72,7 @@ def make_consumer(
 def is_worth_polling(consumer: Any, timeout: float) -> bool:
     """Wait for a fetch to return. A poll that finds nothing costs a millisecond; this does not."""
     fetches = list(consumer._fetcher._fetch_futures)
-    if not fetches or consumer._fetcher._completed_fetches or consumer._coordinator.need_rejoin():
+    if not fetches or consumer._fetcher._completed_fetches or must_rejoin(consumer):
         return True
     returned = threading.Event()
     for fetch in fetches:
@@ -87,6 +87,11 @@ def hold_back(consumer: Any, partitions: set[Any]) -> None:
         consumer.pause(*partitions)
         usual = consumer.config["fetch_max_wait_ms"]
         consumer._fetcher.config["fetch_max_wait_ms"] = _HOLDING_WAIT_MS if partitions else usual
+
+
+def must_rejoin(consumer: Any) -> bool:
+    """Whether the next poll may give partitions to other members."""
+    return bool(consumer._coordinator.need_rejoin())
 
 
 def is_settled(consumer: Any) -> bool:

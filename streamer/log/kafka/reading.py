@@ -24,11 +24,14 @@ from streamer.log.kafka.consumers import (
     is_settled,
     is_worth_polling,
     make_consumer,
+    must_rejoin,
 )
 
 logger = logging.getLogger(__name__)
 
 _SLICE_SECONDS = 0.5
+_COMMIT_SECONDS = 0.25
+"""A commit costs as much as a small batch, so under load batches share one."""
 
 
 class _Fetching:
@@ -163,8 +166,11 @@ class KafkaSubscription(_Fetching):
         super().__init__(cluster, [topic], owed=[topic])
         self._doing = f"read topic {topic} in group {cluster.scorers_group}"
         self._done: Offsets = {}
+        self._sent: Offsets = {}
+        self._commit_due = 0.0
 
     def poll(self, limit: int, timeout: float) -> list[Record]:
+        self._send_commit()
         if not self._waiting:
             with self._plain_errors(self._doing):
                 self._consumer = self._consumer or self._join()
@@ -172,9 +178,8 @@ class KafkaSubscription(_Fetching):
         return self._take(limit)
 
     def commit(self) -> None:
-        if self._consumer and (done := self.positions()) != self._done:
-            self._done = done
-            self._consumer.commit_async(_committable(done), self._committed)
+        self._done = self.positions()
+        self._send_commit()
 
     def close(self) -> None:
         if self._consumer:
@@ -182,6 +187,13 @@ class KafkaSubscription(_Fetching):
             with suppress(errors.KafkaError):
                 self._consumer.commit(_committable(self._done), CLOSE_MS)
         super().close()
+
+    def _send_commit(self) -> None:
+        if not (self._consumer and self._done) or self._done == self._sent:
+            return
+        if time.monotonic() >= self._commit_due or must_rejoin(self._consumer):
+            self._sent, self._commit_due = self._done, time.monotonic() + _COMMIT_SECONDS
+            self._consumer.commit_async(_committable(self._done), self._committed)
 
     def _join(self) -> Any:
         self._fetched, self._done = {}, {}
