@@ -13,7 +13,7 @@ from kafka.record import MemoryRecords
 
 from streamer.errors import BadSettings
 from streamer.log.diagnosis import diagnose
-from streamer.log.interface import Message, Topic
+from streamer.log.interface import Message, Record, Topic
 from streamer.log.open import open_log
 from tests.fixtures.logs import fresh_settings
 from tests.log.reading import (
@@ -101,8 +101,11 @@ def test_partitions_added_later_are_written_and_read(kafka_settings, client, adm
     admin.create_partitions({topic: 5})
     wait_for(lambda: len(log.ends([topic])) == 5)
     writer.write(numbered(topic, 50, first=10))
-    for source in (reader, subscription):
-        records = take(source, 50)
+    # New partitions rebalance the group, which delivers again what was read and not committed.
+    delivered = set()
+    while len(delivered) < 50:
+        delivered.update(record[:6] for record in take(subscription, 1))
+    for records in (take(reader, 50), [Record(*fields) for fields in delivered]):
         assert numbers(records) == list(range(10, 60))
         assert {record.partition for record in records} == set(range(5))
 
