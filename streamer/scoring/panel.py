@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from streamer.rules.profile import MAX_WEIGHT, Condition, Profile, Scheme
+from streamer.rules.profile import MAX_WEIGHT, Condition, Profile, Rule, Scheme
 from streamer.rules.relevance import logistic, relevance
 from streamer.rules.sentences import sentence
 from streamer.scoring.bank import Bank, Sheet
@@ -31,6 +32,16 @@ def in_units(log_odds: float) -> int:
     return round(min(max(log_odds, -MAX_WEIGHT), MAX_WEIGHT) * UNIT)
 
 
+@lru_cache(maxsize=1 << 15)
+def _entry_opening(conditions: tuple[Condition, ...], *_words: str) -> bytes:
+    """Learning changes all of a profile's weights, and few of its rules.
+
+    Conditions are equal whatever their words, so the words are part of the cache's key.
+    """
+    rule = Rule(conditions, 0)
+    return orjson.dumps({"id": rule.id, "text": sentence(rule)})[:-1] + b',"weight":'
+
+
 class Compiled:
     """One profile. It is kept from one scorer to the next while the profile stays the same."""
 
@@ -48,7 +59,9 @@ class Compiled:
             words = [[Condition(t)] for t in set(profile.features) if split_term(t)[0] == "word"]
             self.vector = Sheet(words, np.ones(len(words), np.int32), np.add)
         self.entries = [
-            orjson.dumps({"id": rule.id, "text": sentence(rule), "weight": weight})
+            _entry_opening(rule.conditions, *(c.word for c in rule.conditions))
+            + orjson.dumps(weight)
+            + b"}"
             for rule, weight in zip(self.rules, weights, strict=True)
         ]
         """Each rule as a score message shows it."""

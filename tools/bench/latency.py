@@ -8,6 +8,7 @@ A label's effect is timed on stories that a profile misses. Such a story is scor
 then scored again and again. The clock stops at the first score that matches or has clearly risen.
 """
 
+import gc
 import sys
 import time
 from collections.abc import Iterator
@@ -19,9 +20,10 @@ from typing import Any
 
 import numpy as np
 import orjson
+from confluent_kafka import Consumer, TopicPartition
 
 from streamer.cli.connection import read_snapshot
-from streamer.log.interface import Message
+from streamer.log.interface import Log, Message, Offsets, Reader
 from streamer.log.open import open_log
 from streamer.scoring.scorer import Scorer
 from streamer.settings import Settings
@@ -107,6 +109,24 @@ def _missed(bench: Bench, test: list[Story]) -> list[Probe]:
     return probes
 
 
+class _Tail:
+    """Reads scores with confluent-kafka, which leaves more of the machine to the daemon."""
+
+    def __init__(self, brokers: str, start: Offsets) -> None:
+        self._consumer = Consumer(
+            {"bootstrap.servers": brokers, "group.id": "latency", "enable.auto.commit": False}
+        )
+        self._consumer.assign([TopicPartition(*place, at) for place, at in start.items()])
+
+    def poll(self, limit: int, timeout: float) -> list[Message]:
+        first = self._consumer.poll(timeout)
+        found = [] if first is None else [first, *self._consumer.consume(limit - 1, 0)]
+        return [Message(each.topic(), each.key(), each.value()) for each in found]
+
+    def close(self) -> None:
+        self._consumer.close()
+
+
 class Load:
     def __init__(
         self, place: Stage, stories: list[Story], labels: list[Story], probes: list[Probe]
@@ -120,11 +140,18 @@ class Load:
 
     def run(self, rate: float) -> list[float]:
         """Each document's seconds from its sending until its score was read."""
+        # This process's own pauses would count as the daemon's.
         sys.setswitchinterval(0.001)
-        log, scores = self._place.log, [self._topics.scores]
-        with closing(log.reader(scores, log.ends(scores))) as reader, ThreadPoolExecutor(1) as pool:
+        gc.freeze()
+        settings = self._place.settings
+        kafka = settings.kafka.model_copy(update={"scorer_client": "confluent-kafka"})
+        with (
+            closing(open_log(settings.model_copy(update={"kafka": kafka}))) as log,
+            closing(self._reader(log)) as reader,
+            ThreadPoolExecutor(1) as pool,
+        ):
             reader.poll(1, 0.5)
-            sender = pool.submit(self._send, rate)
+            sender = pool.submit(self._send, log, rate)
             waits: list[float] = []
             while not sender.done() or len(waits) < sender.result():
                 records = reader.poll(10_000, 0.1)
@@ -137,11 +164,13 @@ class Load:
                         waits.append(now - self._sent[int(number)])
         return waits
 
-    def _send(self, rate: float) -> int:
-        settings, topics, sent = self._place.settings, self._topics, self._sent
-        kafka = settings.kafka.model_copy(update={"scorer_client": "confluent-kafka"})
-        log = open_log(settings.model_copy(update={"kafka": kafka}))
-        with closing(log), closing(log.scorer_writer()) as writer:
+    def _reader(self, log: Log) -> "Reader | _Tail":
+        scores, brokers = [self._topics.scores], self._place.settings.brokers
+        return _Tail(brokers, log.ends(scores)) if brokers else log.reader(scores, log.ends(scores))
+
+    def _send(self, log: Log, rate: float) -> int:
+        topics, sent = self._topics, self._sent
+        with closing(log.scorer_writer()) as writer:
             writer.write([Message(topics.documents, b"warm", None)])
             began, labelled, probed_at = time.perf_counter(), 0, 0.0
             while (elapsed := time.perf_counter() - began) < SECONDS + GIVE_UP_SECONDS:

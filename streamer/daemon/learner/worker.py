@@ -1,5 +1,6 @@
 """A spawned process that runs one job at a time, and is replaced when it dies or hangs."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -27,7 +28,7 @@ class Worker:
     """The process starts with the first job, and again with the first after a failure."""
 
     def __init__(self, scratch: Path, settings: Settings) -> None:
-        self._arguments = (scratch, settings)
+        self._arguments = (scratch, settings, gc.get_threshold())
         self._patience = self._first_patience = settings.learner.job_timeout_seconds
         # A pipe blocks while the other end does not read, so a thread does the talking.
         self._courier = ThreadPoolExecutor(1, "worker")
@@ -89,11 +90,13 @@ def _exchange(pipe: Connection, job: Job) -> Outcome:
     return outcome
 
 
-def _serve(pipe: Connection, scratch: Path, settings: Settings) -> None:
+def _serve(
+    pipe: Connection, scratch: Path, settings: Settings, thresholds: tuple[int, int, int]
+) -> None:
     # Ctrl-C reaches the whole process group, and the parent decides when its workers end.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_follow_parent, daemon=True).start()
-    os.nice(5)
+    gc.set_threshold(*thresholds)
     from streamer.daemon.learner.workshop import Workshop
 
     workshop = Workshop(scratch, settings)

@@ -17,6 +17,7 @@ CLOSE_MS = 2000
 _FETCH_WAIT_MS = 2000
 """A fetch returns as soon as there is a record, so a long wait only saves idle work."""
 _HOLDING_WAIT_MS = 100
+_BACKLOG = 100
 
 
 class _PartitionRecords(Fetcher.PartitionRecords):  # type: ignore[misc]
@@ -78,6 +79,24 @@ def is_worth_polling(consumer: Any, timeout: float) -> bool:
     for fetch in fetches:
         fetch.add_both(lambda _: returned.set())
     return returned.wait(timeout)
+
+
+def fetch_on_demand(consumer: Any) -> None:
+    """Fetch ahead only behind a backlog. Otherwise each record would sit out a whole batch."""
+    fetcher = consumer._fetcher
+    send_and_wait = fetcher.fetch_records
+
+    def fetch_records(limit: int, update_offsets: bool, timeout_ms: float) -> tuple[Any, bool]:
+        records, idle = fetcher.fetched_records(limit, update_offsets)[0], False
+        if not records:
+            records, idle = send_and_wait(limit, update_offsets, timeout_ms)
+        if any(
+            run[-1].offset + _BACKLOG < (consumer.highwater(p) or 0) for p, run in records.items()
+        ):
+            fetcher.send_fetches()
+        return records, idle
+
+    fetcher.fetch_records = fetch_records
 
 
 def hold_back(consumer: Any, partitions: set[Any]) -> None:

@@ -20,6 +20,7 @@ from streamer.log.kafka.cluster import Cluster
 from streamer.log.kafka.consumers import (
     CLOSE_MS,
     close_consumer,
+    fetch_on_demand,
     hold_back,
     is_settled,
     is_worth_polling,
@@ -197,7 +198,9 @@ class KafkaSubscription(_Fetching):
 
     def _join(self) -> Any:
         self._fetched, self._done = {}, {}
-        return make_consumer(self._cluster, self._topics, self._cluster.scorers_group)
+        consumer = make_consumer(self._cluster, self._topics, self._cluster.scorers_group)
+        fetch_on_demand(consumer)
+        return consumer
 
     def _fetch_as_member(self, timeout: float) -> None:
         """A join that completes between two polls is thrown away, so one is never left open."""
