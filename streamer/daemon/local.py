@@ -8,6 +8,7 @@ from streamer.client import Client, require_learner
 from streamer.commands import Settle
 from streamer.daemon.learner.office import Office
 from streamer.daemon.metrics import Metrics
+from streamer.daemon.precedence import Precedence
 from streamer.log.interface import Log
 from streamer.settings import Settings
 
@@ -24,7 +25,7 @@ def learner_at_hand(log: Log, settings: Settings) -> Iterator[None]:
         yield
         return
     log.prepare(settings.all_topics())
-    office = Office(log, settings, Metrics(), resident=False)
+    office = Office(log, settings, Metrics(), Precedence(), resident=False)
     office.start()
     try:
         while not (office.ready or office.failure):

@@ -7,10 +7,11 @@ or dead letter twice, and never gets none.
 import logging
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, nullcontext
 
 from streamer.daemon.loops import Loop
 from streamer.daemon.metrics import Metrics
+from streamer.daemon.precedence import Precedence
 from streamer.daemon.refusal import Breaker, report_refusal
 from streamer.errors import BadInput, Unavailable
 from streamer.log.interface import Log, Message, Offsets, Record, Writer
@@ -28,7 +29,12 @@ class ScorerLoop(Loop):
     name = "scorer"
 
     def __init__(
-        self, log: Log, settings: Settings, metrics: Metrics, scorer: Callable[[], Scorer | None]
+        self,
+        log: Log,
+        settings: Settings,
+        metrics: Metrics,
+        precedence: Precedence,
+        scorer: Callable[[], Scorer | None],
     ) -> None:
         """`scorer` gives the current profiles, or None until they have been restored."""
         super().__init__()
@@ -39,6 +45,7 @@ class ScorerLoop(Loop):
         self._batch_size = settings.scorer.batch_size
         self._interval = settings.scorer.batch_seconds
         self._metrics = metrics
+        self._precedence = precedence
         self._scorer = scorer
         self._parser = RecordParser(settings.input)
         self._subscription = log.subscribe(topics.documents)
@@ -61,15 +68,17 @@ class ScorerLoop(Loop):
         topics = self._topics
         limits = self._log.record_limit(topics.scores), self._log.record_limit(topics.dead_letters)
         records = self._subscription.poll(self._batch_size, 0.25)
-        began = time.monotonic()
+        began, caught_up = time.monotonic(), len(records) < self._batch_size
         if records:
             # So that lag shows where the very first batch is held up.
             self.consumed = self.consumed or {r[:2]: r.offset for r in reversed(records)}
-            if not self._process(records, writer, *limits):
-                return
+            # Behind a backlog there is no latency to save, and the learner must keep up too.
+            with self._precedence.taken() if caught_up else nullcontext():
+                if not self._process(records, writer, *limits):
+                    return
             self._subscription.commit()
         self.consumed = self._subscription.positions()
-        if 0 < len(records) < self._batch_size:
+        if records and caught_up:
             time.sleep(max(0, began + self._interval - time.monotonic()))
 
     def _process(

@@ -1,6 +1,5 @@
 """The daemon: its loops, and what the HTTP server asks of them."""
 
-import sys
 import threading
 import time
 from functools import partial
@@ -10,6 +9,7 @@ from streamer.daemon.learner.office import Office
 from streamer.daemon.loops import Loop
 from streamer.daemon.metrics import Metrics
 from streamer.daemon.monitor import Monitor
+from streamer.daemon.precedence import Precedence, switch_threads_quickly
 from streamer.daemon.scorer import ScorerLoop
 from streamer.errors import BadSettings, Unavailable
 from streamer.log.interface import Log, Offsets
@@ -18,9 +18,6 @@ from streamer.settings import Settings
 from streamer.state.models import Snapshot
 
 _STOP_SECONDS = 25
-_SWITCH_SECONDS = 0.0005
-"""A batch gives up the interpreter's lock dozens of times, and each time waits this long for a busy
-learner to hand it back. Python's own 5 ms would make up most of a document's latency."""
 
 
 class Daemon:
@@ -41,11 +38,12 @@ class Daemon:
         if not settings.brokers and settings.role != "all":
             raise BadSettings("bad_setting", "The embedded log takes one daemon, in the role all.")
         log.prepare(settings.all_topics())
-        sys.setswitchinterval(_SWITCH_SECONDS)
+        switch_threads_quickly()
+        precedence = Precedence()
         if settings.role != "learner":
-            self._scoring = ScorerLoop(log, settings, metrics, self._restored_scorer)
+            self._scoring = ScorerLoop(log, settings, metrics, precedence, self._restored_scorer)
         if settings.role != "scorer":
-            self._office = Office(log, settings, metrics, resident=True)
+            self._office = Office(log, settings, metrics, precedence, resident=True)
         consumed = {
             settings.topics.documents: self._documents_consumed,
             settings.topics.labels: self._labels_consumed,

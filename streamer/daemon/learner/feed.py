@@ -28,6 +28,7 @@ class Feed:
         self.is_flowing = self.has_more = False
         self._scores = Recent(tenure.scratch, "scores", topics.scores, limits)
         self._log = log
+        self._give_way = tenure.precedence.give_way
         self._topics = [topics.documents, topics.scores]
         self._parser = RecordParser(settings.input)
         first = log.starts(self._topics)
@@ -46,7 +47,9 @@ class Feed:
 
     def read(self) -> set[str]:
         """Take in what has come. Returns the ids of the documents."""
+        self._give_way()
         records = self._reader.poll(_BATCH, 0)
+        self._give_way()
         self.is_flowing, self.has_more = bool(records), len(records) == _BATCH
         documents = list(self._documents_in(records))
         self.documents.add(documents)

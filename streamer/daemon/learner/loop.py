@@ -35,6 +35,8 @@ _BATCH = 1000
 _COMMIT_SECONDS = 0.5
 _IDLE_COMMIT_SECONDS = 60
 _QUIET_SECONDS = 1.0
+_TRICKLE_SECONDS = 0.03
+"""Beside a live feed, labels that trickle in share a fetch, which leaves the scorer more time."""
 
 
 class Learner:
@@ -77,7 +79,7 @@ class Learner:
         self.consumed: Offsets = {p: at for p, at in position.start.items() if p[0] in inputs}
         self._reader = cleanup.enter_context(closing(tenure.log.reader(inputs, self.consumed)))
         self._labels_behind = 0
-        self._timeout = 0.0
+        self._timeout = self._read_due = 0.0
 
     @property
     def has_work(self) -> bool:
@@ -91,6 +93,7 @@ class Learner:
     def step(self) -> None:
         self._read_inputs()
         self.intake.follow_feed()
+        self._tenure.precedence.give_way()
         self._pool.collect()
         self._desk.advance()
         if self._glossary_updates:
@@ -119,8 +122,13 @@ class Learner:
 
     def _read_inputs(self) -> None:
         only = None if self.intake.wants_labels else [self._commands]
+        if self._feed.is_flowing and not self._feed.has_more:
+            time.sleep(max(0, self._read_due - time.monotonic()))
         records = self._reader.poll(_BATCH, self._timeout, only)
+        self._tenure.precedence.give_way()
         labels = [record for record in records if record.topic == self._labels]
+        if 0 < len(labels) < self._tenure.settings.learner.window_size:
+            self._read_due = time.monotonic() + _TRICKLE_SECONDS
         taken = self.intake.take(labels) and not self.intake.breaker.halted
         for record in records:
             if record.topic == self._commands:

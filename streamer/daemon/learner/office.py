@@ -10,6 +10,7 @@ from streamer.daemon.learner.scratch import Scratch, scratch_errors
 from streamer.daemon.learner.tenure import Tenure
 from streamer.daemon.loops import Loop
 from streamer.daemon.metrics import Metrics
+from streamer.daemon.precedence import Precedence
 from streamer.errors import Fenced, Unavailable
 from streamer.log.interface import Candidacy, Log
 from streamer.settings import Settings
@@ -22,7 +23,9 @@ _PAUSE_SECONDS = 1.0
 class Office(Loop):
     name = "learner"
 
-    def __init__(self, log: Log, settings: Settings, metrics: Metrics, resident: bool) -> None:
+    def __init__(
+        self, log: Log, settings: Settings, metrics: Metrics, precedence: Precedence, resident: bool
+    ) -> None:
         """A `resident` learner belongs to a daemon. Another serves one command and leaves."""
         super().__init__()
         self.learner: Learner | None = None
@@ -31,6 +34,7 @@ class Office(Loop):
         self._log = log
         self._settings = settings
         self._metrics = metrics
+        self._precedence = precedence
         self._resident = resident
         self._standing_by_for = ""
 
@@ -64,7 +68,8 @@ class Office(Loop):
             cleanup.callback(self._step_down)
             journal = cleanup.enter_context(closing(candidacy.journal()))
             scratch = cleanup.enter_context(closing(Scratch(settings.learner.scratch_dir)))
-            tenure = Tenure(log, settings, metrics, scratch, Outbox(log, settings, metrics))
+            outbox = Outbox(log, settings, metrics)
+            tenure = Tenure(log, settings, metrics, scratch, outbox, self._precedence)
             learner = self.learner = Learner(tenure, journal, tick, cleanup)
             self.ready, self._standing_by_for = True, ""
             metrics.learner_active.set(1)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from streamer.daemon.learner.outbox import Outbox
 from streamer.daemon.learner.scratch import Scratch
 from streamer.daemon.metrics import Metrics
+from streamer.daemon.precedence import Precedence
 from streamer.log.interface import Log
 from streamer.settings import Settings
 
@@ -16,3 +17,4 @@ class Tenure:
     metrics: Metrics
     scratch: Scratch
     outbox: Outbox
+    precedence: Precedence
