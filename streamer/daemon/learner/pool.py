@@ -15,6 +15,8 @@ logger = logging.getLogger(__name__)
 
 ATTEMPTS = 4
 """Whoever waits for a job is told of a failure when it has failed this often in a row."""
+_NICENESS = 10
+"""Of all workers but the first, which takes the windows: scoring and windows go before rebuilds."""
 
 T = TypeVar("T")
 Wait = Generator[None, None, T]
@@ -39,7 +41,10 @@ class Pool:
     def __init__(self, tenure: Tenure) -> None:
         count = tenure.settings.learner.workers
         self._tenure = tenure
-        self._workers = [Worker(tenure.scratch.path, tenure.settings) for _ in range(count)]
+        self._workers = [
+            Worker(tenure.scratch.path, tenure.settings, _NICENESS if n else 0)
+            for n in range(count)
+        ]
         self._running: dict[Worker, Task] = {}
         self._errands: list[Task] = []
         self._last_was_long = False

@@ -27,8 +27,8 @@ class Outcome:
 class Worker:
     """The process starts with the first job, and again with the first after a failure."""
 
-    def __init__(self, scratch: Path, settings: Settings) -> None:
-        self._arguments = (scratch, settings, gc.get_threshold())
+    def __init__(self, scratch: Path, settings: Settings, niceness: int) -> None:
+        self._arguments = (scratch, settings, niceness, gc.get_threshold())
         self._patience = self._first_patience = settings.learner.job_timeout_seconds
         # A pipe blocks while the other end does not read, so a thread does the talking.
         self._courier = ThreadPoolExecutor(1, "worker")
@@ -91,11 +91,12 @@ def _exchange(pipe: Connection, job: Job) -> Outcome:
 
 
 def _serve(
-    pipe: Connection, scratch: Path, settings: Settings, thresholds: tuple[int, int, int]
+    pipe: Connection, scratch: Path, settings: Settings, niceness: int, thresholds: tuple[int, ...]
 ) -> None:
     # Ctrl-C reaches the whole process group, and the parent decides when its workers end.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_follow_parent, daemon=True).start()
+    os.nice(niceness)
     gc.set_threshold(*thresholds)
     from streamer.daemon.learner.workshop import Workshop
 
