@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import lru_cache, partial
 from itertools import accumulate, chain, compress, count
 from typing import NamedTuple, TypeVar
@@ -88,14 +88,25 @@ def _ends_of(entries: Mapping[str, Entry], chunk: str) -> tuple[str, str]:
     return first, last
 
 
+def _cues_of(entries: Mapping[str, Entry], word: str) -> frozenset[str]:
+    """Any ASCII chunk that is a neighbour which the word needs holds one of these runs, if any."""
+    needed = set(entries[word.lower()].usage.neighbours or ())
+    keys = needed | {key for key, entry in entries.items() if entry.long in needed}
+    if not all(key.isascii() and key[:1].isalpha() for key in keys):
+        return frozenset()  # Such as STOP or NUMBER, which stand for many chunks.
+    return frozenset(_RUN.findall(key)[0] for key in keys)
+
+
 class Expander:
     """Replaces the active entries of one glossary. Safe to share between threads."""
 
     def __init__(self, glossary: Glossary) -> None:
         self._entries = {k: e for k, e in glossary.entries.items() if e.status == "active"}
+        self.shorts = frozenset(self._entries)
         openings = {key.partition("/")[0] for key in self._entries}
         self._chunks = _Memo(partial(_hits_in, self._entries, openings))
         self._ends = _Memo(partial(_ends_of, self._entries))
+        self._cues = _Memo(partial(_cues_of, self._entries))
         tails = {re.escape(key.partition("/")[2]) for key in self._entries if "/" in key}
         self._slashed = re.compile(rf"/(?i:{'|'.join(sorted(tails)) or '(?!)'})(?![A-Za-z])")
 
@@ -106,16 +117,21 @@ class Expander:
             return False
         return bool(entry.usage.neighbours) or _is_sure(entry, word)
 
-    def hides_triggers(self, text: str) -> bool:
-        """Whether a field could change even though none of its words `may_trigger`."""
-        return not text.isascii() or ("/" in text and self._slashed.search(text) is not None)
+    def hiding_triggers(self, texts: Sequence[str]) -> list[int]:
+        """The places of the texts that could change though none of their words `may_trigger`."""
+        slashed = self._slashed.search
+        return [
+            place
+            for place, text in enumerate(texts)
+            if not text.isascii() or ("/" in text and slashed(text))
+        ]
 
     def expand(
         self, document: Document, triggers: Collection[str] | None = None
     ) -> tuple[Document, tuple[Expansion, ...]]:
         """The expanded document, the same object if unchanged, and its expansions in order.
 
-        If no field `hides_triggers`, the words that `may_trigger` can be given to save a search.
+        With no field `hiding_triggers`, the words that `may_trigger` can be given to save a search.
         """
         if not self._entries:
             return document, ()
@@ -145,14 +161,17 @@ class Expander:
             entry = self._entries[word.lower()]
             if _is_sure(entry, word):
                 return True
-            needed = entry.usage.neighbours or ()
+            needed, cues = entry.usage.neighbours or (), self._cues[word]
             for text in (document.title, document.text):
                 at = -1
                 while (at := text.find(word, at + 1)) >= 0:
                     end = at + len(word)
                     if text[end : end + 1].isalpha():
                         continue
-                    before, after = self._neighbours(text, at, end)
+                    chunks = _chunks_around(text, at, end)
+                    if cues and cues.isdisjoint(_RUN.findall(" ".join(chunks).lower())):
+                        continue
+                    before, after = self._neighbours(*chunks)
                     if before in needed or after in needed:
                         return True
         return False
@@ -187,19 +206,20 @@ class Expander:
             return "", 0.0
         if vouched and not usage.senses:
             return entry.long, entry.confidence
-        before, after = self._neighbours(text, start, end)
+        before, after = self._neighbours(*_chunks_around(text, start, end))
         if not vouched and {before, after}.isdisjoint(usage.neighbours or ()):
             return "", 0.0
         long, share = _choose_sense(entry.long, usage, before, after)
         return long, round(entry.confidence * share, 3)
 
-    def _neighbours(self, text: str, start: int, end: int) -> tuple[str, str]:
-        before = text[max(start - _REACH, 0) : start].rsplit(None, 1)
-        after = text[end : end + _REACH].split(None, 1)
-        return (
-            self._ends[before[-1]][1] if before else STOP,
-            self._ends[after[0]][0] if after else STOP,
-        )
+    def _neighbours(self, before: str, after: str) -> tuple[str, str]:
+        return self._ends[before][1], self._ends[after][0]
+
+
+def _chunks_around(text: str, start: int, end: int) -> tuple[str, str]:
+    before = text[max(start - _REACH, 0) : start].rsplit(None, 1)
+    after = text[end : end + _REACH].split(None, 1)
+    return before[-1] if before else "", after[0] if after else ""
 
 
 def _is_sure(entry: Entry, short: str) -> bool:

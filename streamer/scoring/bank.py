@@ -109,7 +109,9 @@ class Bank:
             return self._combine.reduceat(by_sheet, self._firsts, dtype=by_sheet.dtype)
         weights = np.zeros((len(self._ranks), fired.shape[1]), self._table.dtype)
         for layer in self._layers:
-            more = self._table.take(fired[layer] + self._offsets[layer])
+            places = fired[layer].astype(np.intp)
+            places += self._offsets[layer]
+            more = self._table.take(places, mode="clip")
             top = weights[: len(more)]
             self._combine(top, more, out=top)
         return weights.take(self._ranks, axis=0)

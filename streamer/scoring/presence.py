@@ -42,6 +42,7 @@ class Batch:
         self.codes = words.codes
         self.stems = words.codes >> STEM_SHIFT
         self.fields = np.arange(len(words.counts)).repeat(words.counts)
+        self.in_title = (np.arange(len(words.counts)) & 1 == 0).repeat(words.counts)
         self.owners = owners
         self.documents = owners.repeat(2).repeat(words.counts)
 
@@ -64,6 +65,7 @@ class TermIndex:
             _lookup(distinct[start:end] & _NUMBER, np.arange(start, end))
             for start, end in pairwise(bounds[:5])
         )
+        self._first_twice, self._twice_count = bounds[2], bounds[3] - bounds[2]
         self._first_phrase = bounds[4]
         self._phrases = distinct[bounds[4] :] & (_NUMBER << _BITS | _NUMBER)
         # Only pairs of words that pass this sieve are searched for among the phrases.
@@ -82,7 +84,7 @@ class TermIndex:
             held[rows] = 1
 
         mark(self._word.take(stems, mode="clip"), documents)
-        at = (batch.fields & 1 == 0).nonzero()[0]
+        at = batch.in_title.nonzero()[0]
         mark(self._title.take(stems[at], mode="clip"), documents[at])
         sizes = batch.codes & DIGITS_MASK
         at = (sizes != 0).nonzero()[0]
@@ -97,10 +99,14 @@ class TermIndex:
         rows = self._twice.take(batch.stems, mode="clip")
         at = (rows != NEVER).nonzero()[0]
         # A word and its copy in the expanded form are one occurrence, so each form counts alone.
-        pairs = batch.fields[at] >> 1 << _BITS | rows[at]
-        pairs.sort()
-        repeats = pairs.take((pairs[1:] == pairs[:-1]).nonzero()[0])
-        return repeats & _NUMBER, batch.owners[repeats >> _BITS]
+        rows = rows.take(at)
+        cells = (batch.fields.take(at) >> 1) * self._twice_count + (rows - self._first_twice)
+        # Of the words that write their place into one cell, all but one read back another's.
+        places = np.arange(len(at), dtype=np.int32)
+        table = np.empty(len(batch.owners) * self._twice_count, np.int32)
+        table[cells] = places
+        repeats = (table.take(cells) != places).nonzero()[0]
+        return rows.take(repeats), batch.documents.take(at.take(repeats))
 
     def _adjacent(self, batch: Batch) -> tuple[Integers, Integers]:
         stems, fields = batch.stems, batch.fields

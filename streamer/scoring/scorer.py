@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import compress, count, repeat
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -54,7 +54,7 @@ class Scorer:
             vocabulary = previous._panel.vocabulary
         else:
             self._expander = Expander(glossary)
-            vocabulary = Vocabulary(self._expander.may_trigger)
+            vocabulary = Vocabulary(self._expander)
         self._panel: Panel = Panel(members, vocabulary)
 
     def score(self, documents: Sequence[Document]) -> list[dict[str, Any]]:
@@ -101,7 +101,7 @@ class Scorer:
     def _judge(self, documents: Sequence[Document]) -> tuple[Panel, Findings, list[Expanded]]:
         panel = self._panel
         if panel.vocabulary.full:
-            panel = self._panel = Panel(panel.members, Vocabulary(self._expander.may_trigger))
+            panel = self._panel = Panel(panel.members, Vocabulary(self._expander))
         fields = _fields(documents)
         words = panel.vocabulary.read(fields)
 
@@ -127,8 +127,7 @@ class Scorer:
         known: dict[int, set[str]] = defaultdict(set)
         for field, word in triggers:
             known[field >> 1].add(word)
-        hiding = compress(count(), map(self._expander.hides_triggers, fields))
-        return known | {field >> 1: None for field in hiding}
+        return known | {field >> 1: None for field in self._expander.hiding_triggers(fields)}
 
 
 def _fields(documents: Sequence[Document]) -> list[str]:

@@ -17,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from streamer.abbreviations.expander import Expander
 from streamer.text.terms import digits, stems, words
 
 Integers = NDArray[np.intp]
@@ -55,9 +56,9 @@ class Words(NamedTuple):
 class Vocabulary:
     """Only ever grows, so its numbers stay good. Replace it once it is `full`. Thread-safe."""
 
-    def __init__(self, may_trigger: Callable[[str], bool]) -> None:
+    def __init__(self, expander: Expander) -> None:
         self._lock = threading.Lock()
-        self._may_trigger = may_trigger
+        self._expander = expander
         self._numbers: dict[str, int] = defaultdict(count(1).__next__)
         self._codes: dict[bytes, int] = {}
         self._triggers: list[str] = []
@@ -128,13 +129,14 @@ class Vocabulary:
     def _add(self, new: list[bytes]) -> None:
         spaced = b" ".join(new)
         self._letters += len(spaced)
-        spelled, folded = spaced.decode().split(" "), spaced.lower().decode().split(" ")
+        folded = spaced.lower().decode().split(" ")
         codes = [self._numbers[each] << STEM_SHIFT for each in stems(folded)]
         for index in compress(count(), map(str.isdecimal, folded)):
             codes[index] |= int(digits(folded[index]))
-        for index in compress(count(), map(self._may_trigger, spelled)):
-            self._triggers.append(spelled[index])
-            codes[index] |= len(self._triggers) << _TRIGGER_SHIFT
+        for index in compress(count(), map(self._expander.shorts.__contains__, folded)):
+            if self._expander.may_trigger(spelled := new[index].decode()):
+                self._triggers.append(spelled)
+                codes[index] |= len(self._triggers) << _TRIGGER_SHIFT
         self._codes.update(zip(new, codes, strict=True))
 
 

@@ -118,5 +118,5 @@ def test_putting_each_short_form_back_gives_the_original(title, text):
 def test_searching_only_for_triggers_changes_nothing(text):
     document = Document("", text)
     triggers = set(filter(EXPANDER.may_trigger, re.findall("[A-Za-z0-9]+", text)))
-    given_triggers = None if EXPANDER.hides_triggers(text) else triggers
+    given_triggers = None if EXPANDER.hiding_triggers([text]) else triggers
     assert EXPANDER.expand(document, given_triggers) == EXPANDER.expand(document)
