@@ -33,12 +33,14 @@ def rows(bench: Bench) -> Iterator[Row]:
     def run(*line: str) -> float:
         return 1000 * cpu_seconds(lambda: subprocess.run(line, check=True, capture_output=True))
 
-    ours, numpy = in_turn(
+    eager = "import streamer.daemon.service, streamer.cli.main as cli; cli.main()"
+    ours, theirs = in_turn(
         lambda: run(*STREAMER, "--help"),
-        lambda: run(sys.executable, "-c", "import numpy, streamer.cli.main"),
+        lambda: run(sys.executable, "-c", eager, "--help"),
         rounds=bench.rounds,
     )
-    yield Row("`streamer --help`", "CPU ms", ours, "its imports and numpy's", numpy, is_cost=True)
+    peer = "the same after loading the daemon and numpy"
+    yield Row("`streamer --help`", "CPU ms", ours, peer, theirs, is_cost=True)
 
 
 def _more_documents(bench: Bench, stories: list[Story]) -> Iterator[Row]:

@@ -8,8 +8,8 @@ from streamer.errors import StreamerError
 from streamer.log.embedded.database import Database
 
 _BUSY_PAUSE = 0.01
-_IDLE_PAUSE = 0.025
-"""Merely waking a hundred times a second costs half a percent of a core."""
+_IDLE_PAUSE = 0.05
+"""Looking a hundred times a second costs two percent of a core."""
 _IDLE_AFTER_SECONDS = 1
 
 
