@@ -94,7 +94,7 @@ def _cues_of(entries: Mapping[str, Entry], word: str) -> frozenset[str]:
     keys = needed | {key for key, entry in entries.items() if entry.long in needed}
     if not all(key.isascii() and key[:1].isalpha() for key in keys):
         return frozenset()  # Such as STOP or NUMBER, which stand for many chunks.
-    return frozenset(_RUN.findall(key)[0] for key in keys)
+    return frozenset(_RUN.findall(key.lower())[0] for key in keys)
 
 
 class Expander:

@@ -114,6 +114,13 @@ def test_putting_each_short_form_back_gives_the_original(title, text):
         assert restored == getattr(document, field)
 
 
+@pytest.mark.parametrize("neighbour", ["ATC", "Tower", "a b", "", "-", "é"])
+def test_an_edited_neighbour_that_no_token_equals_expands_nothing(neighbour):
+    entry = Entry("DEP", "departure", usage=Usage(neighbours=(neighbour,)))
+    document = Document("", "ATC DEP Tower")
+    assert Expander(Glossary(entries={"dep": entry})).expand(document, {"DEP"}) == (document, ())
+
+
 @given(texts(st.characters(codec="ascii")))
 def test_searching_only_for_triggers_changes_nothing(text):
     document = Document("", text)
