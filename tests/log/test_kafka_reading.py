@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import confluent_kafka
 import pytest
-from kafka import TopicPartition
+from kafka import OffsetAndMetadata, TopicPartition
 from kafka.errors import NoOffsetForPartitionError
 
 from streamer.log.interface import behind
@@ -94,6 +94,23 @@ def test_an_expired_offset_is_reported_and_counted(log, feed, admin, keep, caplo
     assert log.expired() == {feed: 60}
     (said,) = [record.message for record in caplog.records if record.levelname == "ERROR"]
     assert f"Offset 10 of {feed} partition 0 has expired" in said
+
+
+def test_a_commit_that_the_broker_lost_is_made_again(settings, log, feed, admin, keep):
+    group, place = Cluster(settings).scorers_group, TopicPartition(feed, 0)
+    keep(log.writer()).write(numbered(feed, 5))
+    subscription = keep(log.subscribe(feed))
+
+    def has_committed():
+        subscription.poll(1, 0.05)
+        return admin.list_group_offsets(group)[group][place].offset == 5
+
+    for _ in range(2):
+        admin.alter_group_offsets(group, {place: OffsetAndMetadata(0, "", -1)})
+        assert numbers(take(subscription, 5)) == list(range(5))
+        subscription.commit()
+        wait_for(has_committed)
+        subscription.close()  # As after an error: the next poll joins anew.
 
 
 def test_labels_that_expired_are_counted_even_from_an_emptied_topic(

@@ -116,6 +116,7 @@ class ConfluentSubscription:
             self._consumer.close()
         self._consumer = None
         self._positions.clear()
+        self._done.clear()
 
     def _offsets(self) -> list[Any]:
         return [TopicPartition(self._topic, *place) for place in self._positions.items()]

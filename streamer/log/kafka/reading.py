@@ -197,7 +197,7 @@ class KafkaSubscription(_Fetching):
             self._consumer.commit_async(_committable(self._done), self._committed)
 
     def _join(self) -> Any:
-        self._fetched, self._done = {}, {}
+        self._fetched, self._done, self._sent = {}, {}, {}
         consumer = make_consumer(self._cluster, self._topics, self._cluster.scorers_group)
         fetch_on_demand(consumer)
         return consumer
