@@ -58,6 +58,7 @@ class Breaker:
         flood = sum(self._recent) >= settings.ratio * settings.records
         trickle = self._run >= _FEWEST_TO_JUDGE and now - self._run_began >= settings.seconds
         if flood or trickle:
+            self._gauge.set(1)
             self.halted = (
                 f"Stopped reading {self._topic}: nearly every recent record failed, the last with "
                 f"{errors[-1].reason}: {errors[-1].detail} Mend the producer or the input "
@@ -65,5 +66,4 @@ class Breaker:
                 "letters instead, set halt.enabled to false."
             )
             logger.error("%s", self.halted)
-            self._gauge.set(1)
         return not self.halted

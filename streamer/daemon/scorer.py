@@ -52,8 +52,8 @@ class ScorerLoop(Loop):
 
     def run(self) -> None:
         with closing(self._subscription), closing(self._log.scorer_writer()) as writer:
-            while self.goes_on():
-                if self.breaker.halted or not self._scorer():
+            while self.goes_on() and not self.breaker.halted:
+                if not self._scorer():
                     self.stopping.wait(0.1)
                     continue
                 try:
@@ -61,6 +61,9 @@ class ScorerLoop(Loop):
                 except Unavailable as error:
                     logger.warning("The scorer waits: %s", error)
                     self.stopping.wait(_PAUSE_SECONDS)
+        # A halted scorer has made its last commit and left the group. It stays to say why.
+        while self.goes_on():
+            self.stopping.wait(0.1)
 
     def _step(self, writer: Writer) -> None:
         # Nothing that can fail for a while may stand between the poll and `_publish`: the next

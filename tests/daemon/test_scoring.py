@@ -1,4 +1,5 @@
 import logging
+from contextlib import closing
 
 import pytest
 
@@ -6,8 +7,9 @@ from streamer.commands import AddRule, EditGlossary, LearnGlossary
 from streamer.daemon.service import Daemon
 from streamer.demo.sample import labelled_reports, reference
 from streamer.errors import BadSettings
-from tests.daemon.site import REPORTS
+from tests.daemon.site import REPORTS, Site, changed
 from tests.fixtures.daemons import until
+from tests.log.reading import take
 
 
 def test_each_record_gets_a_score_or_a_dead_letter_and_the_log_holds_no_text(site, caplog):
@@ -38,6 +40,16 @@ def test_a_renamed_field_halts_the_scorer_and_loses_nothing(site_with):
     site.restart(input={"text_field": "body"})
     assert len(site.read("scores", 30)) == 30
     assert site.read("dead_letters", 0) == []
+
+
+def test_a_halted_scorer_hands_over_just_what_it_refused(kafka_settings, start_daemon):
+    site = Site(changed(kafka_settings, halt={"records": 20}), start_daemon)
+    site.score("smoke")
+    site.produce("documents", *[b"junk"] * 30)
+    until(site.daemon.unready)
+    with closing(site.daemon.log.subscribe(site.settings.topics.documents)) as successor:
+        refused = 30 - len(site.read("dead_letters", 0))
+        assert [record.value for record in take(successor, refused)] == [b"junk"] * refused
 
 
 def test_a_document_is_scored_when_its_expanded_text_would_not_fit(site):
