@@ -1,11 +1,13 @@
-"""Windows, the breaker and the thinning of versions, with times passed in."""
+"""Windows, the feed, the breaker and the thinning of versions, with times passed in."""
 
 from streamer.daemon.learner.catalogue import least_missed
+from streamer.daemon.learner.feed import shows_backlog
 from streamer.daemon.learner.window import Window
 from streamer.daemon.metrics import Metrics
 from streamer.daemon.refusal import Breaker
 from streamer.daemon.settings import HaltSettings, LearnerSettings
 from streamer.errors import BadInput
+from streamer.log.interface import Record
 
 JUNK = BadInput("missing_text", "No text.")
 
@@ -44,6 +46,12 @@ def test_the_next_window_ages_from_its_own_first_example():
 def test_each_label_is_reported_as_learned_once():
     window = window_of(3)
     assert (window.learned(2), window.learned(2), window.unlearned) == ([1, 2], [], 1)
+
+
+def test_the_feed_is_read_on_after_a_full_batch_or_an_old_one():
+    record = Record("documents", 0, 0, 100_000, None, b"{}")
+    assert [shows_backlog([record] * n, 100.2) for n in (0, 499, 500)] == [False, False, True]
+    assert [shows_backlog([record] * n, 105) for n in (0, 1)] == [False, True]
 
 
 def test_short_bursts_of_junk_do_not_halt_a_topic():

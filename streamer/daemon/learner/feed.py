@@ -16,6 +16,14 @@ from streamer.text.document import Document
 
 _BATCH = 500
 """Few enough that labels and finished jobs never wait long behind them."""
+_BACKLOG_SECONDS = 1
+
+
+def shows_backlog(records: list[Record], now: float) -> bool:
+    """A short batch may be only the end of one fetch, so the age of its last record counts too."""
+    if not records:
+        return False
+    return len(records) == _BATCH or records[-1].timestamp / 1000 < now - _BACKLOG_SECONDS
 
 
 class Feed:
@@ -50,7 +58,7 @@ class Feed:
         self._give_way()
         records = self._reader.poll(_BATCH, 0)
         self._give_way()
-        self.is_flowing, self.has_more = bool(records), len(records) == _BATCH
+        self.is_flowing, self.has_more = bool(records), shows_backlog(records, time.time())
         documents = list(self._documents_in(records))
         self.documents.add(documents)
         self.documents_read += len(documents)
