@@ -198,7 +198,8 @@ class Inductions:
         results = {profile.name: profile for profile in induced.profiles}
         verdict = "unchanged"
         for name, (version, asked, counts) in began.items():
-            if self._catalogue.profiles[name].version != version:
+            current = self._catalogue.profiles[name]
+            if current.version != version:
                 verdict = "discarded"  # A person edited it meanwhile, so it is learned again.
                 continue
             if induced.sequence == self._examples.sequence:
@@ -207,6 +208,9 @@ class Inductions:
             if name in results:
                 positives, negatives = self.standings[name].counts
                 profile = replace(results[name], positives=positives, negatives=negatives)
+                if isinstance(job, RecountProfiles):
+                    # A window may have changed what the profile lacks, which takes no version.
+                    profile = replace(profile, warming=current.warming)
                 cause = "rebuilt" if isinstance(job, RebuildProfile) else "learned"
                 verdict = "changed" if self._catalogue.publish(profile, cause) else verdict
         if job.kind:
