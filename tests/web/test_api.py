@@ -171,10 +171,10 @@ def test_mapped_and_standard_names_are_both_read(serve):
 def test_an_unexpected_error_is_logged_without_its_text(taught, monkeypatch, caplog):
     secret = "a private sentence"
 
-    def fail():
+    def fail(*_):
         raise KeyError(secret)
 
-    monkeypatch.setattr(taught.daemon, "scorer", fail)
+    monkeypatch.setattr("streamer.scoring.scorer.Scorer.score", fail)
     response = taught.http.post("/v1/score", json={"text": secret})
     assert refusal(response) == (500, "internal_error", None)
     assert "KeyError" in caplog.text
