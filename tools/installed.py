@@ -1,5 +1,6 @@
 """Check that the demo works outside the checkout, installed from a wheel and from a git URL."""
 
+import json
 import re
 import subprocess
 import sys
@@ -7,8 +8,6 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.request import ProxyHandler, Request, build_opener
-
-import orjson
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 PATIENCE_SECONDS = 120
@@ -21,7 +20,7 @@ def fetch(url: str, body: bytes | None = None) -> bytes:
 
 
 def has_learned(url: str) -> bool:
-    score = orjson.loads(fetch(f"{url}/v1/score", b'{"text": "STRUCK BIRDS ON TKOF FROM RWY 9."}'))
+    score = json.loads(fetch(f"{url}/v1/score", b'{"text": "STRUCK BIRDS ON TKOF FROM RWY 9."}'))
     return bool(score["labels"]) and "RUNWAY" in score["expanded_text"]
 
 
