@@ -1,8 +1,9 @@
 """How long a document waits for its score, and a label for its effect, with default settings.
 
 One daemon holds the Reuters profiles and the aviation glossary. Its top rate is that at which it
-drains a backlog; it is then fed at half of that, without labels and with 50 a second. The broker
-and this load generator share the machine with it.
+drains a backlog; it is then fed at half of that, without labels and with 50 a second. Between the
+two comes a light load: a tenth of the top rate, and only the labels that are timed. The broker and
+this load generator share the machine with it.
 
 A label's effect is timed on stories that a profile misses. Such a story is scored, labelled, and
 then scored again and again. The clock stops at the first score that matches or has clearly risen.
@@ -63,7 +64,7 @@ def rows(bench: Bench) -> Iterator[Row]:
 
 def _rows(bench: Bench, test: list[Story], brokers: str | None, name: str) -> Iterator[Row]:
     runs = [_run(bench, test, brokers) for _ in range(min(bench.rounds, 3))]
-    top, quiet, busy, effect = zip(*runs, strict=True)
+    top, quiet, busy, effect, light, light_effect = zip(*runs, strict=True)
 
     def ms(samples: tuple[list[float], ...], percent: int) -> list[float]:
         return [1000 * float(np.percentile(sample, percent)) for sample in samples]
@@ -75,6 +76,12 @@ def _rows(bench: Bench, test: list[Story], brokers: str | None, name: str) -> It
     for percent, target in ((50, ""), (95, "under 1,000 ms")):
         work = f"{name}: label to a changed score, p{percent}"
         yield Row(work, "ms", ms(effect, percent), target=target)
+    for what, samples, percents in (
+        ("document to score", light, (50, 99)),
+        ("label to a changed score", light_effect, (50, 95)),
+    ):
+        for percent in percents:
+            yield Row(f"{name}, light load: {what}, p{percent}", "ms", ms(samples, percent))
 
 
 def _run(bench: Bench, test: list[Story], brokers: str | None) -> tuple[Any, ...]:
@@ -90,12 +97,18 @@ def _run(bench: Bench, test: list[Story], brokers: str | None) -> tuple[Any, ...
             replica.until(lambda: replica.metric(seconds, kind="glossary"))
             replica.ask("settle")
             quiet = Load(place, test, [], []).run(top / 2)
-            probes = _missed(bench, test)[: SECONDS * PROBES_A_SECOND]
-            probed = {probe.story["id"] for probe in probes}
+            missed, each = _missed(bench, test), SECONDS * PROBES_A_SECOND
+            probes, light_probes = missed[:each], missed[each : 2 * each]
+            light = Load(place, test, [], light_probes).run(top / 10)
+            replica.ask("settle")
+            probed = {probe.story["id"] for probe in probes + light_probes}
             labels = [story for story in test if story["id"] not in probed]
             busy = Load(place, test, labels, probes).run(top / 2)
-    effects = [probe.seconds or GIVE_UP_SECONDS for probe in probes if probe.labelled_at]
-    return top, quiet, busy, effects
+    return top, quiet, busy, _effects(probes), light, _effects(light_probes)
+
+
+def _effects(probes: list[Probe]) -> list[float]:
+    return [probe.seconds or GIVE_UP_SECONDS for probe in probes if probe.labelled_at]
 
 
 def _missed(bench: Bench, test: list[Story]) -> list[Probe]:
