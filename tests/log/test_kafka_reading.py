@@ -41,6 +41,15 @@ def feed(settings):
     return settings.topics.documents
 
 
+def test_librdkafka_never_has_two_batches_in_flight(kafka_settings, prepared, keep, monkeypatch):
+    """With more, one write in about seventy to a brand-new topic lost its first records."""
+    configs, real = [], confluent_kafka.Producer
+    monkeypatch.setattr(confluent_kafka, "Producer", lambda c: configs.append(c) or real(c))
+    log = prepared(changed(kafka_settings, "kafka", scorer_client="confluent-kafka"))
+    keep(log.scorer_writer()).write(numbered(kafka_settings.topics.scores, 1))
+    assert [config["max.in.flight.requests.per.connection"] for config in configs] == [1]
+
+
 def test_every_codec_is_written_and_read(settings, log, feed, prepared, keep):
     for n, codec in enumerate(CODECS):
         writer = keep(prepared(changed(settings, "kafka", compression=codec)).scorer_writer())

@@ -32,6 +32,9 @@ class ConfluentProducer:
             _connection(cluster.settings)
             | {
                 "enable.idempotence": True,
+                # A broker takes any sequence number as a new producer's first (KAFKA-15591). If it
+                # refused one batch and took the next, librdkafka would report both as written.
+                "max.in.flight.requests.per.connection": 1,
                 "compression.type": kafka.compression,
                 "batch.size": BATCH_BYTES,
                 "message.max.bytes": LARGEST_BATCH,
