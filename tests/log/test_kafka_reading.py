@@ -42,7 +42,7 @@ def feed(settings):
 
 
 def test_librdkafka_never_has_two_batches_in_flight(kafka_settings, prepared, keep, monkeypatch):
-    """With more, one write in about seventy to a brand-new topic lost its first records."""
+    """With more, a write to a brand-new topic can lose its first records and still succeed."""
     configs, real = [], confluent_kafka.Producer
     monkeypatch.setattr(confluent_kafka, "Producer", lambda c: configs.append(c) or real(c))
     log = prepared(changed(kafka_settings, "kafka", scorer_client="confluent-kafka"))

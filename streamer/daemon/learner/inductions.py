@@ -200,7 +200,8 @@ class Inductions:
         for name, (version, asked, counts) in began.items():
             current = self._catalogue.profiles[name]
             if current.version != version:
-                verdict = "discarded"  # A person edited it meanwhile, so it is learned again.
+                # A person edited it, or a window overtook its recount. The job comes due again.
+                verdict = "discarded"
                 continue
             if induced.sequence == self._examples.sequence:
                 counts = self._examples.counts(name)

@@ -18,6 +18,7 @@ _FETCH_WAIT_MS = 2000
 """A fetch returns as soon as there is a record, so a long wait only saves idle work."""
 _HOLDING_WAIT_MS = 100
 _BACKLOG = 100
+"""With more records than this left in a partition, the next fetch is sent ahead."""
 
 
 class _PartitionRecords(Fetcher.PartitionRecords):  # type: ignore[misc]
