@@ -12,7 +12,7 @@ import typer
 from streamer.cli.connection import find_profile, load_scorer, read_snapshot
 from streamer.cli.inputs import Inputs
 from streamer.cli.options import Files
-from streamer.cli.past import Carry, ReportFile, refuse_overwriting
+from streamer.cli.reports.sources import Carry, ReportFile, refuse_overwriting
 from streamer.cli.terminal import count, say, write_lines
 from streamer.formats.files.reader import FileReader, FileRow
 from streamer.formats.files.report_files import Row, open_report, to_json

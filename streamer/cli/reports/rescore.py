@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from streamer.cli.past import Since, Until
+from streamer.cli.reports.sources import Since, Until
 from streamer.cli.terminal import count, progress, say, show
 from streamer.errors import BadInput
 from streamer.log.open import open_log

@@ -12,9 +12,9 @@ import typer
 from streamer.cli.connection import ask, connect
 from streamer.cli.inputs import Inputs
 from streamer.cli.options import AsJson
-from streamer.cli.preview import Preview
+from streamer.cli.teaching.preview import Preview
+from streamer.cli.teaching.unlabelled import Unlabelled, read_unlabelled, send_unlabelled
 from streamer.cli.terminal import count, say, show, show_json
-from streamer.cli.unlabelled import Unlabelled, read_unlabelled, send_unlabelled
 from streamer.errors import BadInput, Unavailable
 from streamer.formats.files.reader import FileReader
 from streamer.protocol.client import require_learner

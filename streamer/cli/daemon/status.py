@@ -6,7 +6,7 @@ import typer
 
 from streamer.cli.connection import connect, find_profile, no_profiles, read_snapshot
 from streamer.cli.options import AsJson
-from streamer.cli.past import Since
+from streamer.cli.reports.sources import Since
 from streamer.cli.terminal import count, say, show, show_json, show_table
 from streamer.settings import Settings
 from streamer.values.periods import Period

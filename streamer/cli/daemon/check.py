@@ -2,8 +2,8 @@
 
 from contextlib import closing
 
-from streamer.cli.check_records import sample_records
 from streamer.cli.connection import has_topic, read_snapshot
+from streamer.cli.daemon.check_records import sample_records
 from streamer.cli.terminal import count, show
 from streamer.errors import BadSettings, Unavailable
 from streamer.formats.records.decoders import decoder_for

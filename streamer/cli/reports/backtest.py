@@ -11,7 +11,7 @@ import typer
 from streamer.cli.connection import find_profile, read_snapshot
 from streamer.cli.inputs import Inputs
 from streamer.cli.options import AsJson, ProfileName
-from streamer.cli.past import (
+from streamer.cli.reports.sources import (
     Carry,
     PastDocuments,
     PastFile,

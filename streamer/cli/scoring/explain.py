@@ -9,10 +9,10 @@ from typing import Annotated, Any
 import typer
 
 from streamer.cli.connection import find_profile, load_scorer, no_profiles, read_snapshot
-from streamer.cli.groups import show_choices, show_report
 from streamer.cli.inputs import Inputs, whole_text
 from streamer.cli.options import AsJson
-from streamer.cli.past import answers_of
+from streamer.cli.reports.sources import answers_of
+from streamer.cli.teaching.groups import show_choices, show_report
 from streamer.cli.terminal import count, say, show, show_json, show_table
 from streamer.errors import BadInput
 from streamer.formats.files.reader import FileReader

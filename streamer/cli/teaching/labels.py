@@ -8,7 +8,7 @@ import typer
 
 from streamer.cli.connection import ask, connect
 from streamer.cli.options import AsJson, DryRun, Output, time_option
-from streamer.cli.past import Since, Until
+from streamer.cli.reports.sources import Since, Until
 from streamer.cli.terminal import count, say, show, show_json, show_table, write_lines
 from streamer.errors import BadInput
 from streamer.formats.files.label_export import ExportFormat, export_labels

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 import typer
 
 from streamer.cli.connection import ask, find_profile, no_profiles, read_snapshot
-from streamer.cli.groups import show_held_out
 from streamer.cli.options import AsJson, DryRun, ProfileName
+from streamer.cli.teaching.groups import show_held_out
 from streamer.cli.terminal import count, percent, say, show, show_json, show_table
 from streamer.errors import BadInput
 from streamer.protocol import commands

@@ -1,0 +1,1 @@
+"""`rules`: commands on profiles, their rules and their versions."""

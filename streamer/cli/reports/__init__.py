@@ -1,0 +1,1 @@
+"""Commands that look back over a file or the feed."""

@@ -1,0 +1,1 @@
+"""Commands that score with the current models, and store nothing."""
