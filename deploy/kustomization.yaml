@@ -11,7 +11,7 @@ images:
   # Where you pushed the image of deploy/Dockerfile.
   - name: streamer
     newName: registry.example.com/streamer
-    newTag: 0.1.0
+    newTag: 0.3.0
 # The generated name holds a hash, so a changed setting replaces the pods.
 configMapGenerator:
   - name: streamer
