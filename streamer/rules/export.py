@@ -11,19 +11,22 @@ from streamer.rules.groups import Groups, group_to_json
 from streamer.rules.syntax import format_condition, format_rule, with_current_stems
 from streamer.text.analyser import ENGLISH, Analyser, analyser_of
 from streamer.text.stemming import LANGUAGES
+from streamer.values.evidence import NO_EVIDENCE, WordEvidence
 from streamer.values.group import Cutoff
 from streamer.values.profile import TERMS_VERSION, Condition, Controls, MethodChoices, Profile, Rule
 
 __all__ = [
     "describe",
     "describe_rule",
+    "evidence_from_json",
+    "evidence_to_json",
     "export_profiles",
     "import_profiles",
     "profile_from_json",
     "profile_to_json",
 ]
 
-STORED_SCHEMA = 2
+STORED_SCHEMA = 3
 
 _PLAIN = ("name", "version", "method", "threshold", "bias", "scheme", "warming")
 _COUNTS = ("positives", "negatives")
@@ -43,10 +46,11 @@ def profile_to_json(profile: Profile) -> dict[str, Any]:
         "features": list(profile.features),
         "imported": profile.imported,
         "cutoff": profile.cutoff and asdict(profile.cutoff),
+        **({"evidence": evidence_to_json(profile.evidence)} if profile.evidence else {}),
         "controls": {
             **_fields(controls, _OPTIONS),
             **({"half_life": controls.half_life} if controls.half_life else {}),
-            **_fields(controls, ("keywords", "description")),
+            **_fields(controls, ("keywords", "description", "rules_only")),
             **_fields(controls, ("precision", "frozen_by", "pinned_before")),
             "other_method": tuple(controls.other_method),
             "pinned": list(map(_store_rule, controls.pinned)),
@@ -57,8 +61,8 @@ def profile_to_json(profile: Profile) -> dict[str, Any]:
 
 
 def profile_from_json(stored: Mapping[str, Any]) -> Profile:
-    if (schema := stored.get("schema")) not in (1, STORED_SCHEMA):
-        detail = f"A stored profile has schema {schema!r}; this release reads 1 and 2."
+    if (schema := stored.get("schema")) not in (1, 2, STORED_SCHEMA):
+        detail = f"A stored profile has schema {schema!r}; this release reads 1 to {STORED_SCHEMA}."
         raise BadState("unknown_schema", detail)
     terms, language = stored.get("terms", 1), stored.get("language", "english")
     if terms not in (1, TERMS_VERSION) or language not in LANGUAGES:
@@ -77,6 +81,7 @@ def profile_from_json(stored: Mapping[str, Any]) -> Profile:
             features=tuple(stored["features"]),
             imported=stored.get("imported", False),
             cutoff=Cutoff(**stored["cutoff"]) if stored.get("cutoff") else None,
+            evidence=evidence_from_json(stored.get("evidence")),
             language=language,
             terms_version=terms,
             controls=Controls(
@@ -93,10 +98,23 @@ def profile_from_json(stored: Mapping[str, Any]) -> Profile:
                 other_method=MethodChoices(threshold, tuple(map(tuple, weights))),
                 keywords=tuple(controls.get("keywords", ())),
                 description=controls.get("description", ""),
+                rules_only=controls.get("rules_only", False),
             ),
         )
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise BadState("damaged_state", f"A stored profile is damaged: {error!r}.") from None
+
+
+def evidence_to_json(evidence: WordEvidence) -> dict[str, Any]:
+    """Its version is that of the profile or the export that holds it."""
+    return {"weights": dict(evidence.weights), "words": dict(evidence.words)}
+
+
+def evidence_from_json(stored: Mapping[str, Any] | None) -> WordEvidence:
+    try:
+        return WordEvidence(stored["weights"], stored["words"]) if stored else NO_EVIDENCE
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise BadState("damaged_state", f"Stored word evidence is damaged: {error!r}.") from None
 
 
 def export_profiles(profiles: Iterable[Profile], groups: Groups | None = None) -> dict[str, Any]:
@@ -118,6 +136,7 @@ def describe(profile: Profile) -> dict[str, Any]:
         "controls": {
             **_fields(controls, _OPTIONS),
             **({"half_life": controls.half_life} if controls.half_life else {}),
+            **({"rules_only": True} if controls.rules_only else {}),
             **({"precision": controls.precision} if controls.precision else {}),
             "disabled": [
                 describe_rule(rule, analyser)
@@ -152,6 +171,7 @@ def _export_only(profile: Profile) -> dict[str, Any]:
     return {
         **_fields(profile, ("scheme", "language", "terms_version")),
         "features": list(profile.features),
+        **({"evidence": evidence_to_json(profile.evidence)} if profile.evidence else {}),
     }
 
 

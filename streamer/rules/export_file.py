@@ -11,6 +11,7 @@ from streamer.rules.keywords import check_keywords
 from streamer.rules.syntax import parse_rule
 from streamer.text.analyser import Analyser
 from streamer.text.stemming import LANGUAGES
+from streamer.values.evidence import MAX_EVIDENCE_TERMS, WordEvidence
 from streamer.values.group import Cutoff
 from streamer.values.profile import (
     MAX_RULES,
@@ -25,7 +26,7 @@ from streamer.values.profile import (
     Scheme,
 )
 
-SCHEMA = 1
+SCHEMA = 2
 
 _Weight = Annotated[float, Field(ge=-MAX_WEIGHT, le=MAX_WEIGHT)]
 _Share = Annotated[float, Field(ge=0, le=1)]
@@ -58,6 +59,7 @@ class _Controls(_Part):
     threshold: _Share | None = None
     precision: Annotated[float, Field(gt=0, lt=1)] | None = None
     negations: bool = True
+    rules_only: bool = False
     frozen: bool = False
     retired: bool = False
     half_life: float | None = Field(default=None, gt=0)
@@ -73,6 +75,11 @@ class _HeldOut(_Part):
     precision: _Share | None
     coverage: _Share | None
     warning: _Note
+
+
+class _Evidence(_Part):
+    weights: dict[_Text, _Weight] = Field(default={}, max_length=MAX_EVIDENCE_TERMS)
+    words: dict[_Text, _Text] = {}
 
 
 class _Profile(_Part):
@@ -93,6 +100,7 @@ class _Profile(_Part):
     language: str | None = None
     terms_version: int | None = Field(default=None, ge=1, le=TERMS_VERSION)
     held_out: _HeldOut | None = None
+    evidence: _Evidence = _Evidence()
     controls: _Controls = _Controls()
 
 
@@ -103,8 +111,8 @@ def import_profiles(export: object, language: str = "english") -> list[Profile]:
     """
     if not isinstance(export, dict) or "schema" not in export:
         raise _refused("schema", "an export is a JSON object with `schema` and `profiles`")
-    if export["schema"] != SCHEMA:
-        raise _refused("schema", f"this release reads only {SCHEMA}")
+    if export["schema"] not in (1, SCHEMA):
+        raise _refused("schema", f"this release reads only 1 and {SCHEMA}")
     if not isinstance(export.get("profiles"), list):
         raise _refused("profiles", "expected a list")
     profiles: dict[str, Profile] = {}
@@ -165,6 +173,7 @@ def _profile(entry: object, place: str, language: str) -> Profile:
         rules=rules,
         threshold=USUAL_THRESHOLDS[read.method] if read.threshold is None else read.threshold,
         features=tuple(read.features),
+        evidence=WordEvidence(read.evidence.weights, read.evidence.words),
         controls=controls,
         cutoff=Cutoff(**vars(read.held_out)) if read.held_out and controls.precision else None,
         language=analyser.language,

@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from streamer.values.evidence import NO_EVIDENCE, WordEvidence
 from streamer.values.group import Cutoff
 
 Method = Literal["weighted", "hybrid"]
@@ -88,6 +89,8 @@ class Controls:
     """With `keywords`: what the profile was started from. Learning takes them as a prior."""
     precision: float | None = None
     """In place of `threshold`: each rebuild chooses the threshold that gives this."""
+    rules_only: bool = False
+    """Score by the rules alone, and learn no word evidence."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,6 +125,8 @@ class Profile:
     """Its rules came from an import, and no rebuild has replaced them yet."""
     cutoff: Cutoff | None = None
     """How the threshold was chosen, where the controls ask for a precision."""
+    evidence: WordEvidence = NO_EVIDENCE
+    """`weighted`: added to the rules' log-odds, but for the terms that the controls forbid."""
 
     @property
     def status(self) -> Status:

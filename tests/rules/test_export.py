@@ -74,7 +74,7 @@ def test_a_term_from_another_stemmer_follows_its_word():
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
-        ({"schema": 3}, "unknown_schema"),
+        ({"schema": 4}, "unknown_schema"),
         ({"terms": 3}, "unknown_schema"),
         ({"rules": [[]]}, "damaged_state"),
         ({"controls": {}}, "damaged_state"),
@@ -107,7 +107,7 @@ def with_value(path, value):
 @pytest.mark.parametrize(
     ("path", "value", "fault"),
     [
-        (["schema"], 2, "schema: this release reads only 1"),
+        (["schema"], 3, "schema: this release reads only 1 and 2"),
         (["profiles"], {}, "profiles: expected a list"),
         (["profiles", 1], [], "profiles[1]: expected an object"),
         (["profiles", 1, "name"], "new", "profiles[2].name: an earlier profile"),

@@ -1,0 +1,62 @@
+"""A profile's word evidence: a weight for each of many words and word pairs."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+
+import orjson
+
+MAX_EVIDENCE_TERMS = 50_000
+"""The most that an import may bring."""
+
+
+class WordEvidence(Mapping[str, float]):
+    """An immutable map from terms to weights, which have their IDF folded in.
+
+    A document's evidence, in log-odds, is the sum of weight * (1 + ln count) over the terms that
+    it holds, divided by the square root of the number of its distinct words and pairs.
+    """
+
+    def __init__(
+        self, weights: Mapping[str, float] | None = None, words: Mapping[str, str] | None = None
+    ) -> None:
+        """Weights are kept to thousandths. `words` has the real words of any terms, for display."""
+        rounded = ((term, round(float(weight), 3)) for term, weight in (weights or {}).items())
+        self.weights: Mapping[str, float] = {term: weight for term, weight in rounded if weight}
+        self.words: Mapping[str, str] = {
+            term: word
+            for term, word in (words or {}).items()
+            if word != term and term in self.weights
+        }
+
+    def __getitem__(self, term: str) -> float:
+        return self.weights[term]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.weights)
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (isinstance(other, WordEvidence) and self.digest == other.digest)
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+    def __repr__(self) -> str:
+        return f"WordEvidence({len(self)} terms, {self.digest})"
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of the content, whatever its order."""
+        content = orjson.dumps([self.weights, self.words], option=orjson.OPT_SORT_KEYS)
+        return hashlib.blake2s(content, digest_size=12).hexdigest()
+
+    def without(self, is_dropped: Callable[[str], bool]) -> "WordEvidence":
+        """Itself if no term is dropped, so that what was compiled from it is kept."""
+        kept = {term: weight for term, weight in self.weights.items() if not is_dropped(term)}
+        return self if len(kept) == len(self) else WordEvidence(kept, self.words)
+
+
+NO_EVIDENCE = WordEvidence()
