@@ -46,7 +46,7 @@ def profile_to_json(profile: Profile) -> dict[str, Any]:
         "features": list(profile.features),
         "imported": profile.imported,
         "cutoff": profile.cutoff and asdict(profile.cutoff),
-        **({"evidence": evidence_to_json(profile.evidence)} if profile.evidence else {}),
+        **_evidence_fields(profile),
         "controls": {
             **_fields(controls, _OPTIONS),
             **({"half_life": controls.half_life} if controls.half_life else {}),
@@ -82,6 +82,7 @@ def profile_from_json(stored: Mapping[str, Any]) -> Profile:
             imported=stored.get("imported", False),
             cutoff=Cutoff(**stored["cutoff"]) if stored.get("cutoff") else None,
             evidence=evidence_from_json(stored.get("evidence")),
+            adjustments=evidence_from_json(stored.get("adjustments")),
             language=language,
             terms_version=terms,
             controls=Controls(
@@ -171,8 +172,13 @@ def _export_only(profile: Profile) -> dict[str, Any]:
     return {
         **_fields(profile, ("scheme", "language", "terms_version")),
         "features": list(profile.features),
-        **({"evidence": evidence_to_json(profile.evidence)} if profile.evidence else {}),
+        **_evidence_fields(profile),
     }
+
+
+def _evidence_fields(profile: Profile) -> dict[str, Any]:
+    parts = _fields(profile, ("evidence", "adjustments"))
+    return {name: evidence_to_json(part) for name, part in parts.items() if part}
 
 
 def _fields(value: object, names: Iterable[str]) -> dict[str, Any]:

@@ -101,6 +101,7 @@ class _Profile(_Part):
     terms_version: int | None = Field(default=None, ge=1, le=TERMS_VERSION)
     held_out: _HeldOut | None = None
     evidence: _Evidence = _Evidence()
+    adjustments: _Evidence = _Evidence()
     controls: _Controls = _Controls()
 
 
@@ -174,6 +175,7 @@ def _profile(entry: object, place: str, language: str) -> Profile:
         threshold=USUAL_THRESHOLDS[read.method] if read.threshold is None else read.threshold,
         features=tuple(read.features),
         evidence=WordEvidence(read.evidence.weights, read.evidence.words),
+        adjustments=WordEvidence(read.adjustments.weights, read.adjustments.words),
         controls=controls,
         cutoff=Cutoff(**vars(read.held_out)) if read.held_out and controls.precision else None,
         language=analyser.language,

@@ -127,6 +127,8 @@ class Profile:
     """How the threshold was chosen, where the controls ask for a precision."""
     evidence: WordEvidence = NO_EVIDENCE
     """`weighted`: added to the rules' log-odds, but for the terms that the controls forbid."""
+    adjustments: WordEvidence = NO_EVIDENCE
+    """Added to `evidence`: the few terms that windows have changed since the last rebuild."""
 
     @property
     def status(self) -> Status:

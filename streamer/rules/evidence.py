@@ -1,0 +1,52 @@
+"""Which of a profile's word evidence counts, given what people have decided."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+from streamer.text.terms import alternatives, bans_term, make_term, split_term
+from streamer.values.evidence import NO_EVIDENCE, WordEvidence
+from streamer.values.profile import Controls, Profile
+
+
+def forbidden_terms(controls: Controls) -> Callable[[str], bool]:
+    """Says whether a term may carry no word evidence: it is banned, or a disabled rule tests it."""
+    return _covered_by(_bans(controls))
+
+
+def evidence_in_force(profile: Profile) -> tuple[WordEvidence, WordEvidence]:
+    """Its evidence and its adjustments, without the forbidden terms. The two add up.
+
+    The profile keeps those terms, so enabling a rule or leaving `rules_only` brings them back.
+    """
+    if profile.method == "hybrid" or profile.controls.rules_only or profile.warming:
+        return NO_EVIDENCE, NO_EVIDENCE
+    if not (bans := _bans(profile.controls)):
+        return profile.evidence, profile.adjustments
+    return _without(profile.evidence, bans), profile.adjustments.without(_covered_by(bans))
+
+
+def _bans(controls: Controls) -> frozenset[str]:
+    """A disabled rule bans its words, unless it was a combination that spoke against a match.
+
+    Whoever disables `miner AND icy` at -2.5 wants `icy` to count, not to lose it.
+    """
+    tested = (
+        split_term(term)
+        for rule in controls.disabled
+        if rule.weight > 0 or len(rule.conditions) == 1
+        for condition in rule.conditions
+        if condition.present
+        for term in alternatives(condition.term)
+    )
+    words = (make_term("word" if kind in ("title", "twice") else kind, p) for kind, p in tested)
+    return frozenset([*words, *(ban.term for ban in controls.banned)])
+
+
+def _covered_by(bans: frozenset[str]) -> Callable[[str], bool]:
+    return lambda term: any(bans_term(ban, term) for ban in bans)
+
+
+@lru_cache(maxsize=1024)
+def _without(evidence: WordEvidence, bans: frozenset[str]) -> WordEvidence:
+    """Cached, as each window gives a profile new rules and leaves its evidence alone."""
+    return evidence.without(_covered_by(bans))
