@@ -1,7 +1,7 @@
 """The unit of the feed."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from streamer.values.times import format_time
@@ -23,6 +23,8 @@ class Document:
     """Named values, such as ("plan", "enterprise"). A list gives one pair for each of its items."""
     cleaned: bool = False
     """`input.clean` has changed the text or title, and must not be applied to them again."""
+    original: "Document | None" = field(default=None, compare=False, repr=False)
+    """As it was before cleaning. Never stored, it finds the answers for the uncleaned text."""
 
     def attributes(self) -> dict[str, Any]:
         """Those of `time`, `fields` and `cleaned` that are set, as a message holds them."""
