@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 
 from streamer.labels.history import LabelHistory, standing_events
 from streamer.scoring.answered import AnsweredTexts, text_key
@@ -13,7 +14,7 @@ MAX_COPIES = 200
 
 def recency(history: LabelHistory) -> str:
     """A string that sorts documents by their last label."""
-    at, _, offset = history.events[-1].stamp if history.events else (0, 0, 0)
+    at, _, offset = history.events[-1][:3] if history.events else (0, 0, 0)
     return f"{at + 2**63:020}{offset:020}{history.id}"
 
 
@@ -29,7 +30,7 @@ def priority(history: LabelHistory) -> str:
 def latest_answers(copies: Sequence[tuple[LabelHistory, Answers]]) -> Answers:
     """For each profile, the latest answer among documents with the same text."""
     if len({answers for _, answers in copies}) <= 1:
-        return copies[0][1] if copies else Answers()
+        return max((each for _, each in copies), key=attrgetter("epoch"), default=Answers())
     timed = [(standing_events(history.events), history, answers) for history, answers in copies]
     given: dict[str, bool | None] = {}
     for name in {n for _, a in copies for n in a.yes | a.no | a.forgotten}:
@@ -39,7 +40,8 @@ def latest_answers(copies: Sequence[tuple[LabelHistory, Answers]]) -> Answers:
             if (answer := answers.of(name)) is not None
         ]
         given[name] = max(candidates)[1] if candidates else None
-    return Answers.from_given(given, any(answers.complete for _, answers in copies))
+    epochs = [answers.epoch for _, answers in copies if answers.complete]
+    return Answers.from_given(given, bool(epochs), max(epochs, default=0))
 
 
 def answered_texts(examples: Iterable[tuple[LabelHistory, Answers]], limit: int) -> AnsweredTexts:

@@ -17,8 +17,9 @@ def answers_within(history: LabelHistory, groups: Iterable[Group]) -> Answers:
         if not (members := [name for name in answers.yes if name in group]):
             continue
         standing = standing_events(history.events)
-        stamps = {name: (standing.get(name) or standing[None]).stamp for name in members}
-        latest = {name: True for name, stamp in stamps.items() if stamp == max(stamps.values())}
+        events = {name: standing.get(name) or standing[None] for name in members}
+        last = max(events.values(), key=lambda event: event.stamp)
+        latest = {name: True for name, event in events.items() if event.stamp == last.stamp}
         given = dict.fromkeys(group.members or (), False) | latest
-        answers = Answers.from_given(given, complete=group.members is None).over(answers)
+        answers = Answers.from_given(given, group.members is None, last.epoch).over(answers)
     return answers

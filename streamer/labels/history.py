@@ -40,6 +40,10 @@ class LabelEvent(NamedTuple):
     except_for: tuple[str, ...] = ()
     """With `labels`: the profiles for which this label has been retracted."""
     sampled: bool = False
+    machine: bool = False
+    audit: str | None = None
+    epoch: int = 0
+    """Profiles with a higher epoch were created after it came."""
 
     @classmethod
     def of(cls, label: Label, record: Record) -> "LabelEvent":
@@ -49,7 +53,16 @@ class LabelEvent(NamedTuple):
         at = sent if label.at is None else min(label.at, sent if sent > 0 else now)
         labels = None if label.labels is None else tuple(sorted(set(label.labels)))
         answer = labels, label.profile, label.match
-        return cls(at, record.partition, record.offset, *answer, label.by, sampled=label.sampled)
+        return cls(
+            at,
+            record.partition,
+            record.offset,
+            *answer,
+            label.by,
+            sampled=label.sampled,
+            machine=label.machine,
+            audit=label.audit,
+        )
 
     @classmethod
     def from_json(cls, fields: list[Any]) -> "LabelEvent":
@@ -57,8 +70,9 @@ class LabelEvent(NamedTuple):
         return cls(*values)
 
     @property
-    def stamp(self) -> tuple[int, int, int]:
-        return self.at, self.partition, self.offset
+    def stamp(self) -> tuple[bool, int, int, int]:
+        """Machines' labels sort before all people's, so that they never overrule one."""
+        return not self.machine, self.at, self.partition, self.offset
 
     @property
     def yes(self) -> tuple[str, ...]:
@@ -101,6 +115,36 @@ class LabelHistory:
     def answers(self) -> Answers:
         return fold(self.events)
 
+    def texts_by_event(self) -> list[Document | None]:
+        """The text that each event was given for. A label by id has that of the one before it."""
+        text = next((self.texts[e.text] for e in self.events if e.text), None)
+        return [text := self.texts[e.text] if e.text else text for e in self.events]
+
+    def by_text(self) -> list["LabelHistory"]:
+        """One history for each text that the id has had, the latest first.
+
+        An answer belongs to the text that it was given for. An earlier text keeps those answers
+        that no later label of the id has overruled.
+        """
+        if len(self.texts) < 2:
+            return [self]
+        wordings = [
+            text and (text.title.strip(), text.text.strip()) for text in self.texts_by_event()
+        ]
+        standing = set(standing_events(self.events).values())
+        parts = []
+        for wording in dict.fromkeys(reversed(wordings)):
+            own = [e for e, its in zip(self.events, wordings, strict=True) if its == wording]
+            kept = {e for e in own if wording == wordings[-1] or e in standing}
+            events = [e for e in self.events if e in kept or e.forgets]
+            whole = replace(self, events=tuple(own))
+            parts.append(whole._with_events(events, self.texts))
+        return [part for part in parts if part.document]
+
+    def of_people(self) -> "LabelHistory":
+        has_machine = self.events and self.events[0].machine
+        return self.without(attrgetter("machine")) if has_machine else self
+
     def was_forgotten_after(self, event: LabelEvent) -> bool:
         return any(e.forgets_document and e.stamp > event.stamp for e in self.events[:1])
 
@@ -112,7 +156,10 @@ class LabelHistory:
             event = event._replace(text=digest)
             texts = {**texts, digest: replace(document, id=self.id)}
         # Of equal messages with the same `at`, the last is enough.
-        distinct = {(e.at, *e[3:]): e for e in sorted((*self.events, event), key=_stamp)}
+        distinct = {
+            e._replace(partition=0, offset=0, epoch=0): e
+            for e in sorted((*self.events, event), key=_stamp)
+        }
         return self._with_events(_prune(sorted(distinct.values(), key=_stamp)), texts)
 
     def without(self, retracted: Callable[[LabelEvent], bool]) -> "LabelHistory":
@@ -153,16 +200,16 @@ class LabelHistory:
 
 def fold(events: Iterable[LabelEvent]) -> Answers:
     """The answers that stand after events that are in order."""
-    complete = False
+    complete, epoch = False, 0
     given: dict[str, bool | None] = {}
     for event in events:
         if event.profile is None:
             kept = {n: given.get(n, False if complete else None) for n in event.except_for}
-            complete = event.labels is not None
+            complete, epoch = event.labels is not None, event.epoch
             given = dict.fromkeys(event.labels or (), True) | kept
         else:
             given[event.profile] = event.match
-    return Answers.from_given(given, complete)
+    return Answers.from_given(given, complete, epoch)
 
 
 def standing_events(events: Iterable[LabelEvent]) -> dict[str | None, LabelEvent]:

@@ -51,7 +51,7 @@ def renamed_answers(answers: Answers, names: NewNames) -> Answers:
     given: dict[str, bool | None] = {}
     for old, answer in ((answers.forgotten, None), (answers.no, False), (answers.yes, True)):
         given |= dict.fromkeys(_renamed(old, names), answer)
-    return Answers.from_given(given, answers.complete)
+    return Answers.from_given(given, answers.complete, answers.epoch)
 
 
 def followed(former_names: Mapping[str, str], names: NewNames) -> dict[str, str]:

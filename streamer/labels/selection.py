@@ -19,6 +19,8 @@ class LabelFilter:
     since: int | None = None
     until: int | None = None
     """The first moment after the range."""
+    epoch: int = 0
+    """With `profile`: its epoch. An earlier label with `labels` holds no answer for it."""
 
     def selects(self, event: LabelEvent) -> bool:
         return (
@@ -27,6 +29,7 @@ class LabelFilter:
             and (self.since is None or event.at >= self.since)
             and (self.until is None or event.at < self.until)
             and (self.profile is None or event.concerns(self.profile))
+            and (event.epoch >= self.epoch or event.labels is None or self.profile in event.labels)
         )
 
     def retract(self, event: LabelEvent) -> LabelEvent | None:
@@ -48,12 +51,10 @@ def label_messages(
 
     Sent again in this order, those that stand give the same answers.
     """
-    standing, document = standing_events(history.events), history.document
-    if document is None:
-        return
+    standing = standing_events(history.events)
     answers: list[dict[str, Any]]
     deciding = standing.get(wanted.profile) or standing.get(None)
-    for event in history.events:
+    for event, labelled in zip(history.events, history.texts_by_event(), strict=True):
         if wanted.profile is not None:
             answers = [{"profile": wanted.profile, "match": event.answer(wanted.profile)}]
             stands = event is deciding
@@ -69,9 +70,9 @@ def label_messages(
                 for name in event.except_for
                 if stands and standing.get(name, event).stamp <= event.stamp
             )
-        if wanted.selects(event) and (stands or overruled):
-            labelled = history.texts[event.text] if event.text and not stands else document
+        if labelled and wanted.selects(event) and (stands or overruled):
             origin = {"by": event.by, "at": format_time(event.at), "stands": stands}
+            origin |= {"machine": True} if event.machine else {}
             yield from ({**_content(labelled), **answer, **origin} for answer in answers)
 
 

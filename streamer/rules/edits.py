@@ -151,7 +151,7 @@ def _pin(profile: Profile, rule: Rule) -> Profile:
 def _set_options(profile: Profile, edit: SetOptions) -> Profile:
     if edit.method not in (None, profile.method):
         profile = convert(profile, edit.method)
-    given = edit.model_dump(exclude={"command", "profile"}, exclude_none=True)
+    given = edit.model_dump(exclude={"command", "profile", "dry_run"}, exclude_none=True)
     if edit.threshold is not None and edit.precision is not None:
         raise BadInput("bad_option", "Give a threshold or a precision, not both.")
     if edit.threshold is not None or edit.precision is not None:

@@ -45,6 +45,7 @@ def profile_to_json(profile: Profile) -> dict[str, Any]:
         "rules": list(map(_store_rule, profile.rules)),
         "features": list(profile.features),
         "imported": profile.imported,
+        "epoch": profile.epoch,
         "cutoff": profile.cutoff and asdict(profile.cutoff),
         **_evidence_fields(profile),
         "controls": {
@@ -80,6 +81,7 @@ def profile_from_json(stored: Mapping[str, Any]) -> Profile:
             rules=tuple(_load_rule(analyser, *rule) for rule in stored["rules"]),
             features=tuple(stored["features"]),
             imported=stored.get("imported", False),
+            epoch=stored.get("epoch", 0),
             cutoff=Cutoff(**stored["cutoff"]) if stored.get("cutoff") else None,
             evidence=evidence_from_json(stored.get("evidence")),
             adjustments=evidence_from_json(stored.get("adjustments")),

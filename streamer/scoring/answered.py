@@ -103,7 +103,7 @@ class AnsweredTexts:
                 continue
             rows = rows or {profile.name: row for row, profile in enumerate(scoring)}
             matches = set(matched[:, column].nonzero()[0].tolist())
-            wrong = [row for row in matches if answers.of(scoring[row].name) is False]
+            wrong = [row for row in matches if answers.given(scoring[row]) is False]
             wrong += {rows[name] for name in answers.yes if name in rows} - matches
             for row in sorted(wrong):
                 match = row not in matches

@@ -23,12 +23,15 @@ class Choices(NamedTuple):
 
 
 class Chooser:
-    def __init__(self, group: Group, scoring: Sequence[Profile], warming: Sequence[str]) -> None:
+    def __init__(
+        self, group: Group, scoring: Sequence[Profile], warming: Sequence[Profile]
+    ) -> None:
         """A member that is still warming up scores 0, so only a person's yes chooses it."""
         self.group = group
         rows = [row for row, profile in enumerate(scoring) if profile.name in group]
-        unscored = [name for name in warming if name in group]
-        self.names = [scoring[row].name for row in rows] + unscored
+        unscored = [profile for profile in warming if profile.name in group]
+        self._members = [scoring[row] for row in rows] + unscored
+        self.names = [member.name for member in self._members]
         self._rows = np.array(rows, np.intp)
         self._base_scores = np.zeros(max(len(self.names), 1))
         self._base_scores[: len(rows)] = [choice.base_score(scoring[row]) for row in rows]
@@ -39,7 +42,7 @@ class Chooser:
         scores[: len(self._rows)] = all_scores[self._rows]
         confirmed = []
         for column, answers in answered.items():
-            given = [answers.of(name) for name in self.names]
+            given = list(map(answers.given, self._members))
             if True in given:
                 confirmed.append(column)
                 # Of several members with a yes, the rules' favourite is chosen.

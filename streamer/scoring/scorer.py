@@ -48,7 +48,7 @@ class Scorer:
         """The profiles that take part, in the order of the rows of `score_matrices`."""
         self._warming = {p.name: p for p in self.profiles if not (p.scores or p.controls.retired)}
         self.choosers = [
-            Chooser(group, self.scoring, list(self._warming))
+            Chooser(group, self.scoring, list(self._warming.values()))
             for group in sorted(groups, key=lambda group: group.name)
         ]
         self.glossary = glossary

@@ -1,9 +1,11 @@
 """What is known about one document's membership of each profile."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
+
+from streamer.values.profile import Profile
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,22 +15,26 @@ class Answers:
     yes: frozenset[str] = frozenset()
     no: frozenset[str] = frozenset()
     complete: bool = False
-    """No for every profile that is not named here, later ones too."""
+    """No for every profile that is not named here. For a later one that is only a hint."""
     forgotten: frozenset[str] = frozenset()
     """Profiles with no answer in spite of `complete`."""
+    epoch: int = field(default=0, compare=False)
+    """With `complete`: a profile with a higher epoch did not exist when this was given."""
 
-    @classmethod
-    def from_given(cls, given: Mapping[str, bool | None], complete: bool) -> "Answers":
+    @staticmethod
+    def from_given(given: Mapping[str, bool | None], complete: bool, epoch: int = 0) -> "Answers":
         yes, no, forgotten = (
-            frozenset(name for name, answer in given.items() if answer is wanted)
+            tuple(name for name, answer in given.items() if answer is wanted)
             for wanted in (True, False, None)
         )
-        return cls(yes, complete=True, forgotten=forgotten) if complete else cls(yes, no)
+        if complete:
+            return _shared_answers(yes, (), True, forgotten, epoch)
+        return _shared_answers(yes, no, False, (), 0)
 
     @staticmethod
     def from_json(fields: Mapping[str, Any]) -> "Answers":
         yes, no, forgotten = (tuple(fields[name]) for name in ("yes", "no", "forgotten"))
-        return _shared_answers(yes, no, fields["complete"], forgotten)
+        return _shared_answers(yes, no, fields["complete"], forgotten, fields.get("epoch", 0))
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -36,19 +42,22 @@ class Answers:
             "no": sorted(self.no),
             "complete": self.complete,
             "forgotten": sorted(self.forgotten),
+            **({"epoch": self.epoch} if self.epoch else {}),
         }
 
     def over(self, other: "Answers") -> "Answers":
         """These answers, and the other's for the profiles that have none here."""
         names = {name for each in (self, other) for name in each.yes | each.no | each.forgotten}
         given = {name: (other if self.of(name) is None else self).of(name) for name in names}
-        return Answers.from_given(given, self.complete or other.complete)
+        return Answers.from_given(
+            given, self.complete or other.complete, max(self.epoch, other.epoch)
+        )
 
     def __bool__(self) -> bool:
         return self.complete or bool(self.yes or self.no)
 
     def of(self, profile: str, implied_negatives: bool = False) -> bool | None:
-        """The answer for a profile. `implied_negatives` reads a yes elsewhere as a no here."""
+        """What a profile learns. `implied_negatives` reads a yes elsewhere as a no here."""
         if profile in self.yes:
             return True
         if profile in self.forgotten:
@@ -57,10 +66,25 @@ class Answers:
             return False
         return None
 
+    def given(self, profile: Profile) -> bool | None:
+        """What was really answered for a profile: a list says nothing of a later profile."""
+        if self.complete and profile.epoch > self.epoch and profile.name not in self.yes:
+            return None
+        return self.of(profile.name)
+
+    def given_for(self, profiles: Iterable[Profile]) -> "Answers":
+        """With no answer for those of the profiles that came later."""
+        later = {profile.name for profile in profiles if self.given(profile) is None}
+        return replace(self, forgotten=self.forgotten | later) if self.complete else self
+
 
 @lru_cache(maxsize=4096)
 def _shared_answers(
-    yes: tuple[str, ...], no: tuple[str, ...], complete: bool, forgotten: tuple[str, ...]
+    yes: tuple[str, ...],
+    no: tuple[str, ...],
+    complete: bool,
+    forgotten: tuple[str, ...],
+    epoch: int,
 ) -> Answers:
     """Most examples have one of a few answers, so they share one object."""
-    return Answers(frozenset(yes), frozenset(no), complete, frozenset(forgotten))
+    return Answers(frozenset(yes), frozenset(no), complete, frozenset(forgotten), epoch)

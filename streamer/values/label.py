@@ -30,3 +30,7 @@ class Label:
     """The document was drawn at random, so the answer counts towards estimates of quality."""
     source: Source | None = None
     """Copied from the document's score, so that the learner can fetch just that record."""
+    machine: bool = False
+    """A program gave it. It teaches at a lower weight, and is never served as an answer."""
+    audit: str | None = None
+    """Copied from a review item that was drawn for an audit."""

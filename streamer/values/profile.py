@@ -129,6 +129,8 @@ class Profile:
     """`weighted`: added to the rules' log-odds, but for the terms that the controls forbid."""
     adjustments: WordEvidence = NO_EVIDENCE
     """Added to `evidence`: the few terms that windows have changed since the last rebuild."""
+    epoch: int = 0
+    """Orders its creation among the labels: those with a lower epoch were given before it."""
 
     @property
     def status(self) -> Status:

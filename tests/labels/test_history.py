@@ -84,3 +84,25 @@ def test_overruled_labels_are_bounded_and_standing_ones_are_all_kept():
     known = history(*standing, *flips)
     assert len(known.events) == 51 + SUPERSEDED_KEPT
     assert len(known.answers.yes) == 51
+
+
+def answers_by_text(known):
+    return {part.document.text: part.answers for part in known.by_text()}
+
+
+def test_an_answer_stays_with_the_text_that_it_was_given_for():
+    known = history(event(1, labels=("a",), by="x"), event(2, profile="b", match=True, by="y"))
+    assert answers_by_text(known) == {
+        "text of y": Answers(frozenset("b")),
+        "text of x": Answers(frozenset("a"), complete=True),
+    }
+    relabelled = known.add(event(3, labels=("c",)), None)
+    assert answers_by_text(relabelled) == {"text of y": Answers(frozenset("c"), complete=True)}
+
+
+def test_a_machine_never_overrules_a_person_whichever_came_later():
+    for at in (1, 3):
+        machine = event(at, labels=("a", "b"))._replace(machine=True)
+        known = history(event(2, profile="a", match=False), machine)
+        assert [known.answers.of(name) for name in "abc"] == [False, True, False]
+        assert known.of_people().answers == Answers(no=frozenset("a"))
