@@ -18,8 +18,8 @@ _SETTINGS = """\
 # Settings
 
 Flags override `STREAMER_*` variables, which override the TOML file given with `--config`. A
-variable joins section and name with two underscores. An unknown name in the file, or in a section,
-is refused.
+variable joins section and name with two underscores. An unknown name in the file is refused, and so
+is a variable that nearly names a setting, such as `STREAMER_HTTP_TOKEN`.
 
 ```toml
 brokers = "kafka-1:9092,kafka-2:9092"   # STREAMER_BROKERS, or --brokers

@@ -15,6 +15,7 @@ from streamer.settings.runtime import HaltSettings, LearnerSettings, ScorerSetti
 from streamer.settings.scoring import ScoringSettings
 from streamer.settings.section import Section
 from streamer.settings.teacher import TeacherSettings
+from streamer.values.addresses import is_loopback, is_remote_http, split_address
 from streamer.values.records import Topic
 
 Role = Literal["all", "scorer", "learner"]
@@ -55,6 +56,9 @@ class Settings(Section):
     """The `HOST:PORT` of the HTTP server."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     """The least severe messages written to standard error."""
+    allow_cleartext_secrets: bool = False
+    """Let a password or token go unencrypted to another machine: to brokers without `kafka.tls`,
+    or to an `http://` address."""
 
     topics: TopicSettings = TopicSettings()
     input: InputSettings = InputSettings()
@@ -76,6 +80,27 @@ class Settings(Section):
         names = [topic.name for topic in self.all_topics()]
         if twice := next((name for name in names if names.count(name) > 1), None):
             raise ValueError(f"each topic needs a name of its own, but {twice} is given twice")
+        return self
+
+    @model_validator(mode="after")
+    def _secrets_are_encrypted(self) -> Self:
+        """SCRAM proves a password without sending it, so it needs no TLS."""
+        kafka, input = self.kafka, self.input
+        hosts = [split_address(broker.strip())[0] for broker in (self.brokers or "").split(",")]
+        exposed = {
+            f"{kafka.sasl_mechanism} without kafka.tls": self.brokers
+            and kafka.sasl_mechanism in ("PLAIN", "OAUTHBEARER")
+            and not (kafka.tls or all(map(is_loopback, hosts))),
+            "an http:// kafka.oauth_token_url": is_remote_http(kafka.oauth_token_url or ""),
+            "an http:// input.registry_url": input.registry_username
+            and is_remote_http(input.registry_url or ""),
+        }
+        for cause, is_exposed in exposed.items():
+            if is_exposed and not self.allow_cleartext_secrets:
+                raise ValueError(
+                    f"{cause} would send a secret in clear to another machine. Use TLS, or set "
+                    "allow_cleartext_secrets = true"
+                )
         return self
 
     @property

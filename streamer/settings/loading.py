@@ -1,8 +1,10 @@
 """Flags override `STREAMER_*` variables, which override the file."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +12,11 @@ from pydantic import ValidationError
 
 from streamer.errors import BadSettings
 from streamer.settings.application import Settings
+from streamer.settings.section import Section
 
 _PREFIX = "STREAMER_"
+_SERVICE_LINK = re.compile(r"(\w+_)?(service_host|service_port(_\w+)?|port(_\d+_\w+)?)")
+"""What Kubernetes sets for a service whose name starts with `streamer`."""
 
 
 def load_settings(config: Path | None = None, **flags: Any) -> Settings:
@@ -32,10 +37,10 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
 
 
 def _describe(error: Mapping[str, Any]) -> str:
-    place = ".".join(map(str, error["loc"])) or "topics"
+    place = ".".join(map(str, error["loc"]))
     if error["type"] == "extra_forbidden":
         return f"{place}: there is no such setting"
-    return f"{place}: {error['msg'].removeprefix('Value error, ')}"
+    return ": ".join(filter(None, (place, error["msg"].removeprefix("Value error, "))))
 
 
 def _read_file(config: Path | None) -> dict[str, Any]:
@@ -48,20 +53,51 @@ def _read_file(config: Path | None) -> dict[str, Any]:
 
 
 def _read_environment() -> dict[str, Any]:
-    if not any(name.upper().startswith(_PREFIX) for name in os.environ):
+    given = {
+        key: value
+        for name, value in os.environ.items()
+        if value and name.upper().startswith(_PREFIX) and (key := _setting_of(name))
+    }
+    if not given:
         return {}
     # Imported here, since it would slow every command. Its TOML source is not used: it ignores a
     # missing file and fails on a byte-order mark.
     from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
 
     variables = type("Variables", (Settings, BaseSettings), {"__module__": __name__})
-    source = EnvSettingsSource(
-        variables, env_prefix=_PREFIX, env_nested_delimiter="__", env_ignore_empty=True
-    )
+    source = EnvSettingsSource(variables, case_sensitive=True, env_nested_delimiter="__")
+    source.env_vars = given
     try:
         return source()
     except SettingsError as error:
         raise BadSettings("bad_setting", f"Bad STREAMER_* variable: {error}") from None
+
+
+def _setting_of(variable: str) -> str | None:
+    """Its name in lower case, but for the key of a table such as `oauth_extensions`.
+
+    A variable that resembles no setting belongs to someone else, and gives None.
+    """
+    parts = variable[len(_PREFIX) :].split("__", 2)
+    name = "__".join(parts[:2]).lower()
+    if parts[0].lower() in Settings.model_fields:
+        return "__".join([name, *parts[2:]])
+    if _SERVICE_LINK.fullmatch(name):
+        return None
+    known = list(Settings.model_fields)
+    for section, field in Settings.model_fields.items():
+        if isinstance(field.default, Section):
+            known += [f"{section}__{each}" for each in type(field.default).model_fields]
+    in_section = [each for each in known if each.startswith(f"{name.split('_')[0]}__")]
+    meant = (
+        [each for each in known if each.endswith(f"__{name}")]
+        or get_close_matches(name, in_section, 1, cutoff=0)
+        or get_close_matches(name, known, 1, cutoff=0.8)
+    )
+    if meant:
+        detail = f"{variable} is not a setting. Did you mean {_PREFIX}{meant[0].upper()}?"
+        raise BadSettings("bad_setting", detail)
+    return None
 
 
 def _merge(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:

@@ -69,7 +69,7 @@ class EditGlossary(BaseCommand):
 
     command: Literal["edit_glossary"] = "edit_glossary"
     action: Literal["set", "approve", "block", "remove"]
-    shorts: list[str] = Field(min_length=1)
+    shorts: list[str] = Field(min_length=1, max_length=100_000, fail_fast=True)
     long: str | None = None
     """The expansion, for `set`."""
     overwrite: bool = True

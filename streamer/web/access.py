@@ -1,20 +1,19 @@
 """Who may call: the holder of a token or, where there is none, this machine alone."""
 
-import ipaddress
-import re
-
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from streamer.errors import BadInput, Unavailable
+from streamer.values.addresses import is_loopback, split_address
 from streamer.web.errors import error_response
 from streamer.web.roles import Caller
 from streamer.web.routes.console import console_page
 from streamer.web.tokens import Tokens
 
 _PROBES = ("/healthz", "/readyz", "/metrics")
-_HOST = re.compile(r"(?:\[(?P<v6>[^\]]+)\]|(?P<name>[^:\[\]]+))(?::(?P<port>[0-9]{1,5}))?")
+_PROXY_HEADERS = ("forwarded", "via", "x-forwarded-", "x-original-", "x-envoy-", "cf-")
+_CLIENT_HEADERS = ("-real-ip", "-client-ip")
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
@@ -26,22 +25,6 @@ _SECURITY_HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-
-
-def split_address(address: str) -> tuple[str, int | None]:
-    """The host and port of `HOST[:PORT]`. The host is empty if the address is malformed."""
-    parts = _HOST.fullmatch(address)
-    if parts is None:
-        return "", None
-    return parts["v6"] or parts["name"], int(parts["port"]) if parts["port"] else None
-
-
-def is_loopback(host: str) -> bool:
-    """Names are not resolved, since their owner could point them at 127.0.0.1 (DNS rebinding)."""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 class AccessControl:
@@ -68,6 +51,9 @@ class AccessControl:
             return None
         if not self._tokens.required:
             scope["streamer.caller"] = Caller()
+            if _is_proxied(headers, scope["http_version"]):
+                detail = "This request came through a proxy, so it needs a token: set http.token."
+                return error_response(403, "proxied", detail)
             return _refuse_foreign_requests(path, headers)
         if path.startswith("/console/"):
             return None
@@ -91,6 +77,13 @@ class AccessControl:
             )
         refusal.headers["WWW-Authenticate"] = "Bearer"
         return refusal
+
+
+def _is_proxied(headers: Headers, http_version: str) -> bool:
+    """A plain `proxy_pass` of nginx adds no header, but speaks HTTP/1.0 and still says `close`."""
+    if http_version == "1.0" and headers.get("connection", "").lower() == "close":
+        return True
+    return any(n.startswith(_PROXY_HEADERS) or n.endswith(_CLIENT_HEADERS) for n in headers)
 
 
 def _refuse_foreign_requests(path: str, headers: Headers) -> Response | None:

@@ -2,9 +2,12 @@
 
 import asyncio
 import io
-from collections.abc import Callable
-from typing import TypeVar
+import re
+from collections.abc import Callable, Collection
+from itertools import islice
+from typing import Any, TypeVar
 
+from pydantic_core import from_json
 from starlette.requests import ClientDisconnect, Request
 
 from streamer.errors import BadInput
@@ -12,6 +15,10 @@ from streamer.errors import BadInput
 T = TypeVar("T")
 
 NDJSON = "application/x-ndjson"
+MAX_LINES = 250_000
+MAX_VALUES = 2_000_000
+"""Parsed, a value takes up to 30 times its bytes, so a limit in bytes does not bound memory."""
+_STRING_OR_SEPARATOR = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?|([,\[{])')
 
 
 def is_ndjson(request: Request) -> bool:
@@ -38,10 +45,36 @@ async def read_body(request: Request, limit: int, seconds: float) -> bytes:
     return body.getvalue()
 
 
+def parse_object(body: bytes, reason: str, max_values: int = MAX_VALUES) -> dict[str, Any]:
+    """A JSON object, whose values are counted before any is built."""
+    if sum(map(body.count, b",[{")) > max_values:
+        # Each value has one separator before it, and at most two strings: its key and itself.
+        tokens = islice(_STRING_OR_SEPARATOR.finditer(body), 3 * max_values + 1)
+        separators = (token for token in tokens if token[1])
+        if next(islice(separators, max_values, None), None):
+            raise BadInput("too_large", f"This request may hold at most {max_values:,} values.")
+    try:
+        fields = from_json(body)
+    except ValueError as error:
+        raise BadInput(reason, f"The body is not JSON: {error}.") from None
+    if not isinstance(fields, dict):
+        raise BadInput(reason, "The body must be a JSON object.")
+    return fields
+
+
+def refuse_unknown(fields: dict[str, Any], known: Collection[str], reason: str) -> None:
+    """A misspelt `dry_run` or condition would otherwise make a request do more than was meant."""
+    if (name := next((name for name in fields if name not in known), None)) is not None:
+        detail = f"There is no field {name[:100]!r}, only {', '.join(known)}."
+        raise BadInput(reason, detail)
+
+
 def submit_lines(body: bytes, parse: Callable[[bytes], T], send: Callable[[list[T]], None]) -> int:
     """Send every line that is not blank and count them, or send none and name the first bad one."""
     parsed: dict[int, T] = {}
     for number, line in enumerate(io.BytesIO(body), 1):
+        if number > MAX_LINES:
+            raise BadInput("too_large", f"This request may hold at most {MAX_LINES:,} lines.")
         if line.strip():
             try:
                 parsed[number] = parse(line.rstrip(b"\r\n"))

@@ -1,19 +1,23 @@
 """The HTTP server, in a thread of the daemon."""
 
+import asyncio
 import socket
 import threading
 
+import h11
 import uvicorn
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from streamer.errors import BadSettings
 from streamer.runtime.daemon import Daemon
 from streamer.settings import Settings
-from streamer.web.access import is_loopback, split_address
+from streamer.values.addresses import is_loopback, split_address
 from streamer.web.app import create_app
 from streamer.web.recent_scores import RecentScores
 from streamer.web.tokens import Tokens
 
 _GRACE_SECONDS = 3
+_HEADER_SECONDS = 10
 _KEEP_ALIVE_SECONDS = 620
 """Above the idle time-outs of load balancers (60 s on AWS, 600 s on Google Cloud). If the server
 closed first, a request sent at that moment would fail with 502."""
@@ -41,6 +45,31 @@ def _address(settings: Settings) -> tuple[str, int]:
     return host, port
 
 
+class _Connection(H11Protocol):
+    """uvicorn's only time-out is for a silent connection after a reply, and any byte ends it.
+
+    This one runs while headers are awaited, or the rest of a body that was refused.
+    """
+
+    seconds: float
+    _timer: asyncio.TimerHandle | None = None
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._watch()
+
+    def data_received(self, data: bytes) -> None:
+        super().data_received(data)
+        self._watch()
+
+    def _watch(self) -> None:
+        if self.conn.their_state is h11.IDLE or self.conn.our_state is h11.DONE:
+            self._timer = self._timer or self.loop.call_later(self.seconds, self.transport.abort)
+        elif self._timer:
+            self._timer.cancel()
+            self._timer = None
+
+
 class Server:
     """Serves one daemon's API and console. `url` is known once it has started."""
 
@@ -50,9 +79,11 @@ class Server:
         settings = self._settings = daemon.settings
         check_listen(settings)
         self._recent = RecentScores(daemon.log, settings.topics.scores, settings.http)
+        seconds = min(_HEADER_SECONDS, settings.http.request_seconds)
         config = uvicorn.Config(
             create_app(daemon, self._recent, Tokens(settings)),
             loop="asyncio",
+            http=type("Connection", (_Connection,), {"seconds": seconds}),
             ws="none",
             lifespan="off",
             log_config=None,

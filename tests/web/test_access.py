@@ -1,4 +1,5 @@
 import socket
+import time
 
 import pytest
 
@@ -63,6 +64,10 @@ def test_a_port_in_use_is_named(trained, monkeypatch):
         ({"origin": "null"}, "foreign_origin"),
         ({"origin": "http://127.0.0.1:1"}, "foreign_origin"),
         ({"sec-fetch-site": "cross-site"}, "foreign_origin"),
+        ({"x-forwarded-for": "192.0.2.1"}, "proxied"),
+        ({"forwarded": "for=192.0.2.1"}, "proxied"),
+        ({"x-real-ip": "192.0.2.1"}, "proxied"),
+        ({"via": "1.1 proxy"}, "proxied"),
     ],
 )
 def test_a_foreign_page_cannot_use_the_loopback_api(trained, headers, reason):
@@ -102,3 +107,36 @@ def test_pages_may_load_nothing_from_another_host(trained):
     sources = {source for directive in policy.split(";") for source in directive.split()[1:]}
     assert "default-src 'none'" in policy
     assert sources == {"'none'", "'self'", "'script'"}
+
+
+def connect(app):
+    return socket.create_connection(("127.0.0.1", app.http.base_url.port), timeout=30)
+
+
+@pytest.mark.parametrize(("header", "status"), [(b"Connection: close\r\n", b"403"), (b"", b"200")])
+def test_a_request_as_nginx_passes_it_on_by_default_is_refused(trained, header, status):
+    with connect(trained) as stream:
+        stream.sendall(b"GET /v1/me HTTP/1.0\r\nHost: 127.0.0.1:8400\r\n%b\r\n" % header)
+        assert stream.recv(100).split()[1] == status
+
+
+def test_a_request_that_never_ends_is_closed_and_an_idle_connection_is_kept(serve):
+    app = serve(http={"request_seconds": 0.3})
+    whole = b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n"
+    refused = b"POST /nowhere HTTP/1.1\r\nHost: localhost\r\nContent-Length: 999999\r\n\r\n"
+
+    def drip(start):
+        with connect(app) as stream:
+            stream.sendall(start)
+            for _ in range(600):
+                time.sleep(0.05)
+                stream.sendall(b"x")
+
+    with connect(app) as idle, connect(app) as silent:
+        idle.sendall(whole)
+        for start in (b"GET / HTTP/1.1\r\nSlow: ", whole + b"GET /", refused):
+            with pytest.raises(ConnectionError):
+                drip(start)
+        assert silent.recv(1) == b""
+        idle.sendall(whole.replace(b"localhost", b"localhost\r\nConnection: close"))
+        assert idle.makefile("rb").read().count(b"200 OK") == 2

@@ -153,3 +153,32 @@ def test_a_wrong_file_refuses_the_start_and_is_not_quoted(tmp_path, content, cau
     with pytest.raises(BadSettings, match=cause) as error:
         Tokens(Settings(http={"tokens_file": tmp_path / "tokens.toml"}))
     assert "secret" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "fields", "status", "said"),
+    [
+        ("read", {"texts": [0] * 30_000, "command": "learn_glossary"}, 403, "role admin"),
+        ("read", {"command": "look_up", "ids": [0] * 30_000}, 413, "20,000 values"),
+        ("read", {"command": "look_up", "ids": [',[{\\"' * 30_000]}, 200, "answers"),
+        ("admin", {"command": "learn_glossary", "texts": [0] * 30_000}, 422, "texts.0"),
+        ("admin", {"command": "retract", "by": "ana", "dryrun": True}, 422, "no field 'dryrun'"),
+    ],
+)
+def test_a_command_is_refused_at_its_first_fault(post, name, fields, status, said):
+    response = post(name, "commands", **fields)
+    assert (response.status_code, said in response.text) == (status, True)
+    assert "texts.1" not in response.text
+
+
+def test_every_list_of_a_command_is_bounded():
+    def lists(schema):
+        if isinstance(schema, dict):
+            yield from [schema] if schema.get("type") == "list" else []
+            schema = list(schema.values())
+        for part in schema if isinstance(schema, list) else ():
+            yield from lists(part)
+
+    for kind in COMMAND_TYPES:
+        for found in lists(kind.__pydantic_core_schema__):
+            assert found.keys() >= {"max_length", "fail_fast"}, kind

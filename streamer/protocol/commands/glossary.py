@@ -14,10 +14,10 @@ class LearnGlossary(BaseCommand):
     """
 
     command: Literal["learn_glossary"] = "learn_glossary"
-    texts: list[str]
-    reference: list[str] | None = None
-    acronyms: list[str] | None = None
-    codes: list[str] | None = None
+    texts: list[str] = Field(max_length=1_000_000, fail_fast=True)
+    reference: list[str] | None = Field(default=None, max_length=1_000_000, fail_fast=True)
+    acronyms: list[str] | None = Field(default=None, max_length=1_000_000, fail_fast=True)
+    codes: list[str] | None = Field(default=None, max_length=1_000_000, fail_fast=True)
 
 
 class ImportGlossary(BaseCommand):

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from streamer.values.edits import BaseCommand
 
 
@@ -11,7 +13,7 @@ class SetGroup(BaseCommand):
 
     command: Literal["set_group"] = "set_group"
     name: str
-    profiles: list[str] | None = None
+    profiles: list[str] | None = Field(default=None, max_length=100_000, fail_fast=True)
     all: bool = False
     """Take every profile, later ones too, in place of `profiles`."""
     precision: float | None = None

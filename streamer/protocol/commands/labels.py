@@ -15,7 +15,7 @@ class LookUp(BaseCommand):
 
     role = "read"
     command: Literal["look_up"] = "look_up"
-    ids: list[str] = Field(max_length=5000)
+    ids: list[str] = Field(max_length=5000, fail_fast=True)
 
 
 class LabelSelection(BaseCommand):
@@ -49,7 +49,7 @@ class ListLabels(LabelSelection):
 
     role = "read"
     command: Literal["list_labels"] = "list_labels"
-    ids: list[str] | None = Field(default=None, max_length=5000)
+    ids: list[str] | None = Field(default=None, max_length=5000, fail_fast=True)
     """Only these documents, all in one page."""
     search: str = Field(default="", max_length=1000)
     """Words that the id, title or text must all hold."""

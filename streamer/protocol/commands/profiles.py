@@ -15,7 +15,7 @@ class CreateProfile(BaseCommand):
 
     command: Literal["create_profile"] = "create_profile"
     profile: str
-    keywords: list[str] = Field(default_factory=list)
+    keywords: list[str] = Field(default_factory=list, max_length=10_000, fail_fast=True)
     description: str = ""
     by: str | None = None
     """Who starts it."""

@@ -25,7 +25,7 @@ class MergeProfiles(BaseCommand):
     """
 
     command: Literal["merge_profiles"] = "merge_profiles"
-    profiles: list[str] = Field(min_length=1, max_length=1000)
+    profiles: list[str] = Field(min_length=1, max_length=1000, fail_fast=True)
     into: str
     """A new name, or a profile that is then merged too."""
     dry_run: bool = False

@@ -14,6 +14,6 @@ class AddUnlabelled(BaseCommand):
     """
 
     command: Literal["add_unlabelled"] = "add_unlabelled"
-    documents: list[dict[str, Any]] = Field(max_length=50_000)
+    documents: list[dict[str, Any]] = Field(max_length=50_000, fail_fast=True)
     more: bool = False
     """Another such command follows, so do not teach yet."""

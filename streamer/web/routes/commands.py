@@ -1,5 +1,6 @@
 """Commands for the learner."""
 
+import re
 from typing import Any
 
 from anyio import CapacityLimiter, to_thread
@@ -7,15 +8,18 @@ from fastapi import APIRouter, Request, Response
 from pydantic import ValidationError
 
 from streamer.formats.cleaning.steps import clean_text
-from streamer.protocol.commands import COMMAND, LearnGlossary
+from streamer.protocol.commands import COMMAND, COMMAND_TYPES, Command, LearnGlossary
 from streamer.runtime.daemon import Daemon
 from streamer.settings.input import InputSettings
-from streamer.web.bodies import read_body
+from streamer.web.bodies import MAX_VALUES, parse_object, read_body, refuse_unknown
 from streamer.web.errors import invalid, json_response
 from streamer.web.openapi import request_body
-from streamer.web.roles import caller_of
+from streamer.web.roles import Caller, caller_of
 
 _CONCURRENT_COMMANDS = 32
+_MAX_VALUES_BELOW_ADMIN = 20_000
+_NAME = re.compile(rb'"command"\s*:\s*"(\w{1,64})"')
+_TYPES = {kind.model_fields["command"].default: kind for kind in COMMAND_TYPES}
 
 
 def routes(daemon: Daemon) -> APIRouter:
@@ -27,16 +31,13 @@ def routes(daemon: Daemon) -> APIRouter:
     @router.post("/commands", openapi_extra=request_body("Command"), response_model=dict[str, Any])
     async def run_command(request: Request) -> Response:
         """Have the learner carry out a command. Each command's schema names its reply's fields."""
-        limit = settings.learner.max_command_bytes
+        caller, limit = caller_of(request), settings.learner.max_command_bytes
+        if caller.role != "admin":
+            limit = min(limit, settings.http.max_request_bytes)
         body = await read_body(request, limit, settings.http.request_seconds)
 
         def ask() -> Response:
-            try:
-                command = COMMAND.validate_json(body)
-            except ValidationError as error:
-                raise invalid("bad_command", error.errors()) from None
-            caller = caller_of(request)
-            caller.check_command(command)
+            command = _parse(body, caller)
             if isinstance(command, LearnGlossary):
                 command = _with_clean_texts(command, settings.input)
             return json_response(daemon.client.ask(command, author=caller.name))
@@ -44,6 +45,22 @@ def routes(daemon: Daemon) -> APIRouter:
         return await to_thread.run_sync(ask, limiter=limiter)
 
     return router
+
+
+def _parse(body: bytes, caller: Caller) -> Command:
+    """The role is checked before the body is parsed, by the first name in it, and again after."""
+    if (name := _NAME.search(body)) and (kind := _TYPES.get(name[1].decode())):
+        caller.require(kind.role, "This command")
+    max_values = MAX_VALUES if caller.role == "admin" else _MAX_VALUES_BELOW_ADMIN
+    fields = parse_object(body, "bad_command", max_values)
+    try:
+        command = COMMAND.validate_python(fields)
+    except ValidationError as error:
+        raise invalid("bad_command", error.errors()) from None
+    # Any command may name its author. Where it has no use for that, nothing is lost.
+    refuse_unknown(fields, dict.fromkeys([*type(command).model_fields, "by"]), "bad_command")
+    caller.check_command(command)
+    return command
 
 
 def _with_clean_texts(command: LearnGlossary, settings: InputSettings) -> LearnGlossary:

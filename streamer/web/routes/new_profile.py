@@ -5,12 +5,12 @@ from typing import Any
 import orjson
 from anyio import to_thread
 from fastapi import APIRouter, Request, Response
-from pydantic import ConfigDict, ValidationError
+from pydantic import ConfigDict, Field, ValidationError
 
 from streamer.protocol.commands import CreateProfile
 from streamer.protocol.new_profile import create_profile
 from streamer.runtime.daemon import Daemon
-from streamer.web.bodies import read_body
+from streamer.web.bodies import parse_object, read_body, refuse_unknown
 from streamer.web.errors import invalid, json_response
 from streamer.web.roles import caller_of
 from streamer.web.routes.documents import BodyParser
@@ -21,9 +21,9 @@ class NewProfile(Schema):
     model_config = ConfigDict(extra="forbid")
 
     profile: str
-    keywords: tuple[str, ...] = ()
+    keywords: tuple[str, ...] = Field(default=(), max_length=10_000, fail_fast=True)
     description: str = ""
-    like: tuple[dict[str, Any], ...] = ()
+    like: tuple[dict[str, Any], ...] = Field(default=(), max_length=50_000, fail_fast=True)
     """Documents that belong to it. Each becomes a label that says yes."""
     by: str | None = None
     """The author of those labels."""
@@ -45,8 +45,10 @@ def routes(daemon: Daemon) -> APIRouter:
     takes = {"requestBody": {"required": True, "content": content}}
 
     def start(body: bytes, author: str | None) -> Response:
+        given = parse_object(body, "bad_parameter")
+        refuse_unknown(given, NewProfile.model_fields, "bad_parameter")
         try:
-            wanted = NewProfile.model_validate_json(body)
+            wanted = NewProfile.model_validate(given)
         except ValidationError as error:
             raise invalid("bad_parameter", error.errors()) from None
         like = [parser.document(orjson.dumps(fields)) for fields in wanted.like]
