@@ -1,11 +1,15 @@
 """Which of a profile's word evidence counts, given what people have decided."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 from streamer.text.terms import alternatives, bans_term, make_term, split_term
+from streamer.text.words import join_words
 from streamer.values.evidence import NO_EVIDENCE, WordEvidence
 from streamer.values.profile import Controls, Profile
+
+DECISIVE_PIN = 8.0
+"""Where a pinned rule with a weight of this size fires, word evidence against it does not count."""
 
 
 def forbidden_terms(controls: Controls) -> Callable[[str], bool]:
@@ -23,6 +27,12 @@ def evidence_in_force(profile: Profile) -> tuple[WordEvidence, WordEvidence]:
     if not (bans := _bans(profile.controls)):
         return profile.evidence, profile.adjustments
     return _without(profile.evidence, bans), profile.adjustments.without(_covered_by(bans))
+
+
+def format_term(term: str, evidence: Iterable[WordEvidence]) -> str:
+    """Its real words where they are known, and else its stems."""
+    known = (part.words[term] for part in evidence if term in part.words)
+    return next(known, None) or join_words(term.split(" "))
 
 
 def _bans(controls: Controls) -> frozenset[str]:

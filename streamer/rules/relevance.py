@@ -1,4 +1,6 @@
-"""How the rules that fire become a score. Both functions take numbers or arrays of them."""
+"""How the rules that fire become a score. Arrays serve in place of numbers."""
+
+import math
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,6 +11,12 @@ from streamer.values.profile import Scheme
 def logistic(log_odds: ArrayLike) -> NDArray[np.float64]:
     """The score under `weighted`. The hyperbolic form cannot overflow."""
     return np.asarray(0.5 + 0.5 * np.tanh(0.5 * np.asarray(log_odds, np.float64)))
+
+
+def log_odds(share: float) -> float:
+    """The inverse of `logistic` for one number, finite even at 0 and 1."""
+    share = min(max(share, 1e-5), 1 - 1e-5)
+    return math.log(share / (1 - share))
 
 
 def relevance(

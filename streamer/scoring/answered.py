@@ -137,7 +137,8 @@ def explain_overrides(entries: list[dict[str, Any]], overrides: Sequence[Overrid
         else:
             entry = next(each for each in entries if each["profile"] == profile.name)
             steps = entry["arithmetic"].rpartition(" = ")[0]
-            rules = f"The rules alone give {steps} = {rules_score:g}"
+            rules = f"The {'rules and words' if 'evidence' in entry else 'rules alone'} give"
+            rules += f" {steps} = {rules_score:g}"
         entry |= {
             "score": float(match),
             "match": match,

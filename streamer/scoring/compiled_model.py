@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from streamer.abbreviations.expander import Expander
 from streamer.rules.relevance import logistic, relevance
 from streamer.scoring.answered import Override
-from streamer.scoring.compiled_profile import UNIT, CompiledProfile, in_units
+from streamer.scoring.compiled_profile import UNIT, CompiledProfile
 from streamer.scoring.kernel import Expanded, Firing, Listed, Listing, Placed, PythonKernel, Results
 from streamer.scoring.native.kernel import NativeKernel
 from streamer.scoring.native.library import library
@@ -62,7 +62,9 @@ class CompiledModel:
         ]
         self.names = [profile.name for profile in profiles]
         self._thresholds = np.array([profile.threshold for profile in profiles], float)
-        self._biases = np.array([in_units(p.bias) + _SATURATED for p in profiles], np.intp)
+        self._biases = np.array([each.bias + _SATURATED for each in self.profiles], np.intp)
+        self._has_evidence = any(each.has_evidence for each in self.profiles)
+        self._capped = [n for n, each in enumerate(self.profiles) if each.bias_alone < each.bias]
         self._hybrid = {
             scheme: np.flatnonzero([p.method == "hybrid" and p.scheme == scheme for p in profiles])
             for scheme in {profile.scheme for profile in profiles if profile.method == "hybrid"}
@@ -70,9 +72,17 @@ class CompiledModel:
         sizes = (len(profile.rules) // 8 + 1 for profile in profiles)
         self._first_bytes = list(accumulate(sizes, initial=0))
         self.listed = tuple(
-            Listed(each.name_json, each.match_head, first_byte, each.rule_json)
+            Listed(each.name_json, each.match_head, first_byte, each.rule_json, each.has_evidence)
             for each, first_byte in zip(self.profiles, self._first_bytes, strict=False)
         )
+        decisive = [
+            (column, first_byte + n // 8, 1 << n % 8, 1 if each.weights[n] > 0 else -1)
+            for column, (each, first_byte) in enumerate(
+                zip(self.profiles, self._first_bytes, strict=False)
+            )
+            for n in (each.decisive if each.has_evidence else ())
+        ]
+        self._decisive = np.array(decisive, np.intp).T
 
         # After an upgrade or a change of language, profiles differ in how they read text.
         groups: dict[Analyser, list[Placed]] = defaultdict(list)
@@ -80,7 +90,9 @@ class CompiledModel:
             groups[compiled.analyser].append(Placed(compiled, column, self._first_bytes[column]))
         native, earlier = library(), previous._kernels if previous else {}
         self._kernels: dict[Analyser, NativeKernel | PythonKernel] = {
-            analyser: NativeKernel(native, analyser, expander, group, earlier.get(analyser))
+            analyser: NativeKernel(
+                native, analyser, expander, group, len(profiles), earlier.get(analyser)
+            )
             if native
             else PythonKernel(analyser, expander, group)
             for analyser, group in (groups or {ENGLISH: []}).items()
@@ -93,13 +105,15 @@ class CompiledModel:
             np.zeros(shape),
             np.zeros(shape if self._hybrid else (0, 0)),
             np.zeros((len(documents), self._first_bytes[-1]), np.uint8),
+            np.zeros(shape if self._has_evidence else (0, 0)),
+            {},
         )
         first, *others = self._kernels.values()
         expanded = first.run(documents, firing, spell)
         for kernel in others:
-            kernel.run(documents, firing, False)
+            kernel.run(documents, firing, spell)
 
-        scores = _SCORES.take(firing.totals.astype(np.intp) + self._biases, mode="clip")
+        scores = _SCORES.take(self._log_odds(firing), mode="clip")
         matched = scores >= self._thresholds
         strengths = scores.copy() if self._hybrid else scores
         for scheme, at in self._hybrid.items():
@@ -109,6 +123,20 @@ class CompiledModel:
             matched[:, at] = best > thresholds
         return ScoreDetails(scores.T, matched.T, strengths.T, firing, expanded)
 
+    def _log_odds(self, firing: Firing) -> Integers:
+        """In units, as places in `_SCORES`. Evidence that a pinned rule overrules becomes 0."""
+        totals, evidence = firing.totals, firing.evidence
+        if self._decisive.size:
+            columns, places, bits, signs = self._decisive
+            rows, pins = (firing.fired[:, places] & bits).nonzero()
+            against = evidence[rows, columns[pins]] * signs[pins] < 0
+            evidence[rows[against], columns[pins[against]]] = 0
+        sums = (totals + evidence if self._has_evidence else totals).astype(np.intp)
+        for column in self._capped:
+            compiled = self.profiles[column]
+            sums[sums[:, column] == 0, column] = compiled.bias_alone - compiled.bias
+        return sums + self._biases
+
     def list_scores(self, details: ScoreDetails, floor: float) -> list[Listing]:
-        results = Results(details.scores.T, details.matched.T, details.firing.fired)
+        results = Results(details.scores.T, details.matched.T, details.firing)
         return next(iter(self._kernels.values())).list_scores(self.listed, results, floor)

@@ -1,21 +1,27 @@
 """One profile, in the form that kernels and messages need."""
 
+import math
 from functools import lru_cache
 
 import orjson
 
+from streamer.rules.evidence import DECISIVE_PIN, evidence_in_force, format_term
+from streamer.rules.relevance import log_odds
 from streamer.rules.syntax import format_rule
 from streamer.scoring.json_text import to_json
 from streamer.text.analyser import Analyser, analyser_of
 from streamer.text.terms import split_term
+from streamer.values.evidence import WordEvidence
 from streamer.values.profile import MAX_WEIGHT, Condition, Profile, Rule
 
 UNIT = 1000
 """Log-odds are counted in thousandths: their sum is then exact, in any order."""
+_BELOW_THRESHOLD = 0.5
+"""In log-odds: how far under its threshold a profile stays on a text with no evidence."""
 
 
-def in_units(log_odds: float) -> int:
-    return round(min(max(log_odds, -MAX_WEIGHT), MAX_WEIGHT) * UNIT)
+def in_units(weight: float) -> int:
+    return round(min(max(weight, -MAX_WEIGHT), MAX_WEIGHT) * UNIT)
 
 
 class CompiledProfile:
@@ -45,6 +51,33 @@ class CompiledProfile:
             self.name_json,
             profile.version,
         )
+
+        self.evidence = evidence_in_force(profile)
+        self.has_evidence = any(self.evidence)
+        self.word_json = _WordJson(self.evidence)
+        self.bias = self.bias_alone = in_units(profile.bias)
+        """`bias_alone` is the log-odds of a text for which rules and words give nothing."""
+        at_threshold = log_odds(profile.threshold)
+        if profile.evidence or profile.controls.rules_only:
+            self.bias_alone = min(self.bias, in_units(at_threshold - _BELOW_THRESHOLD))
+        # A score is rounded before it is compared with the threshold.
+        lowest_match = in_units(log_odds(profile.threshold - 1e-4)) - 1
+        self.match_units = lowest_match - self.bias if self.has_evidence else math.inf
+        """The least sum of rules and words that may match."""
+        pinned = {rule.id for rule in profile.controls.pinned if abs(rule.weight) >= DECISIVE_PIN}
+        self.decisive = [n for n, r in enumerate(self.rules) if pinned and r.id in pinned]
+        """The numbers of the rules that overrule word evidence against them."""
+
+
+class _WordJson(dict[str, bytes]):
+    """How a score message names a term of the word evidence, up to its weight."""
+
+    def __init__(self, evidence: tuple[WordEvidence, ...]) -> None:
+        self._evidence = evidence
+
+    def __missing__(self, term: str) -> bytes:
+        self[term] = b'{"text":%b,"weight":' % to_json(format_term(term, self._evidence))
+        return self[term]
 
 
 @lru_cache(maxsize=1 << 15)

@@ -1,23 +1,30 @@
-"""Why a document got its scores: the rules that fire, their words, and the arithmetic."""
+"""Why a document got its scores: the rules that fire, the word evidence, and the arithmetic."""
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 import orjson
 
 from streamer.abbreviations.expander import Expansion
+from streamer.rules.evidence import format_term
 from streamer.scoring.compiled_model import CompiledModel, ScoreDetails
-from streamer.scoring.compiled_profile import UNIT, in_units
+from streamer.scoring.compiled_profile import UNIT, CompiledProfile, in_units
+from streamer.scoring.evidence import count_terms, weigh
 from streamer.scoring.kernel import fired_rules
 from streamer.text.analyser import Analyser, TermLocator
 from streamer.values.document import Document
-from streamer.values.profile import Profile, Rule
+from streamer.values.profile import Profile
 
 MAX_SPANS = 50
 """For each term: a long document would otherwise be repeated for every rule."""
+WORDS_EXPLAINED = 10
+"""The terms of the word evidence that are listed, for or against. The others are one sum."""
+
+_PART_NAMES = {"evidence": "words", "meaning": "meaning"}
 
 _Expanded = tuple[Document, Sequence[Expansion]]
 _Span = tuple[str, int, int]
@@ -33,22 +40,39 @@ def explain_profiles(
         index: [(compiled.rules[n], listed.rules[n]) for n in fired_rules(listed, bits)]
         for index, (compiled, listed) in enumerate(zip(model.profiles, model.listed, strict=True))
     }
+    counts = cache(lambda analyser: count_terms(analyser, document, expanded[0]))
+    weighed = {
+        index: _strongest(*weigh(compiled, counts(compiled.analyser)))
+        for index, compiled in enumerate(model.profiles)
+        if compiled.has_evidence
+    }
     tested: dict[Analyser, set[str]] = defaultdict(set)
     for index, rules_fired in fired.items():
         terms = (c.term for rule, _ in rules_fired for c in rule.conditions if c.present)
         tested[model.profiles[index].analyser].update(terms)
+    for index, (_, parts) in weighed.items():
+        tested[model.profiles[index].analyser].update(parts)
     located = {each: _find_terms(each, terms, document, expanded) for each, terms in tested.items()}
 
     entries = []
     for index in order:
-        profile, spans = model.profiles[index].profile, located[model.profiles[index].analyser]
+        compiled = model.profiles[index]
+        profile, spans = compiled.profile, located[compiled.analyser]
         score = float(details.scores[index, 0])
-        rules = [orjson.loads(each) | {"spans": _spans(rule, spans)} for rule, each in fired[index]]
+        rules = [
+            orjson.loads(each)
+            | {"spans": _spans((c.term for c in rule.conditions if c.present), spans)}
+            for rule, each in fired[index]
+        ]
         weights = [rule["weight"] for rule in rules]
+        others = {}
+        if index in weighed:
+            counted = int(details.firing.evidence[0, index])
+            others["evidence"] = _evidence(compiled, counted, *weighed[index], spans)
         if profile.method == "hybrid":
             arithmetic = _hybrid(profile, weights, float(details.firing.vectors[0, index]))
         else:
-            arithmetic = _weighted(profile, weights)
+            arithmetic = _weighted(compiled, weights, others)
         entries.append(
             {
                 "profile": profile.name,
@@ -60,22 +84,55 @@ def explain_profiles(
                 **arithmetic,
                 "arithmetic": f"{arithmetic['arithmetic']} = {score:g}",
                 "rules": rules,
+                **others,
             }
         )
     return entries
 
 
-def _spans(rule: Rule, of_terms: dict[str, set[_Span]]) -> list[dict[str, Any]]:
-    spans = {span for c in rule.conditions if c.present for span in of_terms[c.term]}
+def _spans(terms: Iterable[str], of_terms: dict[str, set[_Span]]) -> list[dict[str, Any]]:
+    spans = {span for term in terms for span in of_terms[term]}
     return [{"field": field, "start": start, "end": end} for field, start, end in sorted(spans)]
 
 
-def _weighted(profile: Profile, weights: list[float]) -> dict[str, Any]:
-    bias = in_units(profile.bias) / UNIT
-    total = sum(map(in_units, [bias, *weights])) / UNIT
-    added = "".join(f" {'-' if weight < 0 else '+'} {abs(weight):g}" for weight in weights)
-    steps = f"logistic({bias:g}{added})" + (f" = logistic({total:g})" if weights else "")
-    return {"bias": bias, "log_odds": total, "arithmetic": steps}
+def _strongest(total: int, parts: dict[str, int]) -> tuple[int, dict[str, int]]:
+    return total, dict(sorted(parts.items(), key=lambda each: -abs(each[1]))[:WORDS_EXPLAINED])
+
+
+def _evidence(
+    compiled: CompiledProfile,
+    counted: int,
+    total: int,
+    parts: dict[str, int],
+    spans: dict[str, set[_Span]],
+) -> dict[str, Any]:
+    """`words` and `rest` add up to `weight`, unless a pinned rule has overruled them."""
+    words = [
+        {
+            "text": format_term(term, compiled.evidence),
+            "weight": part / UNIT,
+            "spans": _spans([term], spans),
+        }
+        for term, part in parts.items()
+    ]
+    rest = (total - sum(parts.values())) / UNIT
+    overruled = {} if counted == total else {"overruled": True}
+    return {"weight": counted / UNIT, "words": words, "rest": rest, **overruled}
+
+
+def _weighted(
+    compiled: CompiledProfile, weights: list[float], others: dict[str, dict[str, Any]]
+) -> dict[str, Any]:
+    parts = [("", weight) for weight in weights]
+    parts += [(f"{_PART_NAMES[name]} ", part["weight"]) for name, part in others.items()]
+    added = sum(in_units(weight) for _, weight in parts)
+    bias = compiled.bias if added else compiled.bias_alone
+    total = (bias + added) / UNIT
+    terms = "".join(f" {'-' if w < 0 else '+'} {name}{abs(w):g}" for name, w in parts)
+    steps = f"logistic({bias / UNIT:g}{terms})" + (f" = logistic({total:g})" if parts else "")
+    if bias != compiled.bias:
+        steps = f"With no evidence, the bias is lowered to under the threshold: {steps}"
+    return {"bias": bias / UNIT, "log_odds": total, "arithmetic": steps}
 
 
 def _hybrid(profile: Profile, weights: list[float], vector: float) -> dict[str, Any]:

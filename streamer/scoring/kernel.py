@@ -1,17 +1,19 @@
-"""What a kernel does: it expands documents, finds their terms, fires rules and lists the scores.
+"""What a kernel does: it expands documents, fires rules, adds up word evidence and lists scores.
 
 `PythonKernel` is the plain reference for the compiled kernel, and runs where that cannot.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from streamer.abbreviations.expander import Expander, Expansion
-from streamer.scoring.compiled_profile import CompiledProfile
+from streamer.scoring.compiled_profile import UNIT, CompiledProfile
+from streamer.scoring.evidence import WORDS_IN_MATCH, count_terms, weigh
 from streamer.scoring.json_text import to_json
 from streamer.text.analyser import Analyser, DocumentTerms, is_listed
 from streamer.text.terms import split_term
@@ -35,6 +37,10 @@ class Firing(NamedTuple):
     """The share of the document's distinct words that are among a profile's `features`."""
     fired: NDArray[np.uint8]
     """A bit for each rule, lowest first, from its profile's `first_byte` on."""
+    evidence: NDArray[np.float64]
+    """In units. It has no columns if no profile has word evidence."""
+    words: dict[int, bytes]
+    """The strongest words where a profile reaches its `match_units`, by row * columns + column."""
 
 
 class Expanded(NamedTuple):
@@ -55,6 +61,7 @@ class Listed(NamedTuple):
     """Its entry in `matches`, up to the first rule."""
     first_byte: int
     rules: tuple[bytes, ...]
+    has_evidence: bool
 
 
 class Results(NamedTuple):
@@ -62,7 +69,7 @@ class Results(NamedTuple):
 
     scores: NDArray[np.float64]
     matched: NDArray[np.bool_]
-    fired: NDArray[np.uint8]
+    firing: Firing
 
 
 Listing = tuple[bytes, bytes, bytes]
@@ -95,6 +102,8 @@ class PythonKernel:
                 listed = _to_json(expansions)
                 changed[row] = Expanded(expanded.title, expanded.text, len(expansions), listed)
             self._fire(DocumentTerms(self._analyser, document, expanded), row, out)
+            if out.evidence.size:
+                self._weigh(count_terms(self._analyser, document, expanded), row, out)
         return changed
 
     def list_scores(
@@ -102,16 +111,16 @@ class PythonKernel:
     ) -> list[Listing]:
         """For each document, the profiles that match or reach the floor, best first."""
         listings = []
-        for scores, matched, fired in zip(*results, strict=True):
+        firing = results.firing
+        for row, (scores, matched) in enumerate(zip(results.scores, results.matched, strict=True)):
             labels, entries, matches = [], [], []
             [columns] = ((scores >= floor) | matched).nonzero()
             for column in columns[(-scores[columns]).argsort(kind="stable")]:
                 profile = profiles[column]
                 entries.append(b"%b:%b" % (profile.name, to_json(float(scores[column]))))
                 if matched[column]:
-                    rules = b",".join(profile.rules[n] for n in fired_rules(profile, fired))
                     labels.append(profile.name)
-                    matches.append(b"%b%b]}" % (profile.match_head, rules))
+                    matches.append(_match_json(profile, firing, row, column))
             parts = [b",".join(each) for each in (labels, entries, matches)]
             listings.append((b"[%b]" % parts[0], b"{%b}" % parts[1], b"[%b]" % parts[2]))
         return listings
@@ -128,6 +137,26 @@ class PythonKernel:
             words = {term for term in held.listed if split_term(term)[0] == "word"}
             for compiled, column, _ in hybrid:
                 out.vectors[row, column] = len(words & compiled.features) / max(len(words), 1)
+
+    def _weigh(self, counts: Counter[str], row: int, out: Firing) -> None:
+        for compiled, column, _ in self._profiles:
+            out.evidence[row, column], parts = weigh(compiled, counts)
+            if out.totals[row, column] + out.evidence[row, column] >= compiled.match_units:
+                out.words[row * out.totals.shape[1] + column] = b",".join(
+                    b"%b%b}" % (compiled.word_json[term], to_json(part / UNIT))
+                    for term, part in islice(parts.items(), WORDS_IN_MATCH)
+                    if part > 0
+                )
+
+
+def _match_json(profile: Listed, firing: Firing, row: int, column: int) -> bytes:
+    rules = b",".join(profile.rules[n] for n in fired_rules(profile, firing.fired[row]))
+    evidence = b""
+    if profile.has_evidence:
+        weight = to_json(int(firing.evidence[row, column]) / UNIT)
+        words = firing.words.get(row * firing.totals.shape[1] + column, b"")
+        evidence = b',"evidence":{"weight":%b,"words":[%b]}' % (weight, words)
+    return b"%b%b]%b}" % (profile.match_head, rules, evidence)
 
 
 def _to_json(expansions: Sequence[Expansion]) -> bytes:

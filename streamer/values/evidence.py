@@ -8,13 +8,15 @@ import orjson
 
 MAX_EVIDENCE_TERMS = 50_000
 """The most that an import may bring."""
+LENGTH_PRIOR = 10
+"""Added to a document's length, or the only word of a text would count for too much."""
 
 
 class WordEvidence(Mapping[str, float]):
     """An immutable map from terms to weights, which have their IDF folded in.
 
     A document's evidence, in log-odds, is the sum of weight * (1 + ln count) over the terms that
-    it holds, divided by the square root of the number of its distinct words and pairs.
+    it holds, divided by the square root of its distinct words and pairs plus `LENGTH_PRIOR`.
     """
 
     def __init__(

@@ -4,7 +4,9 @@ from streamer.abbreviations.glossary import Entry, Glossary, Usage
 from streamer.rules.syntax import parse_rule
 from streamer.scoring.scorer import Scorer
 from streamer.settings.scoring import ScoringSettings
+from streamer.text.terms import split_term
 from streamer.values.document import Document
+from streamer.values.evidence import WordEvidence
 from streamer.values.profile import Profile, Rule
 
 GLOSSARY = Glossary(
@@ -28,6 +30,15 @@ def rule(text, weight=5.0, **fields):
 
 def profile(name, rules, **fields):
     return Profile(name, rules=tuple(rule(*each) for each in rules.items()), **fields)
+
+
+def random_evidence(rng, analyser, documents, most):
+    """Weights for some words and pairs of the documents, with ties among them, or for none."""
+    kinds = ("word", "phrase")
+    pool = sorted({t for d in documents for t in analyser.terms(d) if split_term(t)[0] in kinds})
+    terms = rng.sample(pool, min(len(pool), rng.choice([0, most // 4, most, most])))
+    weights = {term: rng.choice([2.0, rng.uniform(-9, 9)]) for term in terms}
+    return WordEvidence(weights, {term: f'"{term}"' for term in terms[::2]})
 
 
 def scorer(*profiles, glossary=GLOSSARY, floor=0.05, previous=None):

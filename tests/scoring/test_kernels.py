@@ -16,7 +16,7 @@ from streamer.values.answers import Answers
 from streamer.values.document import Document
 from streamer.values.example import Example
 from streamer.values.profile import Profile, Rule
-from tests.scoring.samples import GLOSSARY, profile, scorer
+from tests.scoring.samples import GLOSSARY, profile, random_evidence, scorer
 
 SENSES = (
     Sense("alternate", -0.5, {"bird": 2.0, "runway": 0.3}, {"0": -1.0, ".": 1.5}),
@@ -113,7 +113,9 @@ def profiles(rng, sources):
             f"p{number}",
             rules=tuple(rules(rng, analyser, sources, 25)),
             method=rng.choice(["weighted", "hybrid"]),
-            threshold=0.0,
+            threshold=rng.choice([0.0, 0.5]),
+            evidence=random_evidence(rng, analyser, sources[:60], 300),
+            adjustments=random_evidence(rng, analyser, sources[:60], 20),
             features=("bird", "left", "27"),
             language=analyser.language,
             terms_version=analyser.version,
@@ -177,12 +179,11 @@ def test_an_interruption_inside_the_kernel_is_raised_and_harms_nothing(monkeypat
 
 
 def test_without_its_library_scoring_says_that_it_is_slow(monkeypatch, caplog, tmp_path):
-    monkeypatch.setattr("streamer.scoring.native.build.library_path", lambda: tmp_path / "none.so")
-    monkeypatch.setattr("streamer.scoring.native.build.find_spec", lambda _: None)
-    monkeypatch.setenv("CC", "no-such-compiler")
+    monkeypatch.setattr(library, "library_path", lambda: tmp_path / "none.so")
     assert library.library.__wrapped__() is None
     assert "plain Python" in caplog.text
-    assert "no-such-compiler" in caplog.text
+    assert "none.so" in caplog.text
+    assert not any(tmp_path.iterdir())
 
 
 def test_the_index_for_learning_covers_what_scoring_fires_on():

@@ -1,4 +1,4 @@
-"""Compiling the kernel, at installation or on first use in a checkout.
+"""Compiling the kernel, at installation. Run this file after a change to the C source.
 
 The build hook runs this file before streamer is installed, so it imports only the standard library.
 """
@@ -46,3 +46,7 @@ def build() -> Path:
             outdated.unlink(missing_ok=True)
         return partial.replace(library)
     raise OSError("; ".join(faults))
+
+
+if __name__ == "__main__":
+    build()

@@ -28,7 +28,7 @@ static void list_expansion(Text *json, int is_title, size_t start, size_t end, M
     APPEND_LITERAL(json, ",\"end\":");
     append_number(json, end);
     append(json, meaning.json);
-    if (meaning.thousandths >= 0) append_share(json, meaning.thousandths, 1000);
+    if (meaning.thousandths >= 0) append_decimal(json, meaning.thousandths, 1000);
     APPEND_LITERAL(json, "}");
 }
 

@@ -1,12 +1,14 @@
 """The Python side of the compiled kernel: its cache, and the profiles in the form that it reads."""
 
 import ctypes
+import math
 import secrets
 import threading
 import weakref
-from collections.abc import Callable, Sequence
+from array import array
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, Self, cast
 
 from streamer.abbreviations.expander import Expander
 from streamer.scoring.compiled_profile import CompiledProfile
@@ -16,6 +18,7 @@ from streamer.text.analyser import Analyser, DocumentTerms
 from streamer.text.stemming import MAX_STEMMED
 from streamer.text.terms import MAX_DIGITS, alternatives, split_term
 from streamer.values.document import Document
+from streamer.values.evidence import WordEvidence
 
 CACHE_BYTES = 16 << 20
 """Past this size the cache of words and chunks starts again."""
@@ -27,6 +30,9 @@ _KINDS = ("word", "title", "twice", "phrase", "digits", "any")
 _OTHER = len(_KINDS)
 """Any other kind of term is tested in Python."""
 
+_Postings = dict[int, tuple[WordEvidence, bytes]]
+"""By column: weights, and the same with the cache's numbers for their terms."""
+
 
 class NativeKernel:
     """Does what `PythonKernel` does. It takes over the cache of the kernel that it replaces."""
@@ -37,6 +43,7 @@ class NativeKernel:
         analyser: Analyser,
         expander: Expander,
         profiles: Sequence[Placed],
+        columns: int,
         previous: object = None,
     ) -> None:
         self._library, self._analyser, self._expander = library, analyser, expander
@@ -46,25 +53,40 @@ class NativeKernel:
             for placed, (rules, _) in zip(profiles, specs, strict=True)
         )
         self._other_terms = {term for _, others in specs for term in others}
-        if isinstance(previous, NativeKernel) and previous._expander is expander:
-            cache = previous._model.cache
-        else:
-            cache = _Cache(library, analyser, expander)
-        self._model: _Model = _Model(library, cache, self._spec)
+        self._profiles, self._columns = profiles, columns
+        needed, word_json = [math.inf] * columns, [object()] * columns
+        for compiled, column, _ in profiles:
+            needed[column], word_json[column] = compiled.match_units, compiled.word_json
+        self._naming = array("d", needed).tobytes(), tuple(word_json)
+        is_kept = isinstance(previous, NativeKernel) and previous._expander is expander
+        self._model: _Model = self._compile(cast(Self, previous)._model if is_kept else None)
 
     def run(self, documents: Sequence[Document], out: Firing, spell: bool) -> dict[int, Expanded]:
         model = self._model
         if model.cache.is_full:
-            cache = _Cache(self._library, self._analyser, self._expander)
-            model = self._model = _Model(self._library, cache, self._spec)
+            model = self._model = self._compile(None)
         given = tuple(
             [(d.title, d.text, self._others(d) if self._other_terms else ()) for d in documents]
         )
+        cache, naming = model.cache, self._naming if spell else ()
         changed: list[Spec] = []
-        with model.cache.lock:
-            size = self._library.run(model.cache.handle, model.handle, given, spell, changed, *out)
-        model.cache.is_full = size > CACHE_BYTES
+        with cache.lock:
+            self._library.run(*model.handles, given, naming, spell, changed, out)
+            cache.is_full = self._library.cache_bytes(cache.handle) > CACHE_BYTES + cache.reserved
         return {row: Expanded._make(expanded) for row, expanded in changed}
+
+    def _compile(self, previous: "_Model | None") -> "_Model":
+        library = self._library
+        cache = previous.cache if previous else _Cache(library, self._analyser, self._expander)
+        indexes = []
+        with cache.lock:
+            empty = library.cache_bytes(cache.handle)
+            for part, index in enumerate(previous.indexes if previous else (None, None)):
+                weights = {p.column: p.compiled.evidence[part] for p in self._profiles}
+                indexes.append(_Index.of(library, cache, weights, self._columns, index))
+            if not previous:
+                cache.reserved = 2 * (library.cache_bytes(cache.handle) - empty)
+            return _Model(library, cache, self._spec, indexes)
 
     def list_scores(
         self, profiles: tuple[Listed, ...], results: Results, floor: float
@@ -85,25 +107,63 @@ class _Cache:
 
     def __init__(self, library: ctypes.PyDLL, analyser: Analyser, expander: Expander) -> None:
         self.lock, self.is_full = threading.Lock(), False
+        self.reserved = 0
+        """Bytes on top of `CACHE_BYTES`, for the terms of the word evidence."""
+        self._weighed_terms: list[str] = []
         self._callbacks = Callbacks(analyser, expander).functions()
         flags = dict.fromkeys(expander.matcher.first_runs, _MAY_MATCH)
         flags |= dict.fromkeys(expander.matcher.lone_letters, _MAY_MATCH_FIRST)
         flags["net"] = _SPECIAL  # It may be .NET.
         pairs = tuple((utf8(word), flag) for word, flag in flags.items())
         seed = secrets.randbits(64)
-        self.handle = library.new_cache(self._callbacks, pairs, MAX_STEMMED, MAX_DIGITS, seed)
+        self.handle = library.new_cache(
+            self._callbacks, pairs, self._weighed_terms, MAX_STEMMED, MAX_DIGITS, seed
+        )
         _free_with(self, library.free_cache)
 
 
+class _Index:
+    """From terms to their weights in each column: those of the evidence, or of the adjustments."""
+
+    def __init__(
+        self, library: ctypes.PyDLL, cache: _Cache, postings: _Postings, columns: int
+    ) -> None:
+        self.postings, self.columns = postings, columns
+        given = tuple((column, numbered) for column, (_, numbered) in postings.items())
+        self.handle = library.new_index(cache.handle, given, columns)
+        _free_with(self, library.free_index)
+
+    @staticmethod
+    def of(
+        library: ctypes.PyDLL,
+        cache: _Cache,
+        weights: Mapping[int, WordEvidence],
+        columns: int,
+        previous: "_Index | None",
+    ) -> "_Index":
+        """Only the weights that `previous` lacks are read, and it is kept if none changed."""
+        known = {id(each[0]): each for each in previous.postings.values()} if previous else {}
+        postings = {
+            column: known.get(id(each)) or (each, library.number_terms(cache.handle, each.weights))
+            for column, each in weights.items()
+            if each
+        }
+        if previous and (previous.columns, previous.postings) == (columns, postings):
+            return previous
+        return _Index(library, cache, postings, columns)
+
+
 class _Model:
-    def __init__(self, library: ctypes.PyDLL, cache: _Cache, spec: Spec) -> None:
-        self.cache = cache
-        with cache.lock:
-            self.handle = library.new_model(cache.handle, spec)
+    def __init__(
+        self, library: ctypes.PyDLL, cache: _Cache, spec: Spec, indexes: Sequence[_Index]
+    ) -> None:
+        self.cache, self.indexes = cache, indexes
+        self.handle = library.new_model(cache.handle, spec)
+        self.handles = cache.handle, self.handle, *(index.handle for index in indexes)
         _free_with(self, library.free_model)
 
 
-def _free_with(owner: _Cache | _Model, free: Callable[[int], None]) -> None:
+def _free_with(owner: _Cache | _Index | _Model, free: Callable[[int], None]) -> None:
     # Not at exit, when a daemon thread may still be scoring.
     weakref.finalize(owner, free, owner.handle).atexit = False
 

@@ -2,7 +2,7 @@
 
 #define SCORE_UNIT 10000 /* `DECIMALS` in compiled_model.py. */
 
-enum { NAME, MATCH_HEAD, FIRST_BYTE, RULES }; /* The fields of a `Listed`. */
+enum { NAME, MATCH_HEAD, FIRST_BYTE, RULES, HAS_EVIDENCE }; /* The fields of a `Listed`. */
 
 static int ascending(const void *one, const void *other) {
     uint64_t a = *(const uint64_t *)one, b = *(const uint64_t *)other;
@@ -38,9 +38,18 @@ static void append_fired(Text *json, Object *profile, const unsigned char *fired
         }
 }
 
-/* One document's three parts, as a tuple of bytes. */
+static void append_evidence(Text *json, double units, Object *words) {
+    APPEND_LITERAL(json, ",\"evidence\":{\"weight\":");
+    append_decimal(json, lrint(units), UNIT);
+    APPEND_LITERAL(json, ",\"words\":[");
+    if (words) append(json, bytes_of(words));
+    APPEND_LITERAL(json, "]}");
+}
+
+/* One document's three parts, as a tuple of bytes. `first_cell` is its row's place in `words`. */
 static Object *list_document(Cache *cache, Object *profiles, const char *matched,
-                             const unsigned char *fired) {
+                             const unsigned char *fired, const double *evidence, Object *words,
+                             size_t first_cell) {
     Text *labels = &cache->lower, *scores = &cache->key, *matches = &cache->json;
     labels->size = scores->size = matches->size = 0;
     APPEND_LITERAL(labels, "["), APPEND_LITERAL(scores, "{"), APPEND_LITERAL(matches, "[");
@@ -49,12 +58,15 @@ static Object *list_document(Cache *cache, Object *profiles, const char *matched
         Object *profile = item(profiles, column);
         start_item(scores, profile, NAME);
         APPEND_LITERAL(scores, ":");
-        append_share(scores, SCORE_UNIT - (cache->listed.at[at] >> 32), SCORE_UNIT);
+        append_decimal(scores, SCORE_UNIT - (cache->listed.at[at] >> 32), SCORE_UNIT);
         if (!matched[column]) continue;
         start_item(labels, profile, NAME);
         start_item(matches, profile, MATCH_HEAD);
         append_fired(matches, profile, fired);
-        APPEND_LITERAL(matches, "]}");
+        APPEND_LITERAL(matches, "]");
+        if (number_at(profile, HAS_EVIDENCE))
+            append_evidence(matches, evidence[column], entry_at(words, first_cell + column));
+        APPEND_LITERAL(matches, "}");
     }
     APPEND_LITERAL(labels, "]"), APPEND_LITERAL(scores, "}"), APPEND_LITERAL(matches, "]");
     return Py_BuildValue("(NNN)", new_bytes(labels), new_bytes(scores), new_bytes(matches));

@@ -29,7 +29,13 @@ ptrdiff_t PyLong_AsSsize_t(Object *);
 double PyFloat_AsDouble(Object *);
 Object *PyDict_GetItem(Object *, Object *);
 int PySet_Contains(Object *, Object *);
+int PyDict_Next(Object *, ptrdiff_t *, Object **, Object **);
+int PyDict_SetItem(Object *, Object *, Object *);
 int PyList_Append(Object *, Object *);
+ptrdiff_t PyList_Size(Object *);
+Object *PyList_GetItem(Object *, ptrdiff_t);
+Object *PyLong_FromSize_t(size_t);
+Object *PyObject_GetItem(Object *, Object *);
 Object *PyObject_CallFunction(Object *, const char *, ...);
 Object *PyObject_CallFunctionObjArgs(Object *, ...);
 Object *Py_BuildValue(const char *, ...);
@@ -79,6 +85,21 @@ static void add_to_list(Object *list, Object *entry) {
     int failed = PyList_Append(list, checked(entry));
     Py_DecRef(entry);
     check(!failed);
+}
+
+/* Gives up the reference to the value. */
+static void set_entry(Object *dict, size_t number, Object *value) {
+    Object *key = PyLong_FromSize_t(number);
+    int failed = !key || PyDict_SetItem(dict, key, value);
+    Py_DecRef(key), Py_DecRef(value);
+    check(!failed);
+}
+
+/* The value under a number, or NULL. */
+static Object *entry_at(Object *dict, size_t number) {
+    Object *key = checked(PyLong_FromSize_t(number)), *value = PyDict_GetItem(dict, key);
+    Py_DecRef(key);
+    return value;
 }
 
 static Object *item(Object *tuple, size_t index) {

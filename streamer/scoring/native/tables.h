@@ -31,7 +31,8 @@ static void *grown(void *items, size_t *capacity, size_t needed, size_t item_siz
 }
 
 static void append(Text *text, Span more) {
-    memcpy(EXTEND(*text, more.size), more.at, more.size);
+    char *end = EXTEND(*text, more.size);
+    if (more.size) memcpy(end, more.at, more.size);
 }
 
 #define APPEND_LITERAL(text, literal) append(text, (Span){literal, sizeof literal - 1})
@@ -43,9 +44,11 @@ static void append_number(Text *text, size_t number) {
     append(text, (Span){first, end - first});
 }
 
-/* value / unit, from 0 to 1, as JSON writes a float: 0.9, 0.925, 1.0. `unit` is a power of ten. */
-static void append_share(Text *text, size_t value, size_t unit) {
-    append(text, (Span){value < unit ? "0." : "1.", 2});
+/* value / unit, as JSON writes a float: 0.9, -2.925, 1.0. `unit` is a power of ten. */
+static void append_decimal(Text *text, long value, long unit) {
+    if (value < 0) APPEND_LITERAL(text, "-"), value = -value;
+    append_number(text, value / unit);
+    APPEND_LITERAL(text, ".");
     do {
         value %= unit, unit /= 10;
         *EXTEND(*text, 1) = '0' + value / unit;

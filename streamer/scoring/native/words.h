@@ -40,6 +40,16 @@ typedef struct {
     ARRAY(Occurrence) occurrences;
 } Field;
 
+/* A word or a pair of the document, with its counts in this form and in the one before. */
+typedef struct {
+    uint64_t key;
+    uint32_t count, earlier_count;
+} Counted;
+
+typedef struct {
+    uint32_t term, factor;
+} HeldTerm;
+
 typedef struct {
     Object *stem, *read_words, *read_matches, *end_keys, *resolve; /* Kept alive by Python. */
     size_t longest_word, most_digits;
@@ -49,7 +59,12 @@ typedef struct {
     Numbers lists;                         /* A count, and then that many tokens or matches. */
     ARRAY(Match) matches;
     ARRAY(Object *) piece_keys;
-    Numbers edges;
+    Table weighed;         /* From the key of a term of any word evidence to its number. */
+    Object *weighed_terms; /* A list of those terms, kept alive by Python. */
+    ARRAY(Counted) counted;
+    ARRAY(HeldTerm) held_terms;
+    ARRAY(double) sums;
+    Numbers edges, count_slots;
     Field fields[2];
     Text lower, key, json; /* Scratch space. */
     ARRAY(uint64_t) listed;

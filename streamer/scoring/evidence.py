@@ -1,0 +1,44 @@
+"""A document's word evidence for a profile, in plain Python. native/evidence.h does the same.
+
+    evidence = sum(weight * (1 + ln count)) / sqrt(distinct words and pairs + LENGTH_PRIOR)
+
+Weights and 1 + ln count are in thousandths, so the sum is exact in any order.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+from itertools import pairwise
+
+from streamer.scoring.compiled_profile import UNIT, CompiledProfile, in_units
+from streamer.text.analyser import Analyser
+from streamer.values.document import Document
+from streamer.values.evidence import LENGTH_PRIOR
+
+WORDS_IN_MATCH = 3
+"""The strongest words that a score message names for each match."""
+
+
+def count_terms(analyser: Analyser, document: Document, expanded: Document) -> Counter[str]:
+    """Its words and pairs, in order. A term's count is the greater of those in the two forms."""
+    greatest: Counter[str] = Counter()
+    for form in (document,) if expanded == document else (document, expanded):
+        counts: Counter[str] = Counter()
+        for stems in map(analyser.stems, (form.title, form.text)):
+            counts.update(stems[:1])
+            counts.update(term for pair in pairwise(stems) for term in (pair[1], " ".join(pair)))
+        greatest |= counts
+    return greatest
+
+
+def weigh(compiled: CompiledProfile, counts: Mapping[str, int]) -> tuple[int, dict[str, int]]:
+    """The evidence in units, and the part of each term that gives any, strongest for it first."""
+    products = {
+        term: round((1 + math.log(count)) * UNIT) * weight
+        for term, count in counts.items()
+        if (weight := sum(in_units(part.weights.get(term, 0)) for part in compiled.evidence))
+    }
+    divisor = UNIT * math.sqrt(len(counts) + LENGTH_PRIOR)
+    ranked = sorted(products, key=lambda term: -products[term])
+    parts = {term: part for term in ranked if (part := round(products[term] / divisor))}
+    return round(sum(products.values()) / divisor), parts
