@@ -73,6 +73,7 @@ def label_messages(
         if labelled and wanted.selects(event) and (stands or overruled):
             origin = {"by": event.by, "at": format_time(event.at), "stands": stands}
             origin |= {"machine": True} if event.machine else {}
+            origin |= {"audit": event.audit} if event.audit else {}
             yield from ({**_content(labelled), **answer, **origin} for answer in answers)
 
 

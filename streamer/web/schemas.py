@@ -60,6 +60,10 @@ class Label(Document):
     at: AwareDatetime | None = None
     sampled: bool = False
     """The document was drawn at random, so the answer counts towards estimates of quality."""
+    machine: bool = False
+    """A program gave it. It teaches at a lower weight, and never overrules a person."""
+    audit: str | None = None
+    """Copied from a review item that was drawn for an audit."""
     source: Source | None = None
     """That of the document's score, so that the learner fetches just that record."""
 

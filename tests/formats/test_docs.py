@@ -54,7 +54,7 @@ def test_every_field_of_a_document_and_a_label_is_described():
     assert set(first_cells("Document")) == set(orjson.loads(document_message("t", document).value))
     forms = [cell for cell in first_cells("Label") if cell.startswith("{")]
     assert len({PARSER.label(form.encode()) for form in forms}) == 5
-    label = Label("a", (), document=document, by="ann", at=0, sampled=True, source=("t", 0, 7))
+    label = Label("a", (), None, None, document, "ann", 0, True, ("t", 0, 7), True, "audit-1")
     full = label_message("t", label)
     assert set(first_cells("Label")) - set(forms) | {"id", "labels"} == set(
         orjson.loads(full.value)

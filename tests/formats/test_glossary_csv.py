@@ -22,6 +22,7 @@ GLOSSARY = Glossary(
 
 def test_an_export_changes_nothing_where_it_came_from():
     assert import_csv(GLOSSARY, export_csv(GLOSSARY)) == GLOSSARY
+    assert import_csv(GLOSSARY, "\ufeff" + export_csv(GLOSSARY)) == GLOSSARY
 
 
 def test_an_export_expands_alike_elsewhere_and_survives_relearning_there():

@@ -163,7 +163,7 @@ def export_file(settings: Settings, output: Output = None) -> None:
     if output is None:
         write_lines(text.encode().splitlines())
     else:
-        output.write_bytes(text.encode())
+        output.write_bytes(text.encode("utf-8-sig"))  # Excel needs the byte-order mark.
 
 
 def evaluate(

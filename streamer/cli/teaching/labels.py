@@ -1,5 +1,6 @@
 """`labels list`, `labels export` and `retract`."""
 
+from codecs import BOM_UTF8
 from contextlib import ExitStack
 from datetime import datetime
 from typing import Annotated, Any
@@ -98,7 +99,7 @@ def export(
             if file:
                 file.write(line)
             else:
-                write_lines([line.removesuffix(b"\n")])
+                write_lines([line.removeprefix(BOM_UTF8).removesuffix(b"\n")])
     say(f"Exported {count(rows, 'label')}.")
 
 

@@ -39,6 +39,9 @@ def learn(
     by: Annotated[
         str | None, typer.Option(metavar="NAME", help="The author of labels that name none.")
     ] = None,
+    machine: Annotated[
+        bool, typer.Option("--machine", help="A program gave these labels, not a person.")
+    ] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show what the files hold, and learn nothing.")
     ] = False,
@@ -49,7 +52,7 @@ def learn(
     if files and dry_run:
         _preview(files, labelled, settings, as_json)
     elif files:
-        _learn(files, labelled, settings, feed, by, as_json)
+        _learn(files, labelled, settings, feed, by, machine, as_json)
     elif feed is None:
         raise typer.BadParameter("Give a FILE of labels, or --unlabelled FILE.")
     elif not dry_run:
@@ -73,6 +76,7 @@ def _learn(
     settings: Settings,
     feed: list[Document] | None,
     by: str | None,
+    machine: bool,
     as_json: bool,
 ) -> None:
     preview = Preview(settings)
@@ -84,6 +88,8 @@ def _learn(
         def submit(labels: list[Label]) -> None:
             if by:
                 labels = [replace(label, by=label.by or by) for label in labels]
+            if machine:
+                labels = [replace(label, machine=True) for label in labels]
             client.send_labels(labels, batch)
 
         if settings.brokers:

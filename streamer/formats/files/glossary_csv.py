@@ -165,7 +165,7 @@ def read_leave_alone(text: str) -> set[str]:
 def _rows(
     text: str, needed: Sequence[Collection[str]], optional: Collection[str] = ()
 ) -> Iterator[Row]:
-    for row in Table(io.StringIO(text, newline=""), needed, optional):
+    for row in Table(io.StringIO(text.removeprefix("\ufeff"), newline=""), needed, optional):
         if isinstance(row, BadInput):
             raise row
         yield row

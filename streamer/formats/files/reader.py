@@ -13,7 +13,7 @@ from streamer.errors import BadInput
 from streamer.formats.files import label_cells
 from streamer.formats.files.answers import AnswerReader, from_annotation_tool
 from streamer.formats.files.headers import Header, Wanted
-from streamer.formats.files.label_export import ESCAPED, unescaped
+from streamer.formats.files.label_export import ESCAPED, field_column, unescaped
 from streamer.formats.files.layout import Layout
 from streamer.formats.files.sources import Source
 from streamer.formats.files.text_files import TextFile
@@ -36,7 +36,7 @@ Rows = Iterator[tuple[int, T | BadInput]]
 """Each row's line, and what it holds or why it is refused. A row may hold several labels."""
 
 _DOCUMENT = ("id", "text", "title", "time", "cleaned")
-_LABEL = (*_DOCUMENT, "labels", "profile", "match", "by", "at", "answer")
+_LABEL = (*_DOCUMENT, "labels", "profile", "match", "by", "at", "answer", "machine", "audit")
 _CONTENT = ("text", "title")
 _ABSENT = object()
 # 2,5 and 1,500 and 1.500 mean different numbers in different countries.
@@ -75,6 +75,8 @@ class FileReader:
         self._answers = AnswerReader(layout, self._note)
         self._names = _column_names(layout, settings)
         self._fields = NamedPaths(by_name(settings.fields))
+        names = by_name(settings.fields)
+        self._renamed = {field_column(name): name for name in names if field_column(name) != name}
         self._carried = NamedPaths({name: name for name in layout.carried})
         self._is_table = False
         self._last_label = Label("")
@@ -155,10 +157,9 @@ class FileReader:
             for group in needed
             if layout.columns.keys().isdisjoint(group)
         ]
-        lists = [*self._fields.columns, *layout.carried, ESCAPED]
-        lists += [
-            c for name in ("labels", "answer", "time", "cleaned") for c in columns.get(name, ())
-        ]
+        lists = [*self._fields.columns, *self._renamed, *layout.carried, ESCAPED]
+        optional = ("labels", "answer", "time", "cleaned", "machine", "audit")
+        lists += [column for name in optional for column in columns.get(name, ())]
         return Wanted(groups, [*chain(*columns.values()), *lists], lists)
 
     def _message(self, record: Json, paths: dict[str, list[FieldPath]], is_json: bool) -> Json:
@@ -190,7 +191,7 @@ class FileReader:
     def _value(self, name: str, value: Any, path: FieldPath) -> Any:
         if name in _CONTENT:
             return value if value is None else text_of(value, path)
-        if name == "cleaned":
+        if name in ("cleaned", "machine"):
             return str(value).lower() == "true"
         if not (self._is_table and isinstance(value, str)):
             return label_cells.whole_number(value)
@@ -200,6 +201,7 @@ class FileReader:
 
     def _named_fields(self, record: Json) -> Json:
         found = self._fields.find(record)
+        found |= {name: record[key] for key, name in self._renamed.items() if key in record}
         for name, value in found.items():
             self.columns.setdefault(f"field {name}", name)
             if self._is_table and isinstance(value, str) and _LOCAL_NUMBER.fullmatch(value.strip()):

@@ -170,7 +170,11 @@ class RecordParser:
         by = None if fields.get("by") in (None, "") else self._name(fields["by"], "`by`")
         at = first_sent if fields.get("at") is None else parse_time(fields["at"])
         sampled, source = fields.get("sampled") is True, _source(fields.get("source"))
-        return Label(id, labels, profile, match, document, by, at, sampled, source)
+        # Any other value is the sender's own field of that name, such as the machine that failed.
+        machine, audit = fields.get("machine") is True, fields.get("audit")
+        is_audit = type(audit) is str and 0 < len(audit) <= self._settings.max_name_length
+        origin = by, at, sampled, source, machine, audit if is_audit else None
+        return Label(id, labels, profile, match, document, *origin)
 
     def _answer(self, fields: Fields) -> tuple[tuple[str, ...] | None, str | None, bool | None]:
         labels, profile, match = fields.get("labels"), fields.get("profile"), fields.get("match")

@@ -30,6 +30,10 @@ def label_message(topic: str, label: Label, batch: str | None = None) -> Message
         fields["at"] = format_time(label.at)
     if label.sampled:
         fields["sampled"] = True
+    if label.machine:
+        fields["machine"] = True
+    if label.audit:
+        fields["audit"] = label.audit
     if label.source:
         fields["source"] = dict(zip(("topic", "partition", "offset"), label.source, strict=True))
     headers = [STANDARD_FIELDS] if batch is None else [STANDARD_FIELDS, (BATCH, batch.encode())]

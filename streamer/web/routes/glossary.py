@@ -50,6 +50,6 @@ def routes(daemon: Daemon) -> APIRouter:
     @router.get("/glossary/export", response_class=_Csv)
     def export_glossary() -> Response:
         """The glossary as CSV. The command `import_glossary` takes it back."""
-        return _Csv(export_csv(daemon.snapshot().glossary))
+        return _Csv(export_csv(daemon.snapshot().glossary).encode("utf-8-sig"))
 
     return router
