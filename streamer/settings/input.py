@@ -9,7 +9,7 @@ from pydantic import Field, PositiveInt, SecretStr, field_validator, model_valid
 from streamer.settings.paths import NamedPathList, TextPath
 from streamer.settings.section import Section
 
-CleaningStep = Literal["html", "quotes", "signature"]
+CleaningStep = Literal["html", "replies", "quotes", "signature"]
 
 
 class InputSettings(Section):
@@ -31,8 +31,9 @@ class InputSettings(Section):
     """The `strptime` pattern of times in any other form, such as `%d/%m/%Y %H:%M`."""
     fields: NamedPathList = ()
     """Fields that rules may test, such as `["plan", "tag = labels[*].name"]`."""
-    clean: tuple[CleaningStep, ...] = ()
-    """What to [take out of a text](records.md#cleaning): `html`, `quotes`, `signature`."""
+    clean: tuple[CleaningStep, ...] = ("html", "replies")
+    """What to [take out of a text](records.md#cleaning): `html`, `replies`, `quotes`, `signature`.
+    `[]` takes out nothing."""
     language: str = "english"
     """The Snowball stemmer and stop words by which profiles read text, such as `german`, or `none`.
     A change rebuilds the profiles."""

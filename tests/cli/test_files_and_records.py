@@ -56,7 +56,10 @@ def test_check_suggests_cleaning_until_it_is_set(embedded_settings, commands_for
     with closing(open_log(embedded_settings)) as log, closing(log.writer()) as writer:
         log.prepare(embedded_settings.all_topics())
         writer.write([Message("documents", None, json.dumps({"text": mail}).encode())])
-    assert 'input.clean = ["html", "signature"]' in commands_for(embedded_settings)("check").stdout
+    assert (
+        'input.clean = ["html", "replies", "signature"]'
+        in commands_for(embedded_settings)("check").stdout
+    )
     cleaning = changed(embedded_settings, input={"clean": ["html", "signature"]})
     shown = commands_for(cleaning)("check").stdout
     assert "text='It broke.'" in shown

@@ -20,7 +20,12 @@ _SHOWN = 3
 _JUDGED = 30
 """Not every mail has a quote or a signature, so more are judged than shown."""
 _EXCERPT = 80
-_CLUTTER = {"html": "HTML", "quotes": "quoted mail", "signature": "signatures"}
+_CLUTTER = {
+    "html": "HTML",
+    "replies": "earlier mail",
+    "quotes": "quoted lines",
+    "signature": "signatures",
+}
 
 
 def sample_records(log: Log, topic: str, settings: Settings) -> tuple[bool, str, list[str]]:

@@ -1,13 +1,14 @@
 """Takes the closing, the signature and the legal notice off the end of a message.
 
-A signature has no standard form, so a doubtful one stays: a few more words cost less than a lost
-sentence.
+A signature has no standard form, and a few more words cost less than a lost sentence. So only lines
+that are recognised go, never all that follows them.
 """
 
 import re
-from itertools import takewhile
+from itertools import groupby
 
-from streamer.formats.cleaning.quotes import MAX_LINE, RULE, joined
+from streamer.formats.cleaning.quotes import GREETING, RULE, joined
+from streamer.formats.cleaning.reply_headers import MAX_LINE
 
 _FORMAL = (
     r"(?:with )?(?:(?:my|all the|very) )?(?:best|kind(?:est)?|warm(?:est)?) (?:regards|wishes)"
@@ -25,106 +26,159 @@ _INFORMAL = (
 _PHRASE = f"(?:{_FORMAL}|{_INFORMAL})"
 _CLOSING = re.compile(rf"[\s*_]*+{_PHRASE}(?: ?[/|] ?{_PHRASE})?[\s*_]*+(?:[,.!-]++(.*))?$", re.I)
 # The same on one line with the text, where a system has joined the lines.
-_JOINED = re.compile(
-    rf"(?<=[.?!]) (?:(?i:{_FORMAL})|Thanks|Cheers), (?!I\b)[A-Z][^\n?]{{0,200}}+\Z"
-)
+_JOINED = re.compile(rf"(?<=[.?!]) (?:(?i:{_FORMAL})|Thanks|Cheers),(?: [A-Z][a-z]++){{1,2}}\Z")
 _FOOTER = re.compile(
-    r"""\s*+(?:--|__|—)\s*+$
-    | [\W_]*+(?: (?:sent|get)\ (?:from|with|via|using|outlook\ for)\ (?:my\ )?[^.?!]{0,25}
-                 (?:phone|pad|android|ios|mail|outlook|galaxy|blackberry|mobile|windows)\b[^?]{0,50}$
-      | von\ meinem\ .{2,30}\ gesendet | envoyé\ de(?:puis)?\ mon | enviado\ d(?:esde\ mi|o\ meu)
-      | inviato\ da\ i | verstuurd\ vanaf\ mijn
-      | confidentiality\ (?:notice|note|statement) | (?:legal\ |e-?mail\ )?disclaimer\W*(?::|$)
-      | please\ consider\ the\ environment )""",
+    r"""[\W_]*+(?: (?:sent|get)\ (?:from|with|via|using|outlook(?=\ for))\ (?:my\ )?[^.?!,]{0,25}
+        (?:phone|pad|android|ios|mail|outlook|galaxy|blackberry|mobile|windows)\b(?:\ \w++){0,3}
+      | von\ meinem\ .{2,30}\ gesendet | (?:envoyé\ de(?:puis)?\ mon|enviado\ d(?:esde\ mi|o\ meu)
+      | inviato\ da|verstuurd\ vanaf\ mijn)(?:\ \w++){1,2}
+      | please\ consider\ the\ environment[\w -]{0,40} )\W*+$""",
     re.I | re.X,
 )
-# A notice has two of these phrases, and does not speak of its writer.
+# A notice has one of these phrases and some more of either kind, and does not speak of its writer.
+_NOTICE = re.compile(
+    r"""\b(?: confidential | privileged | (?:intended|named)\ (?:recipient|addressee|only|solely)
+    | registered\ (?:in|office) | rights\ reserved | you\ are\ receiving | vertraulich
+    | disclaimer )""",
+    re.I | re.X,
+)
 _LEGAL = re.compile(
-    r"""\b(?: this\ (?:e-?mail|message|communication|transmission) | confidential | privileged
-    | (?:intended|named)\ (?:recipient|addressee|only|solely|for) | in\ error | attachments
-    | notify\ (?:the\ sender|us) | prohibited | unauthori[sz]ed\ (?:use|review) | disclos | viruses
-    | liability | registered\ (?:in|office|address|number) | (?:company|vat)\ (?:no\b|number|reg)
-    | england\ (?:and|&)\ wales | regulated\ by | rights\ reserved | copyright
-    | unsubscribe | privacy\ (?:policy|notice) | you\ are\ receiving | vertraulich | empfänger )""",
+    rf"""{_NOTICE.pattern} | \b(?: this\ (?:e-?mail|message|communication|transmission)
+    | intended\ for | in\ error | attachments | notify\ (?:the\ sender|us) | prohibited
+    | (?:un)?authori[sz]ed\ (?:use|review|to|and) | disclos | viruses | liability | regulated\ by
+    | (?:company|vat|registered)\ (?:no\b|number|reg|address) | england\ (?:and|&)\ wales
+    | copyright | unsubscribe | privacy\ (?:policy|notice) | empfänger | irrtümlich )""",
     re.I | re.X,
 )
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|me)\b|\?(?!\w)")
-_CONTACT = re.compile(r"\w@\w|https?://|www\.|\d(?:[ ().-]{0,2}\d){7}|\w\.(?:com|org|net|io)\b")
-_POSTSCRIPT = re.compile(r"\s*+P\.?\s?S\b[.:]?\s", re.I)
+_REQUEST = re.compile(
+    r"\b(?:i|my|me|please|pls|needs?|needed|wants?|not|still|urgent|asap|ps|order|invoice"
+    r"|bitte|ich|je)\b(?![.@]\w)|\?(?!\w)|n['’]t\b",
+    re.I,
+)
+_CONTACT = re.compile(
+    r"\w@\w|https?://|www\.|\w\.(?:com|org|net|io)\b|(?<![\w-])[+(0](?:[ ().-]{0,2}\d){8}"
+    r"|\b\d{3}[ .-]\d{3}[ .-]\d{4}\b"
+)
+_ROLE = re.compile(
+    r"\b(?:manager|director|head of|lead|officer|engineer|analyst|assistant|consultant|president"
+    r"|specialist|coordinator|executive|administrator|founder|owner|partner|department|sales"
+    r"|geschäftsführer|vp|ceo|cto|cfo|ltd|limited|inc|llc|llp|plc|gmbh|corp|university)\b| \| ",
+    re.I,
+)
+_SENTENCE_END = re.compile(r"[.!?]\s++(?=[A-Z])")
 _NAME_END = re.compile(r"[|,(•·–—<]| - ")
 _NAME_PARTICLES = {"de", "van", "von", "der", "da", "di", "la", "bin", "al", "at", "of", "and"}
 _MAX_SIGNATURE_LINES = 40
-_NOTICE_LINES = 8
-_PROSE_WORDS = 5
 _SLOGAN_WORDS = 10
 
 
 def without_signature(text: str) -> str:
     lines = text.splitlines()
-    short = [line[:MAX_LINE] for line in lines]
-    filled = [number for number, line in enumerate(short) if line.strip()]
-    # The first line is the message, whatever it looks like.
-    candidates = filled[1:][-_MAX_SIGNATURE_LINES:]
-    end = next((n for n in candidates if _is_footer(short, n)), len(lines))
-    starts = (n for n in candidates if n < end and not RULE.match(short[n]))
-    end = next((n for n in starts if _is_signature(short[n - 1], short[n:end][:100])), end)
-    if end == len(lines):
-        return _JOINED.sub("", text)
-    postscripts = [line for line in lines[end:] if _POSTSCRIPT.match(line)]
-    return "\n\n".join([joined(lines[:end]), *postscripts])
+    # The first line after the greeting is the message, whatever it looks like.
+    said = (n for n, line in enumerate(lines) if line.strip() and not GREETING.match(line))
+    start = max(next(said, len(lines)) + 1, len(lines) - 2 * _MAX_SIGNATURE_LINES)
+    kept = lines[:start] + _without_notices(lines[start:], lines[start - 1 : start])
+    for at in range(start, len(kept)):
+        if length := _signature_length(kept, at):
+            after = joined(kept[at + length :])
+            return "\n\n".join(filter(None, [joined(kept[:at]), after]))
+    return _JOINED.sub("", text if kept == lines else joined(kept))
 
 
-def _is_footer(lines: list[str], at: int) -> bool:
-    if _FOOTER.match(lines[at]):
-        return True
-    if not RULE.match(lines[at - 1]):
+def _without_notices(lines: list[str], before: list[str]) -> list[str]:
+    kept: list[str] = []
+    for _, group in groupby(lines, lambda line: bool(RULE.match(line))):
+        paragraph = [line for line in group if not _FOOTER.match(line[:MAX_LINE])]
+        is_announced = joined(before + kept).endswith(":")
+        kept += [] if _is_notice(" ".join(paragraph)) and not is_announced else paragraph
+    return kept
+
+
+def _is_notice(text: str) -> bool:
+    if not _NOTICE.search(text) or _FIRST_PERSON.search(text):
         return False
-    paragraph = " ".join(takewhile(str.strip, lines[at : at + _NOTICE_LINES]))
-    phrases = {phrase.lower() for phrase in _LEGAL.findall(paragraph)}
-    return len(phrases) > 1 and not _FIRST_PERSON.search(paragraph)
+    phrases = {phrase.lower() for phrase in _LEGAL.findall(text)}
+    others = [each for each in _SENTENCE_END.split(text) if not _LEGAL.search(each)]
+    needed = 3 if others or len(text.split()) < _SLOGAN_WORDS else 2
+    return len(phrases) >= needed and not any(map(_REQUEST.search, others))
 
 
-def _is_signature(before: str, lines: list[str]) -> bool:
-    first, *rest = filled = [line for line in lines if not RULE.match(line)]
-    starts_paragraph = bool(RULE.match(before))
-    if closing := _CLOSING.match(first):
-        # `Thanks,` closes a message if a name follows it, or nothing does.
-        rest = [closing[1], *rest] if (closing[1] or "").strip() else rest
-        return not rest or _is_name(rest[0]) or _is_first_name(rest) or _is_card(rest)
-    if starts_paragraph and _is_card(filled):
-        return True
-    # A closing in any other words ends with a comma, and a name ends the message.
-    is_closing = starts_paragraph and first.rstrip().endswith(",") and len(first.split()) <= 6
-    if not (is_closing and rest) or _FIRST_PERSON.search(first):
-        return False
-    return _is_card(rest) or (len(rest) == 1 and (_is_name(rest[0]) or _is_first_name(rest)))
+def _signature_length(lines: list[str], at: int) -> int:
+    """How many lines from here on are a signature."""
+    line, is_paragraph = lines[at], bool(RULE.match(lines[at - 1]))
+    filled = [(n + 1, each) for n, each in enumerate(lines[at:]) if not RULE.match(each)]
+    ends, rest = [n for n, _ in filled], [each for _, each in filled]
+    if line == "-- ":
+        count = max(_card_length(rest, is_set_off=True), _label_length(rest))
+        return ends[count - 1] if count else 0
+    if RULE.match(line) or len(line) > MAX_LINE:
+        return 0
+    closing = _CLOSING.match(line)
+    if closing and (closing[1] or "").strip():
+        count = _signed_length([closing[1].strip(), *rest[1:]])
+    elif closing or (is_paragraph and _is_other_closing(rest)):
+        count = _signed_length(rest[1:])
+        count += bool(count or len(rest) == 1)
+    elif is_paragraph and not joined(lines[max(0, at - 9) : at]).endswith(":"):
+        count = _card_length(rest, is_set_off=any(map(str.strip, lines[at - 1 : at])))
+        count *= count == len(rest) and any(map(_ROLE.search, rest)) and _has_contact(rest)
+    else:
+        return 0
+    return ends[count - 1] if count else 0
 
 
-def _is_first_name(lines: list[str]) -> bool:
-    return len(lines) <= 2 and lines[0].strip().isalpha() and not any(map(_is_prose, lines))
+def _is_other_closing(lines: list[str]) -> bool:
+    """`Have a good weekend,` and a name."""
+    first = lines[0].rstrip()
+    is_wish = re.match(r"(?:Have a|Looking forward|Enjoy|Hope|Speak|See you|Stay) ", first)
+    return bool(is_wish) and first.endswith(",") and len(first.split()) <= 6 and len(lines) > 1
 
 
-def _is_card(lines: list[str]) -> bool:
-    """A name and a way to reach its owner, with no sentence but a slogan."""
-    has_name = _is_name(lines[0]) or (lines[0].strip().isalpha() and len(lines) > 2)
-    if not has_name or not any(map(_CONTACT.search, lines)):
-        return False
-    prose = list(filter(_is_prose, lines))
-    is_slogan = (len(s.split()) <= _SLOGAN_WORDS and not _FIRST_PERSON.search(s) for s in prose)
-    return not prose or (len(prose) <= 2 < len(lines) - len(prose) and all(is_slogan))
+def _signed_length(lines: list[str]) -> int:
+    """Of the lines after a closing. `Thanks, Sam.` closes nothing if the message goes on."""
+    count = _card_length(lines, is_set_off=True)
+    goes_on = count < len(lines) and not re.match(r"\s*+P\.?\s?S\b", lines[count], re.I)
+    return 0 if goes_on and not _has_contact(lines[:count]) else count
+
+
+def _card_length(lines: list[str], is_set_off: bool) -> int:
+    """A name, and the lines down to its last role or address. A firm's slogan may end them."""
+    if not lines or not _is_name(lines[0]):
+        return 0
+    count = 1
+    for number, line in enumerate(lines[1:], 2):
+        if not _is_label(line):
+            break
+        count = number if _CONTACT.search(line) or _ROLE.search(line) else count
+    if is_set_off and count == len(lines) - 1 and any(map(_ROLE.search, lines[:count])):
+        count += len(lines[-1].split()) <= _SLOGAN_WORDS and not _REQUEST.search(lines[-1])
+    return count
+
+
+def _label_length(lines: list[str]) -> int:
+    return len(lines) if all(_is_label(line, most_words=4) for line in lines) else 0
+
+
+def _has_contact(lines: list[str]) -> bool:
+    return any(map(_CONTACT.search, lines))
 
 
 def _is_name(line: str) -> bool:
-    """Capitalised words, which a title or a company may follow."""
+    """One word, or capitalised words, which a title or a company may follow."""
     words = _NAME_END.split(line.strip(" *_-~"), 1)[0].split()
     are_names = all(
         word in _NAME_PARTICLES or (word[0].isalpha() and not word[0].islower()) for word in words
     )
-    has_marks = any(mark in "".join(words) for mark in "?!:0123456789")
-    return 0 < len(words) <= 5 and are_names and not has_marks and not _is_prose(line)
+    has_marks = any(mark in "".join(words) for mark in "?!:0123456789。")
+    is_shouted = len(words) > 1 and line.isupper()
+    is_name = (are_names and not has_marks and not is_shouted) or line.strip().isalpha()
+    return 0 < len(words) <= 4 and len(words[0]) <= 20 and is_name and _is_label(line)
 
 
-def _is_prose(line: str) -> bool:
-    words = line.split()
-    lower = sum(word[0].islower() and word.isalpha() for word in words)
-    return line.rstrip().endswith("?") or (len(words) >= _PROSE_WORDS and lower * 2 >= len(words))
+def _is_label(line: str, most_words: int = 2) -> bool:
+    """Whether it is no sentence: it asks for nothing, and has few words in lower case."""
+    words = (word.strip(".,!") for word in line.split())
+    lower = sum(w.isalpha() and w.islower() and w not in _NAME_PARTICLES for w in words)
+    is_sentence = lower > most_words or (lower and line.rstrip().endswith((".", "!")))
+    return len(line) <= MAX_LINE and not is_sentence and not _REQUEST.search(line)

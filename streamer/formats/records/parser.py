@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from streamer.errors import BadInput
-from streamer.formats.cleaning.steps import clean_document
+from streamer.formats.cleaning.steps import clean_document, is_plain, needs_every_text
 from streamer.formats.records import change_events
 from streamer.formats.records.decoders import decoder_for
 from streamer.formats.records.decoding import Decoder, decode_object
@@ -56,7 +56,8 @@ class RecordParser:
         self._feed = _STANDARD if settings.format == "text" else self._mapped
         self._time = FieldPath(settings.time_field) if settings.time_field else None
         self._named = NamedPaths(by_name(settings.fields))
-        self._has_attributes = bool(settings.time_field or settings.fields or settings.clean)
+        cleans_all = needs_every_text(settings.clean)
+        self._has_attributes = bool(settings.time_field or settings.fields or cleans_all)
         self._reads_after = any("after." in path for path in paths)
         # A message at the size limit must still be read after we have added its id and author.
         limit = settings.max_record_bytes + _ADDED_BYTES + 6 * settings.max_name_length
@@ -122,7 +123,8 @@ class RecordParser:
         if type(text) is not str or type(title) is not str:
             text, title = text_of(text, paths.text), text_of(title, paths.title)
         id = self._id(id) or self._key(key) or content_id(text, title)
-        if not (self._has_attributes or paths.is_own):
+        is_bare = not (self._has_attributes or paths.is_own or "cleaned" in fields)
+        if is_bare and (not self._settings.clean or is_plain(text, title)):
             return Document(id, text, title)
         named = fields.get("fields") if paths.is_own else self._named.find(fields)
         values = field_values(named) if named and type(named) is dict else ()

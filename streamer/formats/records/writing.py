@@ -41,5 +41,7 @@ def label_message(topic: str, label: Label, batch: str | None = None) -> Message
 
 
 def _content(document: Document) -> dict[str, Any]:
+    """As it came, so that nothing is lost and the reader's `input.clean` decides."""
+    document = document.original or document
     title = {"title": document.title} if document.title else {}
     return title | {"text": document.text} | document.attributes()
