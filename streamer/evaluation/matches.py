@@ -7,7 +7,7 @@ from typing import Any
 
 from streamer.scoring.scorer import Scorer
 from streamer.text.analyser import Analyser, TermLocator, analyser_of
-from streamer.text.terms import alternatives, split_term
+from streamer.text.terms import alternatives, is_pattern, split_term
 from streamer.values.document import Document
 from streamer.values.times import format_time
 
@@ -97,6 +97,9 @@ def _locate(
 
 def _search(analyser: Analyser, term: str, text: str, field: str) -> int | None:
     """Analyses only the few words after each likely place, which is much quicker than all."""
+    if is_pattern(term) or split_term(term)[0] in ("near", "negated", "affirmed", "has"):
+        spans = TermLocator(analyser, text, field == "title").spans(term)
+        return min((start for start, _ in spans), default=None)
     pattern, length = _likely_places(term)
     for _, found in zip(range(_MAX_CANDIDATES), pattern.finditer(text), strict=False):
         start = found.start()

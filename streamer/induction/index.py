@@ -3,7 +3,6 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -14,7 +13,7 @@ from streamer.induction.vocabulary import Keys, Vocabulary, distinct
 from streamer.induction.working_set import stable_hash
 from streamer.text.analyser import ENGLISH, Analyser, DocumentTerms, is_listed
 from streamer.text.fields import FieldValues
-from streamer.text.terms import split_term
+from streamer.text.terms import is_pattern, phrases, split_term
 from streamer.values.example import Example
 from streamer.values.profile import Condition
 
@@ -172,11 +171,26 @@ class Index:
         if kind == "any":
             return distinct(np.concatenate([self.term_rows(part) for part in parts]))
         searched, found = self._scanned.get(term, (0, np.zeros(0, np.intp)))
-        pairs = self.cover(Condition(" ".join(pair)) for pair in pairwise(parts))
-        more = [row for row in pairs[pairs >= searched].tolist() if self._holds(row, term)]
-        found = np.append(found, np.array(more, np.intp))
-        self._scanned[term] = len(self), found
+        if searched < len(self):
+            found = np.append(found, self._search(term, searched))
+            self._scanned[term] = len(self), found
         return found
+
+    def _search(self, term: str, first: int) -> Rows:
+        """The rows from `first` on that hold a term. Only those that have its words are read."""
+        is_many = len(self) - first > _MIN_TAIL
+        parts = [p for phrase in phrases(term) for p in phrase if is_many or not is_pattern(p)]
+        rows = self._intersect([(self._part_rows(part), True) for part in parts])
+        rows = rows[rows >= first]
+        holds = np.zeros(len(rows), bool)
+        if is_listed(negated := term.replace("affirmed:", "negated:")):
+            holds = ~np.isin(rows, self.term_rows(negated))
+        holds[~holds] = [self._holds(row, term) for row in rows[~holds].tolist()]
+        return rows[holds]
+
+    def _part_rows(self, part: str) -> Rows:
+        stems = self.vocabulary.stems_fitting(part) if is_pattern(part) else {part}
+        return distinct(np.concatenate([np.zeros(0, np.intp), *map(self.term_rows, stems)]))
 
     def _holds(self, row: int, term: str) -> bool:
         example, (kind, parts) = self.examples[row], split_term(term)

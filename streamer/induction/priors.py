@@ -19,6 +19,10 @@ KIND_PENALTY: dict[Kind, float] = {
     "phrase": 1.5,
     "digits": 1,
     "field": 1,
+    "negated": 1.5,
+    "affirmed": 1.5,
+    "has": 1,
+    "near": 1,
     "any": 1,
 }
 """The more terms a kind has, the more of them fit by chance."""

@@ -5,21 +5,21 @@ A key holds the kind, the number of the first stem and the number of the second 
 
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from streamer.induction.weak_words import is_weak
 from streamer.induction.working_set import stable_hash
-from streamer.text.analyser import ENGLISH, Analyser
-from streamer.text.terms import Kind, bans_term, make_term, split_term
+from streamer.text import patterns
+from streamer.text.analyser import ENGLISH, Analyser, is_listed
+from streamer.text.terms import LISTED_KINDS, bans_term, make_term, split_term
 from streamer.values.document import Document
 
 Keys = NDArray[np.int64]
 
-KINDS: tuple[Kind, ...] = tuple(kind for kind in get_args(Kind) if kind != "any")
-_BITS = 30
+KINDS = LISTED_KINDS
+_BITS = 29
 _MASK = (1 << _BITS) - 1
 _FLAG = {kind: place << 2 * _BITS for place, kind in enumerate(KINDS)}
 _UNKNOWN = -1
@@ -68,7 +68,7 @@ class Vocabulary:
         """A term that is not listed, or has an unknown stem, gets a key that no document has."""
         kind, stems = split_term(term)
         numbers = [self._words.numbers.get(each, _UNKNOWN) for each in stems]
-        if _UNKNOWN in numbers or kind not in _FLAG or len(numbers) > 2:
+        if _UNKNOWN in numbers or not is_listed(term):
             return _UNKNOWN
         return _FLAG[kind] | numbers[0] << _BITS | sum(numbers[1:])
 
@@ -76,6 +76,11 @@ class Vocabulary:
         numbers = (key >> _BITS & _MASK, key & _MASK)
         stems = [self._words.stems[number] for number in numbers if number]
         return make_term(KINDS[key >> 2 * _BITS], stems)
+
+    def stems_fitting(self, pattern: str) -> set[str]:
+        """The stems of the known words that fit a pattern, such as `hydraul*`."""
+        known = ((word, self._words.stems[number]) for word, number in self._words.items())
+        return {stem for word, stem in known if patterns.matches(pattern, word, stem)}
 
     def hashes(self, keys: Keys) -> NDArray[np.uint64]:
         """Hashes of the terms' text, which break ties whatever the order of numbering."""
@@ -108,7 +113,7 @@ class Vocabulary:
         listed = np.array([self.key(term) for term in banned + pairs], np.int64)
         numbers = listed[kinds(listed) == KINDS.index("word")] >> _BITS
         held = np.isin(keys >> _BITS & _MASK, numbers) | np.isin(keys & _MASK, numbers)
-        held &= kinds(keys) != KINDS.index("digits")
+        held &= ~np.isin(kinds(keys), [KINDS.index("digits"), KINDS.index("has")])
         if fields := [term for term in banned if split_term(term)[0] == "field"]:
             for at in np.flatnonzero(kinds(keys) == KINDS.index("field")).tolist():
                 held[at] = any(bans_term(ban, self.term(int(keys[at]))) for ban in fields)

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from streamer.errors import BadInput
 from streamer.rules.conversion import with_current_terms
-from streamer.rules.syntax import MAX_PHRASE_WORDS, parse_rule
+from streamer.rules.syntax import MAX_PHRASE_WORDS, check_language, parse_rule
 from streamer.text.analyser import ENGLISH, Analyser, analyser_of
-from streamer.text.terms import alternatives, bans_term, make_term, split_term
+from streamer.text.terms import alternatives, bans_term, is_pattern, phrases, plain_term, split_term
 from streamer.text.words import fold_value
 from streamer.values.edits import AddRule, BanTerm, MarkRule, ProfileEdit, SetOptions
 from streamer.values.profile import (
@@ -64,12 +64,13 @@ def parse_ban(text: str, analyser: Analyser = ENGLISH) -> Condition:
         if not 0 < len(analyser.words(text)) <= MAX_PHRASE_WORDS:
             raise BadInput("bad_term", "Ban one word or phrase.") from None
         conditions = parse_rule('"' + text.replace('"', " ") + '"', analyser)
-    kind, stems = split_term(conditions[0].term)
-    if len(conditions) > 1 or kind == "any":
+    term = plain_term(conditions[0].term)
+    if len(conditions) > 1 or split_term(term)[0] in ("any", "near"):
         raise BadInput("bad_term", "Ban one word or phrase at a time, or disable the whole rule.")
     if not conditions[0].present:
         raise BadInput("bad_term", 'Leave out NOT: a ban covers it. Quote a phrase: "not paid".')
-    term = make_term("word", stems) if kind in ("title", "twice") else conditions[0].term
+    if phrases(term) and is_pattern(term):
+        raise BadInput("bad_term", "A ban names a whole word, without *, ? or ~.")
     return Condition(term, word=conditions[0].word)
 
 
@@ -89,6 +90,7 @@ def bans(banned: Condition, term: str) -> bool:
 
 def _add(profile: Profile, edit: AddRule) -> Profile:
     rule = Rule(parse_rule(edit.text, analyser_of(profile)), 0.0)
+    check_language(rule.conditions, analyser_of(profile))
     others = _without(profile.rules, rule)
     if len(others) >= MAX_RULES:
         raise BadInput("too_many_rules", f"A profile holds at most {MAX_RULES} rules.")
@@ -110,7 +112,7 @@ def _add(profile: Profile, edit: AddRule) -> Profile:
 def _follows(other: Rule, rule: Rule) -> bool:
     """Whether `other` fires on a document that holds what `rule` asks for and nothing else."""
     held = {term for c in rule.conditions if c.present for term in alternatives(c.term)}
-    held |= {stem for term in held for stem in split_term(term)[1]}
+    held |= {stem for term in held for phrase in phrases(term) for stem in phrase}
     return all(held.isdisjoint(alternatives(c.term)) != c.present for c in other.conditions)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-from streamer.text.terms import alternatives, bans_term, make_term, split_term
+from streamer.text.terms import alternatives, bans_term, plain_term, split_term
 from streamer.text.words import join_words
 from streamer.values.evidence import NO_EVIDENCE, WordEvidence
 from streamer.values.profile import Controls, Profile
@@ -32,24 +32,25 @@ def evidence_in_force(profile: Profile) -> tuple[WordEvidence, WordEvidence]:
 def format_term(term: str, evidence: Iterable[WordEvidence]) -> str:
     """Its real words where they are known, and else its stems."""
     known = (part.words[term] for part in evidence if term in part.words)
-    return next(known, None) or join_words(term.split(" "))
+    kind, stems = split_term(term)
+    return ("NEGATED " if kind == "negated" else "") + (next(known, None) or join_words(stems))
 
 
 def _bans(controls: Controls) -> frozenset[str]:
     """A disabled rule bans its words, unless it was a combination that spoke against a match.
 
-    Whoever disables `miner AND icy` at -2.5 wants `icy` to count, not to lose it.
+    Whoever disables `miner AND icy` at -2.5 wants `icy` to count, not to lose it. Likewise
+    `NEGATED smoke` bans only itself.
     """
     tested = (
-        split_term(term)
+        term if term.startswith("negated:") else plain_term(term)
         for rule in controls.disabled
         if rule.weight > 0 or len(rule.conditions) == 1
         for condition in rule.conditions
         if condition.present
         for term in alternatives(condition.term)
     )
-    words = (make_term("word" if kind in ("title", "twice") else kind, p) for kind, p in tested)
-    return frozenset([*words, *(ban.term for ban in controls.banned)])
+    return frozenset([*tested, *(ban.term for ban in controls.banned)])
 
 
 def _covered_by(bans: frozenset[str]) -> Callable[[str], bool]:

@@ -3,12 +3,15 @@
 rule      = condition {AND condition} | choice
 condition = [NOT] (term | "(" choice ")")
 choice    = term {OR term}
-term      = words [IN TITLE | TWICE] | NUMBER OF n DIGITS | name sign value
-words     = word | "a phrase" | `stems`
+term      = words [IN TITLE | TWICE | NEAR/n words]
+          | (AFFIRMED | NEGATED) (words | "(" words {OR words} ")")
+          | HAS thing | NUMBER OF n DIGITS | name sign value
+words     = word | pattern* | pattern~ | "a phrase" | `stems`
 sign      = "=" | "!=" | "<" | "<=" | ">" | ">="
 """
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -16,13 +19,24 @@ from typing import NamedTuple
 from streamer.errors import BadInput
 from streamer.text.analyser import ENGLISH, Analyser
 from streamer.text.fields import COMPARISONS, as_number, field_test
-from streamer.text.terms import MAX_DIGITS, Kind, make_term, split_term
-from streamer.text.words import fold_value, join_words, word_spans
+from streamer.text.patterns import typed_parts
+from streamer.text.technical import NAMES
+from streamer.text.terms import (
+    MAX_DIGITS,
+    Kind,
+    alternatives,
+    is_pattern,
+    make_term,
+    phrases,
+    split_term,
+)
+from streamer.text.words import fold_value, join_words
 from streamer.values.profile import Condition, Rule
 
 MAX_CONDITIONS = 16
 MAX_ALTERNATIVES = 200
 MAX_PHRASE_WORDS = 200
+MAX_DISTANCE = 100
 
 _TOKEN = re.compile(r'"(?:[^"]|"")*+"|“[^”]*”|`[^`]*`|[<>!=]=|[^\s"“`()<>=!]+|\S')
 _BARE_NAME = re.compile(r'[^\s"“`()<>=!]+')
@@ -32,10 +46,18 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _QUOTES = ('"', "“")
 _SIGNS = ("=", "==", "!=", *COMPARISONS)
 _KEYWORDS = frozenset({"AND", "OR", "NOT", "IN", "TWICE"})
-_SUFFIXES = {"title": " IN TITLE", "twice": " TWICE"}
+_FORMATS = {
+    "title": "{} IN TITLE",
+    "twice": "{} TWICE",
+    "affirmed": "AFFIRMED {}",
+    "negated": "NEGATED {}",
+}
+_SCOPES: dict[str, Kind] = {"AFFIRMED": "affirmed", "NEGATED": "negated"}
+_NEAR = re.compile(r"NEAR/(.*)", re.IGNORECASE)
 _SIZES = {str(size): str(size) for size in range(1, MAX_DIGITS)}
 _SIZES[f"{MAX_DIGITS}+"] = str(MAX_DIGITS)
 _NEEDS_BRACKETS = "put the alternatives in brackets, as in (smoke OR fumes) AND cabin"
+_NEAR_JOINS = "NEAR joins two words or phrases, as in valve NEAR/3 stuck"
 
 
 def format_rule(rule: Rule, analyser: Analyser = ENGLISH) -> str:
@@ -48,13 +70,18 @@ def format_condition(condition: Condition, analyser: Analyser = ENGLISH) -> str:
     if kind == "digits":
         size = f"{MAX_DIGITS}+" if parts[0] == str(MAX_DIGITS) else parts[0]
         return f"{negation}NUMBER OF {size} DIGIT{'' if size == '1' else 'S'}"
-    if kind not in ("any", "field"):
-        return negation + _format_words(condition.word, parts, analyser) + _SUFFIXES.get(kind, "")
+    if kind == "has":
+        return f"{negation}HAS {NAMES[parts[0]]}"
+    if kind not in ("any", "field", "near"):
+        words = _format_words(condition.word, parts, analyser)
+        return negation + _FORMATS.get(kind, "{}").format(words)
     with suppress(BadInput):
         if parse_rule(condition.word, analyser) == (Condition(condition.term),):
             return negation + condition.word
     if kind == "field":
         return negation + _format_field(*parts[0].split("\t"))
+    if kind == "near":
+        return f"{negation}`{parts[1]}` NEAR/{parts[0]} `{parts[2]}`"
     return negation + any_of([Condition(part) for part in parts], analyser).word
 
 
@@ -80,7 +107,15 @@ def parse_rule(text: str, analyser: Analyser = ENGLISH) -> tuple[Condition, ...]
             return tuple(conditions.values())
         if parser.next.text == ")":
             raise parser.next.error("this bracket was never opened")
-        parser.expect("AND", "expected AND (a phrase goes in double quotes)")
+        parser.expect("AND", _why_unexpected(parser.next.text, "AND"))
+
+
+def check_language(conditions: Iterable[Condition], analyser: Analyser) -> None:
+    """Raises BadInput for a new condition on negation in a language that has no cues for it."""
+    kinds = {split_term(term)[0] for each in conditions for term in alternatives(each.term)}
+    if kinds & {*_SCOPES.values()} and not analyser.cues:
+        detail = f"AFFIRMED and NEGATED work in English and German, not in {analyser.language}."
+        raise BadInput("bad_rule", detail)
 
 
 def any_of(conditions: list[Condition], analyser: Analyser = ENGLISH) -> Condition:
@@ -109,22 +144,36 @@ def members(condition: Condition, analyser: Analyser = ENGLISH) -> list[Conditio
 def with_current_stems(condition: Condition, analyser: Analyser) -> Condition:
     """A stored condition, with its real words stemmed as the installed stemmer does it."""
     (kind, stems), word = split_term(condition.term), condition.word
-    if kind == "any" and word:
+    if kind in ("any", "near") and word:
         return replace(condition, term=parse_rule(word, analyser)[0].term)
-    real = [] if kind in ("any", "digits", "field") else analyser.words(word)
+    real = _parts(word, analyser) if len(phrases(condition.term)) == 1 else []
     if len(real) == len(stems) and word in (join_words(real), " ".join(real)):
         return replace(condition, term=make_term(kind, list(map(analyser.stem, real))))
     return condition
 
 
 def _format_words(word: str, stems: tuple[str, ...], analyser: Analyser) -> str:
-    real = analyser.words(word)
-    spelled = join_words(real)
-    if tuple(analyser.stems(spelled)) != stems:
-        # The real word is not known, and a stem may change if it is stemmed again.
-        return f"`{' '.join(stems)}`"
-    bare = len(real) == 1 and spelled.upper() not in _KEYWORDS
-    return spelled if bare else f'"{spelled}"'
+    real = _parts(word, analyser)
+    is_bare = len(real) == 1 and real[0].upper() not in _KEYWORDS
+    for spelled in (join_words(real), " ".join(real)):
+        if tuple(map(analyser.stem, _parts(spelled, analyser, not is_bare))) == stems:
+            return spelled if is_bare else f'"{spelled}"'
+    # The real word is not known, and a stem may change if it is stemmed again.
+    return f"`{' '.join(stems)}`"
+
+
+def _parts(word: str, analyser: Analyser, is_quoted: bool = False) -> list[str]:
+    """The words and patterns of a condition's `word`."""
+    try:
+        return [part for part, _, _ in typed_parts(word, analyser.version, is_quoted)]
+    except ValueError:
+        return []
+
+
+def _why_unexpected(found: str, expected: str) -> str:
+    if found.upper().partition("/")[0] == "NEAR" or found.startswith("~"):
+        return _NEAR_JOINS
+    return f"expected {expected} (a phrase goes in double quotes)"
 
 
 def _format_field(name: str, sign: str, value: str) -> str:
@@ -178,7 +227,7 @@ class _Parser:
             found = self.choice(self._alternative())
             if self.next.text.upper() == "AND":
                 raise self.next.error("brackets hold alternatives, joined by OR; AND goes outside")
-            self.expect(")", "expected OR or ) (a phrase goes in double quotes)")
+            self.expect(")", _why_unexpected(self.next.text, "OR or )"))
             if self.next.text.upper() in ("IN", "TWICE"):
                 raise self.next.error("write IN TITLE or TWICE after each word in the brackets")
         else:
@@ -204,14 +253,19 @@ class _Parser:
         if self.next.text in _SIGNS:
             return self._field(token)
         if token.text.upper() == "NUMBER" and self.accept("OF"):
-            count = self.take()
-            if count.text not in _SIZES:
-                raise count.error(f"expected a count of 1 to {MAX_DIGITS - 1}, or {MAX_DIGITS}+")
-            if not self.accept("DIGIT"):
-                self.expect("DIGITS", "expected DIGITS")
-            return Condition(make_term("digits", [_SIZES[count.text]]), word=_SIZES[count.text])
+            return self._digits()
+
+        # By themselves, as in `has AND negated`, these are plain words.
+        follows = self.next.text.upper()
+        if follows not in (*_KEYWORDS, "", ")") and not _NEAR.fullmatch(follows):
+            if token.text.upper() == "HAS":
+                return self._has()
+            if token.text.upper() in _SCOPES:
+                return self._scoped(_SCOPES[token.text.upper()])
 
         real, stems = self._words(token)
+        if _NEAR.fullmatch(follows):
+            return self._near(real, stems)
         suffix = self.next
         kind: Kind = "word"
         if self.accept("TWICE"):
@@ -224,6 +278,49 @@ class _Parser:
                 raise suffix.error("IN TITLE and TWICE apply to one word, not to a phrase")
             kind = "phrase"
         return Condition(make_term(kind, stems), word=join_words(real))
+
+    def _digits(self) -> Condition:
+        count = self.take()
+        if count.text not in _SIZES:
+            raise count.error(f"expected a count of 1 to {MAX_DIGITS - 1}, or {MAX_DIGITS}+")
+        if not self.accept("DIGIT"):
+            self.expect("DIGITS", "expected DIGITS")
+        return Condition(make_term("digits", [_SIZES[count.text]]), word=_SIZES[count.text])
+
+    def _has(self) -> Condition:
+        if self.next.text.upper() in ("A", "AN"):
+            self.take()
+        token = self.take()
+        for kind, name in NAMES.items():
+            first, _, second = name.partition(" ")
+            if token.text.upper().replace("-", "") in (first, first + second):
+                if second:
+                    self.accept(second)
+                return Condition(make_term("has", [kind]), word=kind)
+        raise token.error(f"after HAS, expected one of {', '.join(NAMES.values())}")
+
+    def _scoped(self, kind: Kind) -> Condition:
+        is_group, found = self.accept("("), list[Condition]()
+        while not found or (is_group and len(found) < MAX_ALTERNATIVES and self.accept("OR")):
+            real, stems = self._words(self.take())
+            found.append(Condition(make_term(kind, stems), word=join_words(real)))
+        if is_group:
+            self.expect(")", _why_unexpected(self.next.text, "OR or )"))
+        if self.next.text.upper() in ("IN", "TWICE") or _NEAR.fullmatch(self.next.text):
+            raise self.next.error(f"{kind.upper()} does not combine with IN TITLE, TWICE or NEAR")
+        return any_of(found, self._analyser)
+
+    def _near(self, real: list[str], stems: list[str]) -> Condition:
+        operator = self.take()
+        distance = operator.text.partition("/")[2]
+        if distance not in map(str, range(MAX_DISTANCE + 1)):
+            raise operator.error(f"expected the most words between the two, 0 to {MAX_DISTANCE}")
+        if self.next.text == "(":
+            raise self.next.error(_NEAR_JOINS)
+        sides = (real, stems), self._words(self.take())
+        one, other = (_format_words(join_words(r), tuple(s), self._analyser) for r, s in sides)
+        term = make_term("near", [distance, *(" ".join(each) for _, each in sides)])
+        return Condition(term, word=f"{one} NEAR/{distance} {other}")
 
     def _field(self, name: _Token) -> Condition:
         sign, value = self.take().text, self.take()
@@ -248,20 +345,27 @@ class _Parser:
             real = stems = text[1:-1].split()
             if _NOT_IN_STEMS.search(text):
                 raise token.error("a stem holds no colon and no unprintable character")
+            if any(is_pattern(each) and _parts(each, self._analyser) != [each] for each in stems):
+                raise token.error("a stem holds no *, ? or ~")
         else:
-            if not text.startswith(_QUOTES):
-                self._refuse_punctuation(token)
-            real = self._analyser.words(text)
+            real = self._typed(token)
             stems = list(map(self._analyser.stem, real))
-        if not real:
+        if not any(each.strip("*?") for each in real):
             raise token.error("expected a word")
         if len(real) > MAX_PHRASE_WORDS:
             raise token.error(f"a phrase has at most {MAX_PHRASE_WORDS} words")
         return real, stems
 
-    def _refuse_punctuation(self, token: _Token) -> None:
-        """A bare word may hold a symbol only as part of a name, such as C++."""
-        _, *span = next(word_spans(token.text, self._analyser.version), ("", 0, 0))
-        if span != [0, len(token.text)] and (sign := _PUNCTUATION.search(token.text)):
-            why = f"{sign[0]} has no meaning here; words with punctuation go in double quotes"
-            raise _Token(token.text, token.column + sign.start()).error(why)
+    def _typed(self, token: _Token) -> list[str]:
+        """A bare word may hold a symbol only as part of a name, such as C++, or of a pattern."""
+        is_quoted = token.text.startswith(_QUOTES)
+        try:
+            parts = typed_parts(token.unquoted(), self._analyser.version, is_quoted)
+        except ValueError as error:
+            raise token.error(str(error)) from None
+        starts = [*(start for _, start, _ in parts), len(token.text)]
+        for end, start in zip([0, *(end for _, _, end in parts)], starts, strict=True):
+            if not is_quoted and (sign := _PUNCTUATION.search(token.text, end, start)):
+                why = f"{sign[0]} has no meaning here; words with punctuation go in double quotes"
+                raise _Token(token.text, token.column + sign.start()).error(why)
+        return [part for part, _, _ in parts]

@@ -1,24 +1,39 @@
 """Which terms a document holds, and where. Learning, scoring and explaining all follow this.
 
 A new kind of condition gets its name in text/terms.py, its meaning here, and its spelling in
-rules/syntax.py. The scoring kernel has a fast path for the kinds that are made of words.
+rules/syntax.py. The compiled kernel tests the kinds that are made of words by itself.
 """
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import islice
 from typing import TypeVar
 
+from streamer.text import patterns, technical
 from streamer.text.fields import FieldValues, is_learnable
 from streamer.text.function_words import function_words
+from streamer.text.negation import Cues, Gap, gap_before, negated_positions, read_cues
 from streamer.text.stemming import stem
-from streamer.text.terms import Kind, alternatives, digits, make_term, split_term
+from streamer.text.terms import (
+    LISTED_KINDS,
+    Kind,
+    alternatives,
+    digits,
+    is_pattern,
+    make_term,
+    phrases,
+    split_term,
+)
 from streamer.text.words import word_spans, words
 from streamer.values.document import Document
 from streamer.values.profile import TERMS_VERSION, Profile
 
 Part = TypeVar("Part", str, int)
+_Run = tuple[int, int]
+"""The position of a first word, and the one after the last."""
 
 
 @dataclass(frozen=True)
@@ -42,18 +57,38 @@ class Analyser:
         """The stems of the language's stop words."""
         return frozenset(self.stems(function_words(self.language)))
 
+    @cached_property
+    def cues(self) -> Cues:
+        """The language's cues of negation. Where it has none, no word is negated."""
+        return read_cues(self.language, self.stems)
+
+    def negated(self, text: str, stems: list[str]) -> set[int]:
+        """The positions, among the text's `stems`, of the words in the scope of a negation."""
+        spans: list[tuple[str, int, int]] = []
+        unread = word_spans(text, self.version)
+
+        def gap(at: int) -> Gap:
+            spans.extend(islice(unread, max(at + 1 - len(spans), 0)))
+            return gap_before(text, spans[at - 1][2], spans[at][1])
+
+        return negated_positions(stems, self.cues, gap)
+
     def terms_by_kind(
         self, document: Document, stem_of: Callable[[str], Part], part_of: Callable[[str], Part]
     ) -> dict[Kind, list[list[Part]]]:
         """`terms` of each kind as columns: their first parts and, for phrases, their second.
 
         `stem_of` maps a word and `part_of` any other part. Induction maps both to numbers, so that
-        it needs no string for each term.
+        it needs no string for each term. `title`, `phrase` and `negated` have an entry a mention.
         """
         title_words, text_words = self.words(document.title), self.words(document.text)
         title, text = list(map(stem_of, title_words)), list(map(stem_of, text_words))
         counts = Counter(title + text)
         numbers = set(filter(str.isdecimal, title_words + text_words))
+        inside = self.negated(document.title, list(map(self.stem, title_words)))
+        in_text = self.negated(document.text, list(map(self.stem, text_words)))
+        negated = [title[at] for at in sorted(inside)] + [text[at] for at in sorted(in_text)]
+        has = technical.kinds_in(document.title) | technical.kinds_in(document.text)
         return {
             "word": [list(counts)],
             "title": [title],
@@ -61,6 +96,8 @@ class Analyser:
             "phrase": [title[:-1] + text[:-1], title[1:] + text[1:]],
             "digits": [[part_of(digits(number)) for number in numbers]],
             "field": [list(map(part_of, FieldValues(document.fields).learnable_tests()))],
+            "negated": [negated],
+            "has": [list(map(part_of, sorted(has)))],
         }
 
     def terms(self, document: Document, expanded: Document | None = None) -> frozenset[str]:
@@ -88,7 +125,9 @@ def analyser_of(profile: Profile) -> Analyser:
 def is_listed(term: str) -> bool:
     """Whether `Analyser.terms` lists the term when it holds. Only people write the others."""
     kind, parts = split_term(term)
-    return is_learnable(parts[0]) if kind == "field" else kind != "any" and len(parts) <= 2
+    if kind == "field":
+        return is_learnable(parts[0])
+    return kind in LISTED_KINDS and len(parts) <= 1 + (kind == "phrase") and not is_pattern(term)
 
 
 class DocumentTerms:
@@ -103,45 +142,98 @@ class DocumentTerms:
         return self._analyser.terms(self._document, self._expanded)
 
     def __contains__(self, term: str) -> bool:
-        if term.startswith("field:"):
-            return self._values.passes(split_term(term)[1][0])
-        if term.startswith("any:"):
-            return any(part in self for part in alternatives(term))
-        if term.count(" ") > 1:
-            return " ".join(term.split(" ")[:2]) in self.listed and f" {term} " in self._stems
-        return term in self.listed
+        kind, parts = split_term(term)
+        if kind == "field":
+            return self._values.passes(parts[0])
+        if kind == "has":
+            return parts[0] in self._technical_kinds
+        if kind == "any":
+            return any(part in self for part in parts)
+        if "listed" in vars(self) and is_listed(term):  # It is quicker, once it has been made.
+            return term in self.listed
+        least = 2 if kind == "twice" else 1
+        return any(
+            len([*title.runs(term), *text.runs(term)]) >= least for title, text in self._forms
+        )
 
     @cached_property
     def _values(self) -> FieldValues:
         return FieldValues(self._document.fields)
 
     @cached_property
-    def _stems(self) -> str:
-        forms = self._document, self._expanded
-        texts = {text for form in forms for text in (form.title, form.text)}
-        return "\n".join(f" {' '.join(self._analyser.stems(text))} " for text in texts)
+    def _technical_kinds(self) -> set[str]:
+        return technical.kinds_in(self._document.title) | technical.kinds_in(self._document.text)
+
+    @cached_property
+    def _forms(self) -> list[tuple["TermLocator", "TermLocator"]]:
+        analyser = self._analyser
+        return [
+            (TermLocator(analyser, form.title, True), TermLocator(analyser, form.text, False))
+            for form in {self._document, self._expanded}
+        ]
 
 
 class TermLocator:
     """Finds the words of a title or a text that give a term."""
 
     def __init__(self, analyser: Analyser, text: str, is_title: bool) -> None:
-        self._is_title = is_title
-        self._words = list(word_spans(text, analyser.version))
-        self._stems = tuple(analyser.stem(word) for word, _, _ in self._words)
-        self._positions: dict[str, list[int]] = defaultdict(list)
-        for position, (word, _, _) in enumerate(self._words):
-            self._positions[self._stems[position]].append(position)
-            if size := digits(word):
-                self._positions[make_term("digits", [size])].append(position)
+        self._analyser, self._text, self._is_title = analyser, text, is_title
+        self._words = analyser.words(text)
+        self._stems = list(map(analyser.stem, self._words))
+        self._positions: dict[str, set[int]] = defaultdict(set)
+        """Of each stem, and of each pattern that has been asked for."""
+        for position, each in enumerate(self._stems):
+            self._positions[each].add(position)
 
     def spans(self, term: str) -> Iterator[tuple[int, int]]:
         """The start and end of each occurrence. A field's test has none."""
         for alternative in alternatives(term):
-            kind, stems = split_term(alternative)
-            if kind == "title" and not self._is_title:
-                continue
-            for first in self._positions.get(alternative if kind == "digits" else stems[0], ()):
-                end = first + len(stems)
-                if self._stems[first + 1 : end] == stems[1:]:
-                    yield self._words[first][1], self._words[end - 1][2]
+            if alternative.startswith("has:"):
+                yield from technical.spans(split_term(alternative)[1][0], self._text)
+            for first, end in self.runs(alternative):
+                yield self._spans[first][1], self._spans[end - 1][2]
+
+    def runs(self, term: str) -> list[_Run]:
+        """The occurrences of a term that tests words. A phrase is negated if its first word is."""
+        kind, parts = split_term(term)
+        if kind == "digits":
+            return [(at, at + 1) for at, word in enumerate(self._words) if digits(word) == parts[0]]
+        found = [self._phrase_runs(each) for each in phrases(term)]
+        if not found or (kind == "title" and not self._is_title):
+            return []
+        if kind == "near":
+            one, other = found
+            return sorted({*_near(one, other, int(parts[0])), *_near(other, one, int(parts[0]))})
+        if kind in ("negated", "affirmed"):
+            return [run for run in found[0] if (run[0] in self._negated) == (kind == "negated")]
+        return found[0]
+
+    def _phrase_runs(self, parts: Sequence[str]) -> list[_Run]:
+        starts = self._positions_of(parts[0])
+        for offset, part in enumerate(parts[1:], 1):
+            later = self._positions_of(part) if starts else set()
+            starts = {start for start in starts if start + offset in later}
+        return [(start, start + len(parts)) for start in sorted(starts)]
+
+    def _positions_of(self, part: str) -> set[int]:
+        if part not in self._positions and is_pattern(part):
+            stems = dict(zip(self._words, self._stems, strict=True))
+            fitting = {word for word in stems if patterns.matches(part, word, stems[word])}
+            self._positions[part] = {at for at, word in enumerate(self._words) if word in fitting}
+        return self._positions[part]
+
+    @cached_property
+    def _negated(self) -> set[int]:
+        return self._analyser.negated(self._text, self._stems)
+
+    @cached_property
+    def _spans(self) -> list[tuple[str, int, int]]:
+        return list(word_spans(self._text, self._analyser.version))
+
+
+def _near(earlier: list[_Run], later: list[_Run], distance: int) -> Iterator[_Run]:
+    """Both runs of each pair in this order with at most `distance` words between them."""
+    for run in earlier:
+        at = bisect_left(later, (run[1], 0))
+        if at < len(later) and later[at][0] - run[1] <= distance:
+            yield from (run, later[at])

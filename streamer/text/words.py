@@ -38,7 +38,7 @@ SYMBOLS = "+#&"
 _SYMBOL = re.compile(rf"[{SYMBOLS}]|\.net")
 _ASCII_WORD = re.compile(f"([a-z0-9]{{1,{MAX_WORD_LENGTH}}})[a-z0-9]*")
 _INVISIBLES = regex.compile(_INVISIBLE)
-_STARTS_UNSPACED = regex.compile(_UNSPACED, regex.V1).match
+is_unspaced = regex.compile(_UNSPACED, regex.V1).match
 # Marks that writers leave off. Others tell words apart: Hindi's vowels, Japanese が, Russian й.
 _ACCENTS = regex.compile(
     r"(?<=[\p{Latin}\p{Greek}\p{Hebrew}\p{Arabic}\p{Syriac}\d\u0640])\p{M}+|\u0640"
@@ -65,13 +65,15 @@ def words(text: str, version: int = 2) -> list[str]:
 
 def word_spans(text: str, version: int = 2) -> Iterator[tuple[str, int, int]]:
     """Each of `words(text)` with its start and end in the text."""
+    if version > 1 and text.isascii() and not _SYMBOL.search(lower := text.lower()):
+        return ((found[1], *found.span()) for found in _ASCII_WORD.finditer(lower))
     pattern, fold = (_WORD, _fold) if version > 1 else (_WORD_V1, _fold_v1)
     return ((fold(found.group()), *found.span()) for found in pattern.finditer(text))
 
 
 def join_words(phrase: Sequence[str]) -> str:
     """Words as people write them: the reverse of `words`."""
-    return ("" if all(map(_STARTS_UNSPACED, phrase)) else " ").join(phrase)
+    return ("" if all(map(is_unspaced, phrase)) else " ").join(phrase)
 
 
 def without_accents(word: str) -> str:

@@ -32,6 +32,10 @@ KEYWORDS = ["and", "or", "not", "in", "title", "twice", "number", "of", "4", "di
             'c++ AND NOT "Plan B" = "Gold" AND n >= 2.50',
             ["c++", "field:plan b\t=\tgold", "field:n\t>=\t2.5"],
         ),
+        ('AFFIRMED smoke AND NOT NEGATED "eye pains"', ["affirmed:smoke", "negated:eye pain"]),
+        ('valves NEAR/3 "got stuck"', ["near:3\tgot stuck\tvalv"]),
+        ('*rechnung* AND shoulder~ AND "back * pain"', ["*rechnung*", "shoulder~", "back * pain"]),
+        ("HAS STACK TRACE AND has AND negated", ["has:trace", "has", "negat"]),
         ('"東京" AND улица AND 🙂', ["東 京", "улица", "🙂"]),
     ],
 )
@@ -65,7 +69,15 @@ def test_case_spacing_order_and_curly_quotes_do_not_change_a_rule():
         ('"' + "a " * 201 + '"', "column 1: a phrase has at most 200"),
         ("NOT NOT a", "column 5: expected a word"),
         ("a AND (b", r"column 9: expected OR or \)"),
-        ("run*", r"column 4: \* has no meaning"),
+        ("run^2", r"column 4: \^ has no meaning"),
+        ("*", "column 1: expected a word"),
+        ("ab~", "column 1: ~ follows a word of 3 letters"),
+        ("roam~0.8", "column 1: write ~, ~1 or ~2"),
+        ('"a b"~3', "column 6: NEAR joins two words"),
+        ("a NEAR b", "column 3: NEAR joins two words"),
+        ("a NEAR/101 b", "column 3: expected the most words"),
+        ("HAS wings", "column 5: after HAS, expected one of URL"),
+        ("NEGATED a TWICE", "column 11: NEGATED does not combine"),
         ("-closed", "column 1: - has no meaning"),
         ('"a b" TWICE', "column 7: IN TITLE and TWICE apply to one word"),
         ("a IN text", "column 6: expected TITLE"),
@@ -121,10 +133,12 @@ PIECES = [
     *KEYWORDS,
     *' "`“”:()=<>!+#&.\t\n\0\u00ad\u0301\ud800éİß東℀🙂',
     *(" AND ", " OR ", " OR ", " NOT ", " = ", " >= ", "a", "b c", "-1.50", "1e5", ".net", "C++"),
+    *("*", "?", "~", "~2", " NEAR/2 ", "NEGATED ", "HAS "),
 ]
 RULES = [
     '(a OR "b c d" OR `e`) AND NOT f IN TITLE',
     '"x y" != "z" AND (n < 5 OR NUMBER OF 2 DIGITS)',
+    'AFFIRMED "ab* c" AND (word~ NEAR/3 e?f OR HAS URL)',
 ]
 
 

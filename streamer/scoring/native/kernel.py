@@ -16,7 +16,7 @@ from streamer.scoring.kernel import Expanded, Firing, Listed, Listing, Placed, R
 from streamer.scoring.native.callbacks import Callbacks, Spec, utf8
 from streamer.text.analyser import Analyser, DocumentTerms
 from streamer.text.stemming import MAX_STEMMED
-from streamer.text.terms import MAX_DIGITS, alternatives, split_term
+from streamer.text.terms import MAX_DIGITS, alternatives, is_pattern, phrases, split_term
 from streamer.values.document import Document
 from streamer.values.evidence import WordEvidence
 
@@ -53,6 +53,7 @@ class NativeKernel:
             for placed, (rules, _) in zip(profiles, specs, strict=True)
         )
         self._other_terms = {term for _, others in specs for term in others}
+        self._others_test_words = any(map(phrases, self._other_terms))
         self._profiles, self._columns = profiles, columns
         needed, word_json = [math.inf] * columns, [object()] * columns
         for compiled, column, _ in profiles:
@@ -98,7 +99,8 @@ class NativeKernel:
         return listings
 
     def _others(self, document: Document) -> tuple[bytes, ...]:
-        held = DocumentTerms(self._analyser, document, document)
+        expanded = self._expander.expand(document)[0] if self._others_test_words else document
+        held = DocumentTerms(self._analyser, document, expanded)
         return tuple(utf8(term) for term in self._other_terms if term in held)
 
 
@@ -193,4 +195,5 @@ def _profile_spec(compiled: CompiledProfile) -> tuple[Spec, list[str]]:
 def _term_spec(term: str) -> Spec:
     kind, parts = split_term(term)
     read: Any = _term_spec if kind == "any" else int if kind == "digits" else utf8
-    return utf8(term), _KINDS.index(kind) if kind in _KINDS else _OTHER, tuple(map(read, parts))
+    is_native = kind == "any" or (kind in _KINDS and not is_pattern(term))
+    return utf8(term), _KINDS.index(kind) if is_native else _OTHER, tuple(map(read, parts))

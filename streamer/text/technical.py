@@ -1,0 +1,91 @@
+"""What is not prose: URLs, e-mail addresses, paths, hashes, code blocks and stack traces.
+
+Every pattern starts at a fixed mark or at the start of a run of its characters, so that a search
+takes time in proportion to the text.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import filterfalse
+
+from streamer.values.document import Document
+
+NAMES = {
+    "url": "URL",
+    "email": "EMAIL",
+    "path": "PATH",
+    "hash": "HASH",
+    "code": "CODE BLOCK",
+    "trace": "STACK TRACE",
+}
+"""Each part of a `has` term, as rules spell it."""
+
+# None of these holds white space. A `name` is not prose either, but no condition tests for one.
+_INLINE = re.compile(
+    r"""(?<![\w.+@/\\-]) (?:
+      (?P<email> [\w.+-]++ @ (?:[a-z0-9-]++\.)+ [a-z]{2,} \b )
+    | (?P<url> (?: [a-z][a-z0-9+]++:// | www\.(?=\w) ) [!#-&*-;=?-Z\\^_a-z~]++
+             | (?:[a-z0-9-]++\.)+ (?-i:com|org|gov|edu) \b (?:/[!#-&*-;=?-Z_a-z~]*+)? )
+    | (?P<path> (?: [a-z]:\\ | \\\\ | ~/ | \.\.?/ ) [\w.@+\\/-]++
+              | (?=[/\d.]*+[a-z_]) / [\w.@+-]++ / [\w.@+/-]++
+              | (?:[\w.@+-]++[/\\])++ [\w.-]+ \. (?-i:[a-z][a-z0-9]{0,4}) \b )
+    | (?P<hash> (?=[a-f]*+\d) (?=\d*+[a-f]) [0-9a-f]{7,}+ \b (?!-)
+              | [0-9a-f]{8} (?:-[0-9a-f]{4}){3} -[0-9a-f]{12} \b )
+    | (?P<name> (?=[\w.-]*? (?: \w_ | _\w | [a-z]{2}\.(?-i:[a-z]{2}) | \d\.\d++\.\d ))
+                [\w.-]++ | 0x[0-9a-f]++ )
+    )""",
+    re.ASCII | re.IGNORECASE | re.VERBOSE,
+)
+_BLOCKS = {
+    "code": [
+        r"```(?s:.+?)(?:```|\Z)",
+        r"\n~~~\w*+\r?\n(?s:.+?)(?:\n~~~|\Z)",
+        r"<pre\b(?s:.+?)(?:</pre>|\Z)",
+        r"\{(code|noformat)[:}](?s:.+?)(?:\{\1\}|\Z)",
+        r"\n\r?(?:\n(?: {4}|\t)[^\n{}=]*+[{}=].*+){2,}",
+    ],
+    "trace": [
+        r"Traceback \(most recent call last\).*+(?:\n[ \t].*+)*+",  # Python
+        r'File "[^"\n]{1,300}+", line \d.*+',
+        # The JVM and JavaScript
+        r"at [^\s(]{1,300}+ ?(?:\[as \w++\] )?\([^\s()]{1,300}[./]\w++:\d[\d:]*+\)",
+        r"at \S{1,300}\.\w++:\d++:\d++(?=\r?\n|\Z)",
+        r"\n[ \t]++at \w++\.[\w.<>`\[\]$]++\(.*+",  # .NET
+        r"#\d++ ++(?:0x[0-9a-f]{6}|/\S{1,300}\(\d++\): ).*+",  # gdb, sanitisers, PHP
+        r"goroutine \d++ \[.*+(?:\n.++\n\t.*+)*+",
+        r"\.rb:\d++:in [`'].*+",
+        r"stack backtrace:.*+(?:\n[ \t].*+)*+",  # Rust
+    ],
+}
+# Apart, each pattern is found by its first characters, which is many times quicker.
+_COMPILED = {kind: list(map(re.compile, patterns)) for kind, patterns in _BLOCKS.items()}
+_MARKUP = re.compile(r"`[^`\n]{1,200}+`|<!--(?s:.*?)(?:-->|\Z)|</?[a-z]++(?: [^<>\n]*+)?/?>")
+
+
+def kinds_in(text: str) -> set[str]:
+    """Those of `NAMES` that the text has."""
+    inline = {found.lastgroup for found in _INLINE.finditer(_without_plain_words(text))}
+    blocks = {kind for kind, each in _COMPILED.items() if any(p.search(text) for p in each)}
+    return NAMES.keys() & inline | blocks
+
+
+def spans(kind: str, text: str) -> Iterator[tuple[int, int]]:
+    if kind in _COMPILED:
+        return (found.span() for pattern in _COMPILED[kind] for found in pattern.finditer(text))
+    return (found.span() for found in _INLINE.finditer(text) if found.lastgroup == kind)
+
+
+def prose(document: Document) -> Document:
+    """The document without its technical parts, its markup, and names such as Windows_NT."""
+    return replace(document, title=_prose(document.title), text=_prose(document.text))
+
+
+def _prose(text: str) -> str:
+    for pattern in (*_COMPILED["code"], *_COMPILED["trace"], _MARKUP):
+        text = pattern.sub(" ", text)
+    return _INLINE.sub(" ", text) if _INLINE.search(_without_plain_words(text)) else text
+
+
+def _without_plain_words(text: str) -> str:
+    return " ".join(filterfalse(str.isalpha, text.split()))
