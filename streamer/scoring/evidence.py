@@ -2,6 +2,7 @@
 
     evidence = sum(weight * (1 + ln count)) / sqrt(distinct words and pairs + LENGTH_PRIOR)
 
+A word in the scope of a negation also counts as `negated:word`, which adds nothing to the length.
 Weights and 1 + ln count are in thousandths, so the sum is exact in any order.
 """
 
@@ -20,14 +21,17 @@ WORDS_IN_MATCH = 3
 
 
 def count_terms(analyser: Analyser, document: Document, expanded: Document) -> Counter[str]:
-    """Its words and pairs, in order. A term's count is the greater of those in the two forms."""
+    """Its terms, in order. A term's count is the greater of those in the two forms."""
     greatest: Counter[str] = Counter()
     for form in (document,) if expanded == document else (document, expanded):
         counts: Counter[str] = Counter()
-        for stems in map(analyser.stems, (form.title, form.text)):
+        negated: list[str] = []
+        for text in form.title, form.text:
+            stems = analyser.stems(text)
             counts.update(stems[:1])
             counts.update(term for pair in pairwise(stems) for term in (pair[1], " ".join(pair)))
-        greatest |= counts
+            negated += (f"negated:{stems[at]}" for at in sorted(analyser.negated(text, stems)))
+        greatest |= counts + Counter(negated)
     return greatest
 
 
@@ -38,7 +42,8 @@ def weigh(compiled: CompiledProfile, counts: Mapping[str, int]) -> tuple[int, di
         for term, count in counts.items()
         if (weight := sum(in_units(part.weights.get(term, 0)) for part in compiled.evidence))
     }
-    divisor = UNIT * math.sqrt(len(counts) + LENGTH_PRIOR)
+    length = len(counts) - sum(term.startswith("negated:") for term in counts)
+    divisor = UNIT * math.sqrt(length + LENGTH_PRIOR)
     ranked = sorted(products, key=lambda term: -products[term])
     parts = {term: part for term in ranked if (part := round(products[term] / divisor))}
     return round(sum(products.values()) / divisor), parts

@@ -10,7 +10,8 @@ both         those on either side: "smoke was not seen"
 false, end   none: "not only", "but"
 and, or      none; they join the items of a list
 
-Stored rules depend on the cues, as they do on how words are split.
+Stored rules depend on the cues, as they do on how words are split. scoring/native/negation.h
+does the same in C.
 """
 
 import tomllib
@@ -21,6 +22,7 @@ from importlib.resources import files
 from itertools import product
 
 SCOPE = 6
+ROLES = ("before", "before_list", "after", "both", "false", "end", "and", "or")
 _CLAUSE_MARKS = frozenset(";:!?()[]|—–…")
 _SAME_CUES = {"porter": "english", "none": "english"}
 

@@ -34,7 +34,7 @@ def profile(name, rules, **fields):
 
 def random_evidence(rng, analyser, documents, most):
     """Weights for some words and pairs of the documents, with ties among them, or for none."""
-    kinds = ("word", "phrase")
+    kinds = ("word", "phrase", "negated")
     pool = sorted({t for d in documents for t in analyser.terms(d) if split_term(t)[0] in kinds})
     terms = rng.sample(pool, min(len(pool), rng.choice([0, most // 4, most, most])))
     weights = {term: rng.choice([2.0, rng.uniform(-9, 9)]) for term in terms}

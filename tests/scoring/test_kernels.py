@@ -65,13 +65,18 @@ WORDS = [
     *("abcdefghijkl", "abcdefghijklm", "ing" * 14, "z" * 70, "Häuser", "haus", "re\u00adfund"),
     *("東京", "🙂", "\ud800", "a\u0301", "٢٧"),
 ]
-GAPS = [*" " * 12, "", ". ", ", ", *"\n\t\r\0\x1c\xa0./-'+#&(", " " * 59]
+CUES = [
+    *("no", "no", "not", "didn't", "without", "and", "or", "but", "not seen", "not only"),
+    *("was absent", "kein", "nicht", "ausgeschlossen", "und"),
+]
+GAPS = [*" " * 12, "", ". ", ", ", *"\n\t\r\0\x1c\xa0./-'+#&(", " " * 59, *",;—…", " - "]
 ANALYSERS = [ENGLISH, ENGLISH, Analyser("german"), Analyser("english", 1)]
 
 
 def documents(rng, count):
     def text(size):
         words = WORDS if rng.random() < 0.3 else [word for word in WORDS if word.isascii()]
+        words = words + CUES * rng.randrange(3)
         written = "".join(rng.choice(words) + rng.choice(GAPS) for _ in range(size))
         return written.upper() if rng.random() < 0.2 else written
 
@@ -91,8 +96,14 @@ def rules(rng, analyser, sources, count):
         words = analyser.words(rng.choice(sources).text) or ["runway"]
         start = rng.randrange(len(words))
         word, phrase = words[start], " ".join(words[start : start + rng.randint(1, 4)])
+        other, part = rng.choice(words), word[:3] if word.isalpha() and word.isascii() else "run"
+        pattern = rng.choice([f"{part}*", f"*{part}*", "r?nway", "brid~", "*user", "1*"])
         return rng.choice(
             [
+                *(f'{scope} "{phrase}"' for scope in ("NEGATED", "AFFIRMED")),
+                rng.choice([f'NEGATED "{word}"', f"AFFIRMED {pattern}", "HAS PATH"]),
+                f'"{phrase}" NEAR/{rng.randrange(4)} "{other}"',
+                rng.choice([pattern, f"{pattern} TWICE", f"{pattern} IN TITLE", f'"{word} * a*"']),
                 *[f'"{phrase}"'] * 5,
                 *(f'"{word}" TWICE', f'"{word}" IN TITLE', "NUMBER OF 2 DIGITS"),
                 rng.choice(["n > 137", "n < 5", "plan = gold", '"first officer a"', "alternate"]),

@@ -1,14 +1,17 @@
 """What the compiled kernel asks Python, mostly once for each word or chunk that is new to it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import lru_cache, partial
 from typing import Any
 
 from streamer.abbreviations.expander import Expander
 from streamer.abbreviations.matcher import Match, in_case_of, upper
 from streamer.scoring.json_text import to_json
 from streamer.text.analyser import Analyser
+from streamer.text.patterns import matches
 from streamer.text.stemming import ascii_stemmer
 from streamer.text.terms import digits
+from streamer.text.words import word_spans
 
 Spec = tuple[Any, ...]
 """Nested tuples, which the C source reads by position."""
@@ -21,20 +24,24 @@ def utf8(text: str) -> bytes:
 class Callbacks:
     """It keeps the answers into which the kernel's cache points."""
 
-    def __init__(self, analyser: Analyser, expander: Expander) -> None:
+    def __init__(self, analyser: Analyser, expander: Expander, patterns: Iterable[str]) -> None:
         self._analyser, self._expander = analyser, expander
+        self._read = lru_cache(1 << 13)(partial(_read_word, analyser, tuple(patterns)))
         self._kept: list[Spec] = []
         self._meanings: dict[str, tuple[Spec, Spec]] = {}
 
     def functions(self) -> tuple[Callable[..., Any], ...]:
         """In the order of `new_cache`."""
         stem = ascii_stemmer(self._analyser.language)
-        return stem, self._words, self._matches, self._end_keys, self._resolve
+        return stem, self._words, self._matches, self._end_keys, self._resolve, self._fits_pattern
 
     def _words(self, chunk: str) -> Spec:
-        """Each as (stem, count of digits)."""
-        stem, words = self._analyser.stem, self._analyser.words(chunk)
-        return tuple([(utf8(stem(word)), int(digits(word) or 0)) for word in words])
+        """Each as (what `_read_word` gives, start, end)."""
+        spans = word_spans(chunk, self._analyser.version)
+        return tuple([(self._read(word), start, end) for word, start, end in spans])
+
+    def _fits_pattern(self, word: str) -> bool:
+        return bool(self._read(word)[2])
 
     def _matches(self, chunk: str) -> Spec:
         """Each as (start and end in bytes, certain, match, fixed expansion, context)."""
@@ -55,6 +62,13 @@ class Callbacks:
     def _resolve(self, text: str, start: int, end: int, match: Match, has_certain: bool) -> Spec:
         resolved = self._expander.resolve(text, start, end, match, has_certain)
         return _expansion(match.short, *resolved) if resolved else ()
+
+
+def _read_word(analyser: Analyser, patterns: tuple[str, ...], word: str) -> Spec:
+    """(stem, count of digits, the patterns that it fits)."""
+    stem = analyser.stem(word)
+    fitting = [utf8(pattern) for pattern in patterns if matches(pattern, word, stem)]
+    return utf8(stem), int(digits(word) or 0), tuple(fitting)
 
 
 def _fixed(match: Match) -> Spec:

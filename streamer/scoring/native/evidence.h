@@ -11,6 +11,8 @@
 #define WORDS_IN_MATCH 3     /* As in scoring/evidence.py. */
 #define LENGTH_PRIOR 10      /* As in values/evidence.py. */
 #define A_WORD 0x3FFFFFFFu   /* In a key, in place of a pair's second stem. */
+#define A_NEGATED_WORD (A_WORD - 1)
+#define NEGATED "negated:"
 #define DENSE_SHARE 4        /* A term of a quarter of the profiles has a weight for them all. */
 
 /* In a profile's own list, `number` is a term. In an index, it is a column. */
@@ -35,6 +37,12 @@ static inline uint64_t key_of_stems(uint32_t first, uint32_t second) {
 }
 
 static uint64_t key_of_term(Cache *cache, Span term) {
+    size_t prefix = sizeof NEGATED - 1;
+    if (term.size > prefix && !memcmp(term.at, NEGATED, prefix)) {
+        cache->weighs_negated = 1;
+        Span stem = {term.at + prefix, term.size - prefix};
+        return key_of_stems(stem_number(cache, stem), A_NEGATED_WORD);
+    }
     const char *space = memchr(term.at, ' ', term.size), *end = term.at + term.size;
     uint32_t first = stem_number(cache, (Span){term.at, (space ? space : end) - term.at});
     return key_of_stems(first, space ? stem_number(cache, (Span){space + 1, end - space - 1})
@@ -101,7 +109,11 @@ static inline Counted *entry_of(Cache *cache, uint64_t key, int shift) {
 /* Reads one form of the document. A term's count is the greater of those in the two forms. */
 static void count_terms(Cache *cache) {
     size_t earlier = cache->counted.size;
-    size_t most = 2 * (cache->fields[0].tokens.size + cache->fields[1].tokens.size);
+    size_t most = 0;
+    for (Field *field = cache->fields; field < cache->fields + 2; field++) {
+        if (cache->weighs_negated) find_negated(cache, field);
+        most += 2 * field->tokens.size + field->negated_count;
+    }
     int shift = __builtin_clzll(4 * (earlier + most) + 1);
     size_t slots = (size_t)1 << (64 - shift);
     cache->count_slots.size = 0;
@@ -119,6 +131,13 @@ static void count_terms(Cache *cache) {
             if (at) entry_of(cache, key_of_stems(before, stem), shift)->count++;
             before = stem;
         }
+    size_t words_and_pairs = cache->counted.size;
+    for (const Field *field = cache->fields; field < cache->fields + 2; field++)
+        for (size_t at = 0; field->negated_count && at < field->tokens.size; at++) {
+            uint64_t key = key_of_stems(field->tokens.at[at] >> STEM_SHIFT, A_NEGATED_WORD);
+            if (field->roles.at[at] == IS_NEGATED) entry_of(cache, key, shift)->count++;
+        }
+    cache->counted_negated += cache->counted.size - words_and_pairs;
 }
 
 /* Lists the counted terms that any profile weighs, each with its 1 + ln count in thousandths. */

@@ -9,7 +9,9 @@
 #include "words.h"
 #include "context.h"
 #include "expansion.h"
+#include "negation.h"
 #include "rules.h"
+#include "searches.h"
 #include "evidence.h"
 #include "listing.h"
 
@@ -19,13 +21,14 @@
 enum { TOTALS, VECTORS, FIRED, EVIDENCE, WORDS }; /* The fields of a `Firing`. */
 
 /* `flags` holds pairs of a word and the flags of its token. */
-EXPORT Cache *new_cache(Object *callbacks, Object *flags, Object *weighed_terms,
-                        size_t longest_word, size_t most_digits, uint64_t seed) {
+EXPORT Cache *new_cache(Object *callbacks, Object *flags, Object *cues, Object *weighed_terms,
+                        int has_patterns, size_t longest_word, size_t most_digits, uint64_t seed) {
     ON_ERROR;
     Cache *cache = allocated(calloc(1, sizeof(Cache)));
     cache->stem = item(callbacks, 0), cache->read_words = item(callbacks, 1);
     cache->read_matches = item(callbacks, 2), cache->end_keys = item(callbacks, 3);
-    cache->resolve = item(callbacks, 4), cache->weighed_terms = weighed_terms;
+    cache->resolve = item(callbacks, 4), cache->fits_pattern = item(callbacks, 5);
+    cache->weighed_terms = weighed_terms, cache->has_patterns = has_patterns;
     cache->longest_word = longest_word, cache->most_digits = most_digits;
     open_table(&cache->stems, seed, 1 << 16);
     open_table(&cache->words, seed, 1 << 16);
@@ -34,6 +37,8 @@ EXPORT Cache *new_cache(Object *callbacks, Object *flags, Object *weighed_terms,
     open_table(&cache->pieces, seed, 1 << 10);
     open_table(&cache->flags, seed, 1 << 10);
     open_table(&cache->weighed, seed, 1 << 10);
+    *EXTEND(cache->lists, 1) = 0;
+    add_cues(cache, cues);
     for (size_t at = 0; at < length(flags); at++) {
         Object *pair = item(flags, at);
         insert(&cache->flags, padded(cache, bytes_of(item(pair, 0))), number_at(pair, 1));
@@ -48,10 +53,12 @@ EXPORT void free_cache(Cache *cache) {
     for (Field *field = cache->fields; field < cache->fields + 2; field++) {
         free(field->text.at), free(field->expanded.at);
         free(field->tokens.at), free(field->occurrences.at);
+        free(field->places.at), free(field->roles.at);
     }
     free(cache->lists.at), free(cache->matches.at), free(cache->edges.at), free(cache->listed.at);
     free(cache->piece_keys.at), free(cache->lower.at), free(cache->key.at), free(cache->json.at);
     free(cache->counted.at), free(cache->held_terms.at), free(cache->count_slots.at);
+    free(cache->cues.at), free(cache->starts[0].at), free(cache->starts[1].at);
     free(cache->sums.at), free(cache);
 }
 
@@ -88,7 +95,7 @@ EXPORT void free_model(Model *model) {
     free(model->terms.at), free(model->links.at), free(model->rules.at), free(model->stems.at);
     free(model->word_stamps.at), free(model->tests.at), free(model->phrase_terms.at);
     free(model->held.at), free(model->vector_columns.at), free(model->candidates.at);
-    free(model);
+    free(model->searches.at), free(model->parts.at), free(model);
 }
 
 /* The `Posting`s of a dict from terms to weights, as bytes. They are good for this cache alone. */
@@ -161,7 +168,7 @@ static void weigh(Cache *cache, const Index *const indexes[2], Object *naming, O
     double *sums = memset(EXTEND(cache->sums, columns), 0, columns * sizeof(double));
     find_weighed(cache);
     add_weights(cache, indexes[0], sums), add_weights(cache, indexes[1], sums);
-    double divisor = UNIT * sqrt(cache->counted.size + LENGTH_PRIOR);
+    double divisor = UNIT * sqrt(cache->counted.size - cache->counted_negated + LENGTH_PRIOR);
     for (size_t column = 0; column < columns; column++)
         evidence[column] += sums[column] / divisor + ROUNDER - ROUNDER;
     if (!length(naming)) return;
@@ -194,15 +201,15 @@ EXPORT int run(Cache *cache, Model *model, Index *evidence_index, Index *adjustm
         }
         for (int field = 0; field < 2; field++)
             read_field(cache, &cache->fields[field], item(document, field));
-        hold_terms(model, cache);
-        cache->counted.size = 0;
+        hold_terms(model, cache), hold_searches(model, cache);
+        cache->counted.size = cache->counted_negated = 0;
         if (weighs) count_terms(cache);
 
         size_t count = expand_document(cache, document, spell);
         if (count) {
             for (Field *field = cache->fields; field < cache->fields + 2; field++)
                 tokenise(cache, field, &field->expanded);
-            hold_terms(model, cache);
+            hold_terms(model, cache), hold_searches(model, cache);
             if (weighs) count_terms(cache);
             if (spell) report(cache, changed, row, count);
         }

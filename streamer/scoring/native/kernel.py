@@ -15,6 +15,7 @@ from streamer.scoring.compiled_profile import CompiledProfile
 from streamer.scoring.kernel import Expanded, Firing, Listed, Listing, Placed, Results
 from streamer.scoring.native.callbacks import Callbacks, Spec, utf8
 from streamer.text.analyser import Analyser, DocumentTerms
+from streamer.text.negation import ROLES
 from streamer.text.stemming import MAX_STEMMED
 from streamer.text.terms import MAX_DIGITS, alternatives, is_pattern, phrases, split_term
 from streamer.values.document import Document
@@ -26,9 +27,9 @@ CACHE_BYTES = 16 << 20
 # As in words.h and rules.h.
 _MAY_MATCH, _MAY_MATCH_FIRST, _SPECIAL = 16, 32, 64
 _ADD, _KEEP_BEST, _COUNT_FEATURE = range(3)
-_KINDS = ("word", "title", "twice", "phrase", "digits", "any")
-_OTHER = len(_KINDS)
-"""Any other kind of term is tested in Python."""
+_KINDS = ("word", "title", "twice", "phrase", "digits", "any", "negated", "affirmed", "near")
+_SEARCH, _OTHER = len(_KINDS), len(_KINDS) + 1
+"""searches.h finds a term of the first sort, and Python tests one of the second."""
 
 _Postings = dict[int, tuple[WordEvidence, bytes]]
 """By column: weights, and the same with the cache's numbers for their terms."""
@@ -52,14 +53,17 @@ class NativeKernel:
             (placed.column, 8 * placed.first_byte, rules)
             for placed, (rules, _) in zip(profiles, specs, strict=True)
         )
-        self._other_terms = {term for _, others in specs for term in others}
-        self._others_test_words = any(map(phrases, self._other_terms))
+        unusual = {term for _, terms in specs for term in terms}
+        self._other_terms = {term for term in unusual if not phrases(term)}
+        parts = (part for term in unusual for phrase in phrases(term) for part in phrase)
+        self._patterns = frozenset(filter(is_pattern, parts)) - {"*"}
         self._profiles, self._columns = profiles, columns
         needed, word_json = [math.inf] * columns, [object()] * columns
         for compiled, column, _ in profiles:
             needed[column], word_json[column] = compiled.match_units, compiled.word_json
         self._naming = array("d", needed).tobytes(), tuple(word_json)
         is_kept = isinstance(previous, NativeKernel) and previous._expander is expander
+        is_kept = is_kept and cast(Self, previous)._patterns == self._patterns
         self._model: _Model = self._compile(cast(Self, previous)._model if is_kept else None)
 
     def run(self, documents: Sequence[Document], out: Firing, spell: bool) -> dict[int, Expanded]:
@@ -78,7 +82,8 @@ class NativeKernel:
 
     def _compile(self, previous: "_Model | None") -> "_Model":
         library = self._library
-        cache = previous.cache if previous else _Cache(library, self._analyser, self._expander)
+        reading = self._analyser, self._expander, self._patterns
+        cache = previous.cache if previous else _Cache(library, *reading)
         indexes = []
         with cache.lock:
             empty = library.cache_bytes(cache.handle)
@@ -99,28 +104,35 @@ class NativeKernel:
         return listings
 
     def _others(self, document: Document) -> tuple[bytes, ...]:
-        expanded = self._expander.expand(document)[0] if self._others_test_words else document
-        held = DocumentTerms(self._analyser, document, expanded)
+        held = DocumentTerms(self._analyser, document, document)
         return tuple(utf8(term) for term in self._other_terms if term in held)
 
 
 class _Cache:
     """The words and chunks read so far. The lock is needed as callbacks let other threads run."""
 
-    def __init__(self, library: ctypes.PyDLL, analyser: Analyser, expander: Expander) -> None:
+    def __init__(
+        self,
+        library: ctypes.PyDLL,
+        analyser: Analyser,
+        expander: Expander,
+        patterns: frozenset[str],
+    ) -> None:
         self.lock, self.is_full = threading.Lock(), False
         self.reserved = 0
         """Bytes on top of `CACHE_BYTES`, for the terms of the word evidence."""
         self._weighed_terms: list[str] = []
-        self._callbacks = Callbacks(analyser, expander).functions()
+        self._callbacks = Callbacks(analyser, expander, patterns).functions()
         flags = dict.fromkeys(expander.matcher.first_runs, _MAY_MATCH)
         flags |= dict.fromkeys(expander.matcher.lone_letters, _MAY_MATCH_FIRST)
         flags["net"] = _SPECIAL  # It may be .NET.
         pairs = tuple((utf8(word), flag) for word, flag in flags.items())
-        seed = secrets.randbits(64)
-        self.handle = library.new_cache(
-            self._callbacks, pairs, self._weighed_terms, MAX_STEMMED, MAX_DIGITS, seed
+        cues = tuple(
+            tuple((ROLES.index(role) + 1, tuple(map(utf8, stems))) for stems, role in group)
+            for group in analyser.cues.values()
         )
+        options = bool(patterns), MAX_STEMMED, MAX_DIGITS, secrets.randbits(64)
+        self.handle = library.new_cache(self._callbacks, pairs, cues, self._weighed_terms, *options)
         _free_with(self, library.free_cache)
 
 
@@ -175,7 +187,7 @@ _profile_specs = weakref.WeakKeyDictionary()
 
 
 def _profile_spec(compiled: CompiledProfile) -> tuple[Spec, list[str]]:
-    """Its rules and then its features, as `add_rule` reads them, and its terms of other kinds."""
+    """Its rules and then its features, as `add_rule` reads them, and its unusual terms."""
     if compiled not in _profile_specs:
         action = _KEEP_BEST if compiled.is_hybrid else _ADD
         rules = [
@@ -186,7 +198,7 @@ def _profile_spec(compiled: CompiledProfile) -> tuple[Spec, list[str]]:
         terms = (
             t for rule in compiled.rules for c in rule.conditions for t in alternatives(c.term)
         )
-        others = [term for term in terms if _term_spec(term)[1] == _OTHER]
+        others = [term for term in terms if _term_spec(term)[1] >= _SEARCH]
         _profile_specs[compiled] = tuple(rules), others
     return _profile_specs[compiled]
 
@@ -194,6 +206,11 @@ def _profile_spec(compiled: CompiledProfile) -> tuple[Spec, list[str]]:
 @lru_cache(maxsize=1 << 15)
 def _term_spec(term: str) -> Spec:
     kind, parts = split_term(term)
+    if kind not in _KINDS:
+        return utf8(term), _OTHER, ()
+    if kind in ("negated", "affirmed", "near") or (kind != "any" and is_pattern(term)):
+        sides = tuple(tuple(map(utf8, phrase)) for phrase in phrases(term))
+        distance = int(parts[0]) if kind == "near" else 0
+        return utf8(term), _SEARCH, (_KINDS.index(kind), distance, sides)
     read: Any = _term_spec if kind == "any" else int if kind == "digits" else utf8
-    is_native = kind == "any" or (kind in _KINDS and not is_pattern(term))
-    return utf8(term), _KINDS.index(kind) if is_native else _OTHER, tuple(map(read, parts))
+    return utf8(term), _KINDS.index(kind), tuple(map(read, parts))

@@ -5,7 +5,8 @@
  * between documents: an entry counts only if it bears the current `stamp`.
  */
 
-enum { KIND_WORD, KIND_TITLE, KIND_TWICE, KIND_PHRASE, KIND_DIGITS, KIND_ANY, KIND_OTHER };
+enum { KIND_WORD, KIND_TITLE, KIND_TWICE, KIND_PHRASE, KIND_DIGITS, KIND_ANY, KIND_NEGATED,
+       KIND_AFFIRMED, KIND_NEAR, KIND_SEARCH, KIND_OTHER };
 enum { ADD, KEEP_BEST, COUNT_FEATURE };
 #define ALWAYS 1 /* The term that every document holds, for rules that need none. */
 
@@ -35,6 +36,13 @@ typedef struct {
     uint32_t phrase : 31, continues_phrase : 1; /* The node of the phrases that start with it. */
 } Stem;
 
+/* A term that searches.h tests. Its parts are numbers of stems, among which the cache counts
+ * patterns. Only KIND_NEAR has a second phrase. */
+typedef struct {
+    uint32_t term, kind, distance, first_part, sizes[2];
+} Search;
+#define ANY_WORD UINT32_MAX /* The part `*`. */
+
 typedef struct {
     Table term_numbers, phrase_steps; /* A trie: from a node and a stem to the next node. */
     ARRAY(Term) terms;
@@ -42,7 +50,8 @@ typedef struct {
     ARRAY(Rule) rules;
     ARRAY(Stem) stems;
     ARRAY(Stamp) word_stamps;
-    Numbers tests, phrase_terms, held, vector_columns, candidates;
+    ARRAY(Search) searches;
+    Numbers parts, tests, phrase_terms, held, vector_columns, candidates;
     uint32_t digits[DIGITS_MASK + 1];
     Stamp stamp, form_stamp;
     size_t distinct_words;
@@ -79,6 +88,22 @@ static void add_phrase(Model *model, Cache *cache, Object *parts, uint32_t term)
     model->phrase_terms.at[node] = term;
 }
 
+/* It is given as (kind, distance, phrases). */
+static void add_search(Model *model, Cache *cache, Object *spec, uint32_t term) {
+    Search search = {term, number_at(spec, 0), number_at(spec, 1), model->parts.size};
+    for (size_t side = 0; side < length(item(spec, 2)); side++) {
+        Object *parts = item(item(spec, 2), side);
+        search.sizes[side] = length(parts);
+        for (size_t at = 0; at < length(parts); at++) {
+            Span part = bytes_of(item(parts, at));
+            uint32_t stem = stem_number(cache, part);
+            stem_entry(model, stem);
+            *EXTEND(model->parts, 1) = part.size == 1 && *part.at == '*' ? ANY_WORD : stem;
+        }
+    }
+    *EXTEND(model->searches, 1) = search;
+}
+
 /* The number of a term, given as (name, kind, parts). */
 static uint32_t add_term(Model *model, Cache *cache, Object *spec) {
     Span name = padded(cache, bytes_of(item(spec, 0)));
@@ -98,6 +123,8 @@ static uint32_t add_term(Model *model, Cache *cache, Object *spec) {
         add_phrase(model, cache, parts, term);
     } else if (kind == KIND_DIGITS) {
         model->digits[number_at(parts, 0) & DIGITS_MASK] = term;
+    } else if (kind == KIND_SEARCH) {
+        add_search(model, cache, parts, term);
     } else if (kind == KIND_ANY) {
         for (size_t at = 0; at < length(parts); at++) {
             uint32_t alternative = add_term(model, cache, item(parts, at));

@@ -1,8 +1,8 @@
 /* From text to tokens, through a cache of words and of chunks (the pieces between spaces).
  *
  * This file reads only plain ASCII: a word is a run of letters and digits, in lower case. A chunk
- * with anything more to it goes to Python, once: for its words if it holds other scripts, symbols
- * or a long word, and for its short forms if it may hold any.
+ * with anything more to it goes to Python, once: for its words if it holds other scripts, symbols,
+ * a long word or one that fits a pattern, and for its short forms if it may hold any.
  */
 
 /* A token is its stem's number, then three flags, then four bits for its count of digits. */
@@ -33,10 +33,19 @@ typedef struct {
     uint32_t match;
 } Occurrence;
 
+/* A word's bytes in its text, and where `lists` has the patterns that it fits. */
+typedef struct {
+    uint32_t start, end, patterns;
+} Place;
+
 /* A title or a text. */
 typedef struct {
     Text text, expanded;
+    const Text *read; /* The one of those two that the tokens are from. */
     Numbers tokens;
+    ARRAY(Place) places;
+    ARRAY(unsigned char) roles; /* Each word's part in a negation. Empty until it is needed. */
+    size_t negated_count;
     ARRAY(Occurrence) occurrences;
 } Field;
 
@@ -51,20 +60,24 @@ typedef struct {
 } HeldTerm;
 
 typedef struct {
-    Object *stem, *read_words, *read_matches, *end_keys, *resolve; /* Kept alive by Python. */
+    /* Kept alive by Python. */
+    Object *stem, *read_words, *read_matches, *end_keys, *resolve, *fits_pattern;
+    int has_patterns, weighs_negated;
     size_t longest_word, most_digits;
     RecentWord recent[1 << RECENT_BITS];
     Table stems, words, flags, pieces;
     Table special_chunks, matching_chunks; /* Each gives where a chunk's list is in `lists`. */
-    Numbers lists;                         /* A count, and then that many tokens or matches. */
+    Numbers lists;                         /* A count, then the items. The first list is empty. */
+    Numbers cues;                          /* Where `lists` has those that start with a stem. */
     ARRAY(Match) matches;
     ARRAY(Object *) piece_keys;
     Table weighed;         /* From the key of a term of any word evidence to its number. */
     Object *weighed_terms; /* A list of those terms, kept alive by Python. */
     ARRAY(Counted) counted;
+    size_t counted_negated; /* How many of those are negated words, which add no length. */
     ARRAY(HeldTerm) held_terms;
     ARRAY(double) sums;
-    Numbers edges, count_slots;
+    Numbers edges, count_slots, starts[2];
     Field fields[2];
     Text lower, key, json; /* Scratch space. */
     ARRAY(uint64_t) listed;
@@ -84,6 +97,12 @@ static uint32_t stem_number(Cache *cache, Span stem) {
 }
 
 static uint32_t add_word(Cache *cache, Span word) {
+    if (cache->has_patterns) {
+        Object *answer = ask(cache->fits_pattern, new_string(word));
+        int fits = PyLong_AsSsize_t(answer);
+        Py_DecRef(answer);
+        if (fits) return insert(&cache->words, word, SPECIAL);
+    }
     size_t digits = 0;
     for (size_t at = 0; at < word.size; at++) digits += word.at[at] <= '9';
     uint32_t token = find(&cache->flags, word);
@@ -119,15 +138,30 @@ static inline uint32_t token_of(Cache *cache, Span word) {
     return recent->token;
 }
 
-/* callbacks.py gives the layout of Python's answers, and keeps the matches alive. */
+/* Moves on to a later character of UTF-8, and gives its offset in bytes. */
+static size_t seek(Span text, size_t *bytes, size_t *characters, size_t character) {
+    for (; *characters < character; ++*characters)
+        do ++*bytes;
+        while (*bytes < text.size && (text.at[*bytes] & 0xC0) == 0x80);
+    return *bytes;
+}
+
+/* Each word takes four numbers in `lists`: its token and its `Place` in the chunk.
+ * callbacks.py gives the layout of Python's answers, and keeps the matches alive. */
 static uint32_t add_special_chunk(Cache *cache, Span chunk) {
     Object *words = ask(cache->read_words, new_string(chunk));
-    uint32_t list = cache->lists.size;
-    *EXTEND(cache->lists, 1) = length(words);
-    for (size_t at = 0; at < length(words); at++) {
-        Object *word = item(words, at);
-        uint32_t stem = stem_number(cache, bytes_of(item(word, 0)));
-        *EXTEND(cache->lists, 1) = stem << STEM_SHIFT | number_at(word, 1);
+    size_t list = cache->lists.size, count = length(words), bytes = 0, characters = 0;
+    *EXTEND(cache->lists, 1 + 4 * count) = count;
+    for (size_t at = 0; at < count; at++) {
+        Object *word = item(words, at), *read = item(word, 0), *patterns = item(read, 2);
+        uint32_t *entry = cache->lists.at + list + 1 + 4 * at;
+        entry[0] = stem_number(cache, bytes_of(item(read, 0))) << STEM_SHIFT | number_at(read, 1);
+        entry[1] = seek(chunk, &bytes, &characters, number_at(word, 1));
+        entry[2] = seek(chunk, &bytes, &characters, number_at(word, 2));
+        entry[3] = length(patterns) ? cache->lists.size : 0;
+        if (length(patterns)) *EXTEND(cache->lists, 1) = length(patterns);
+        for (size_t each = 0; each < length(patterns); each++)
+            *EXTEND(cache->lists, 1) = stem_number(cache, bytes_of(item(patterns, each)));
     }
     Py_DecRef(words);
     return insert(&cache->special_chunks, chunk, list);
@@ -156,8 +190,12 @@ static uint32_t add_matching_chunk(Cache *cache, Span chunk) {
 static void take_words(Cache *cache, Field *field, Span chunk) {
     uint32_t list = find(&cache->special_chunks, chunk);
     if (list == ABSENT) list = add_special_chunk(cache, chunk);
-    for (uint32_t at = 1; at <= cache->lists.at[list]; at++)
-        *EXTEND(field->tokens, 1) = cache->lists.at[list + at];
+    const uint32_t *entry = cache->lists.at + list + 1, offset = chunk.at - field->read->at;
+    field->places.size = field->tokens.size;
+    for (uint32_t at = 0; at < cache->lists.at[list]; at++, entry += 4) {
+        *EXTEND(field->tokens, 1) = entry[0];
+        *EXTEND(field->places, 1) = (Place){offset + entry[1], offset + entry[2], entry[3]};
+    }
 }
 
 static void take_matches(Cache *cache, Field *field, Span chunk) {
@@ -202,7 +240,9 @@ static void find_edges(Cache *cache, const Text *text) {
 /* Fills a field's tokens from one of its two texts, and from the original its short forms. */
 static void tokenise(Cache *cache, Field *field, const Text *text) {
     find_edges(cache, text);
-    field->tokens.size = field->occurrences.size = 0;
+    field->read = text;
+    field->tokens.size = field->places.size = field->occurrences.size = 0;
+    field->roles.size = field->negated_count = 0;
     const uint32_t *first = cache->edges.at, *last = first + cache->edges.size;
     const char *matched_to = text == &field->text ? text->at : text->at + text->size;
     uint32_t flags = text == &field->text ? SPECIAL | MAY_MATCH | MAY_MATCH_FIRST : SPECIAL;
@@ -210,6 +250,7 @@ static void tokenise(Cache *cache, Field *field, const Text *text) {
         size_t start = edge[0], end = edge[1];
         uint32_t token = token_of(cache, (Span){cache->lower.at + start, end - start});
         *EXTEND(field->tokens, 1) = token;
+        *EXTEND(field->places, 1) = (Place){start, end};
         if (!(token & flags)) continue;
         if (!(token & SPECIAL)) {
             int is_first = !start || separates_chunks(text->at[start - 1]);
@@ -221,10 +262,8 @@ static void tokenise(Cache *cache, Field *field, const Text *text) {
             matched_to = chunk.at + chunk.size;
         }
         if (token & SPECIAL) { /* Python's words replace all those of the chunk. */
-            field->tokens.size--;
-            size_t chunk_start = chunk.at - text->at;
-            for (const uint32_t *word = edge; word > first && word[-2] >= chunk_start; word -= 2)
-                field->tokens.size--;
+            size_t chunk_start = chunk.at - text->at, *size = &field->tokens.size;
+            while (*size && field->places.at[*size - 1].start >= chunk_start) --*size;
             while (edge + 2 < last && edge[2] < chunk_start + chunk.size) edge += 2;
             take_words(cache, field, chunk);
         }
