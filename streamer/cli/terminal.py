@@ -9,7 +9,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import orjson
 import typer
@@ -133,3 +133,9 @@ def start_logging(level: str) -> None:
     # These report each retry, and at the debug level whole requests, which hold documents.
     for name in _NOISY_LIBRARIES:
         logging.getLogger(name).setLevel(logging.CRITICAL if name == "kafka" else logging.ERROR)
+
+
+def estimate_text(figure: dict[str, Any] | None) -> str:
+    """A share with its 95% interval and the number of answers behind it."""
+    shown = "{estimate:.0%} ({low:.0%}-{high:.0%}, n={answers:,})"
+    return shown.format_map(figure) if figure else "-"

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import reduce
 from typing import Annotated, Any
 
@@ -15,10 +15,10 @@ from streamer.errors import BadInput
 from streamer.evaluation import matches
 from streamer.evaluation.matches import MatchRows, Row
 from streamer.rules.edits import apply_edit
-from streamer.scoring.answered import AnsweredTexts
 from streamer.scoring.scorer import Scorer
 from streamer.values.document import Batch, Document
 from streamer.values.edits import AddRule, BanTerm, MarkRule, ProfileEdit, SetOptions
+from streamer.values.estimate import wilson
 from streamer.values.profile import Profile
 
 _EDIT: TypeAdapter[ProfileEdit] = TypeAdapter(
@@ -67,25 +67,22 @@ class _Version:
         self.scorer = scorer.with_profiles([profile])
         self.rows = MatchRows(self.scorer)
         self.matches = 0
-        self._rules_alone = self.scorer.with_answers(AnsweredTexts())
         self._outcomes: Counter[tuple[bool, bool]] = Counter()
 
-    def add(self, documents: Sequence[Document], answers: Mapping[int, bool]) -> NDArray[np.bool_]:
-        if answers:
-            # An answered text always gets its answer, which says nothing about the rules.
-            verdicts = matched(self._rules_alone, [documents[index] for index in answers])
-            self._outcomes.update(zip(verdicts.tolist(), answers.values(), strict=True))
+    def add(self, documents: Sequence[Document], unseen: Mapping[int, bool]) -> NDArray[np.bool_]:
         found = matched(self.scorer, documents)
+        self._outcomes.update((bool(found[index]), answer) for index, answer in unseen.items())
         self.matches += int(found.sum())
         return found
 
     def summary(self) -> dict[str, Any]:
         tp, fp, fn = (self._outcomes[key] for key in ((True, True), (True, False), (False, True)))
+        figures = {"precision": wilson(tp, tp + fp), "recall": wilson(tp, tp + fn)}
         return {
             "version": self.profile.version,
             "matches": self.matches,
-            "precision": round(tp / (tp + fp), 4) if tp + fp else None,
-            "recall": round(tp / (tp + fn), 4) if tp + fn else None,
+            **{name: figure and figure.estimate for name, figure in figures.items()},
+            "quality": {name: figure and asdict(figure) for name, figure in figures.items()},
         }
 
 
@@ -113,12 +110,16 @@ class Backtest:
 
     def add(self, batch: Batch, limit: int | None = None) -> list[Row]:
         """The batch's rows in order, up to `limit` for each kind of change. All are counted."""
-        documents, answers = batch.documents, self._answers(batch)
-        self._counts.update(documents=len(documents), answered=len(answers))
-        before = self._current.add(documents, answers)
+        documents, learned = batch.documents, self._learned(batch)
+        given = {i: each for i, each in enumerate(batch.answers or ()) if each is not None}
+        # The rules were fitted to the texts that were learned, so those measure nothing.
+        unseen = {index: answer for index, answer in given.items() if index not in learned}
+        answers = learned | given
+        self._counts.update(documents=len(documents), answered=len(answers), unseen=len(unseen))
+        before = self._current.add(documents, unseen)
         kinds = [("", before, self._current)]
         if self._draft:
-            after = self._draft.add(documents, answers)
+            after = self._draft.add(documents, unseen)
             kinds = [
                 ("gained", after & ~before, self._draft),
                 ("lost", before & ~after, self._current),
@@ -145,16 +146,16 @@ class Backtest:
             "profile": self._current.profile.name,
             "documents": counts["documents"],
             "answered": counts["answered"],
+            "unseen": counts["unseen"],
             "current": self._current.summary(),
             "draft": draft and draft.summary() | {n: counts[n] for n in ("gained", "lost")},
         }
 
-    def _answers(self, batch: Batch) -> dict[int, bool]:
-        """By index. An answer in the batch goes before one that was learned."""
+    def _learned(self, batch: Batch) -> dict[int, bool]:
+        """The answers that the profile has learned for these texts, by index."""
         name = self._current.profile.name
-        answers = {
+        return {
             index: answer
             for index, known in enumerate(map(self._scorer.answered.get, batch.documents))
             if known and (answer := known.of(name)) is not None
         }
-        return answers | {i: each for i, each in enumerate(batch.answers or ()) if each is not None}

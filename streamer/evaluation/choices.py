@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamer.rules import choice
 from streamer.scoring.choices import Chooser
@@ -60,8 +61,10 @@ class GroupCounts:
         self._counts: Counter[str] = Counter()
         self._confusions: Counter[tuple[str, str]] = Counter()
 
-    def add(self, scores: choice.Floats, answers: Sequence[Answers]) -> None:
-        names, choices = self.chooser.names, self.chooser.choose(scores, {})
+    def add(
+        self, scores: choice.Floats, matched: NDArray[np.bool_], answers: Sequence[Answers]
+    ) -> None:
+        names, choices = self.chooser.names, self.chooser.choose(scores, matched, {})
         columns = zip(answers, *(each.tolist() for each in choices), strict=True)
         for answer, index, probability, sure in columns:
             wanted = answer.yes & self._members

@@ -148,7 +148,7 @@ class _Counts:
             done += width
 
         for group in self.groups:
-            group.add(scores, [answer for _, answer in batch])
+            group.add(scores, matched > 0, [answer for _, answer in batch])
         known = answers >= 0
         score_steps = (scores * _STEPS).round()
         for counts, bins in (

@@ -134,7 +134,7 @@ class Scorer:
             found = enumerate(map(self.answered.get, documents))
             answered = {column: answers for column, answers in found if answers}
             for chooser in self.choosers:
-                chooser.add_to(messages, chooser.choose(details.scores, answered))
+                chooser.add_to(messages, chooser.choose(details.scores, details.matched, answered))
         return messages
 
 

@@ -67,7 +67,12 @@ def test_a_draft_shows_what_it_gains_and_loses(cli, archive):
     ]
     shown = cli("backtest", "fire", archive, *draft, "--all").stdout
     assert "kept  1" in shown
-    assert "4 answered documents: precision 0.500 -> 1.000, recall 0.500 -> 1.000." in shown
+    assert "On 4 labelled documents that it has not learned" in shown
+    assert "precision 50% (9%-91%, n=2) -> 100% (34%-100%, n=2)" in shown
+
+    cli("learn", archive, status=1)  # The profile is frozen, but the answers are kept.
+    assert cli.json("backtest", "fire", archive)["current"]["precision"] is None
+    assert "no precision or recall" in cli("backtest", "fire", archive).stdout
 
 
 def test_score_and_backtest_write_the_same_report(cli, archive):

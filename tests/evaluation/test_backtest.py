@@ -31,13 +31,13 @@ def test_the_passage_holds_the_words_that_fired_as_they_were_written(rule, words
     assert len(row["passage"]) < 200
 
 
-def test_matches_follow_answers_and_precision_does_not():
+def test_matches_follow_answers_and_learned_answers_give_no_precision():
     model = model_with("smoke")
     answers = {"smoke alarm test": False, "smoke and flames": True, "flames": True}
     model.learn({"text": text, "profile": "p", "match": match} for text, match in answers.items())
     result = model.backtest("p", [*answers, "smoke"])
     assert [row["passage"] for row in result["rows"]] == ["smoke and flames", "flames", "smoke"]
-    assert (result["current"]["precision"], result["current"]["recall"]) == (0.5, 0.5)
+    assert (result["current"]["precision"], result["current"]["recall"]) == (None, None)
 
     result = model.backtest("p", [*answers, "smoke"], [{"command": "ban_term", "term": "smoke"}])
     assert [(row["passage"], row["change"]) for row in result["rows"]] == [("smoke", "lost")]

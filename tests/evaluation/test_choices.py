@@ -14,7 +14,8 @@ def test_a_groups_figures_follow_from_its_choices():
     # As a softmax with odds of 0.2 for none: 9 / (9 + 0.25 + 0.2) = .9524, and 1 / 1.45 = .6897.
     cases = [(0.9, 0.2, a), (0.9, 0.2, a), (0.9, 0.2, b), (0.2, 0.5, b)]
     cases += [(0.2, 0.5, Answers(complete=True)), (0.9, 0.2, Answers(no=frozenset("a")))]
-    counts.add(np.array([case[:2] for case in cases]).T, [case[2] for case in cases])
+    scores = np.array([case[:2] for case in cases]).T
+    counts.add(scores, scores >= 0.5, [case[2] for case in cases])
     report = counts.report()
     assert (report.documents, report.top1_accuracy) == (5, 0.75)
     assert (report.current.coverage, report.current.precision) == (0.6, 2 / 3)

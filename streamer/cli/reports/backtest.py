@@ -20,7 +20,16 @@ from streamer.cli.reports.sources import (
     Until,
     refuse_overwriting,
 )
-from streamer.cli.terminal import count, printable, say, show, show_json, show_table, write
+from streamer.cli.terminal import (
+    count,
+    estimate_text,
+    printable,
+    say,
+    show,
+    show_json,
+    show_table,
+    write,
+)
 from streamer.errors import BadInput
 from streamer.formats.files.report_files import Row, WriteRows, as_text, open_report, to_json
 from streamer.log.open import open_log
@@ -191,16 +200,16 @@ def _show_summary(summary: dict[str, Any]) -> None:
     )
     if draft:
         show("The draft matches {matches:,}: {gained:,} gained, {lost:,} lost.".format_map(draft))
-    if summary["answered"]:
-        figures = ", ".join(
-            f"{name} " + " -> ".join(_share(side[name]) for side in (current, draft) if side)
-            for name in ("precision", "recall")
+    if summary["unseen"]:
+        show(f"On {count(summary['unseen'], 'labelled document')} that it has not learned:")
+        for name in ("precision", "recall"):
+            figures = (estimate_text(side["quality"][name]) for side in (current, draft) if side)
+            show(f"  {name} {' -> '.join(figures)}")
+    elif summary["answered"]:
+        show(
+            "It has learned all the answered documents, so they give no precision or recall. "
+            "An audit does, or a file of labels that were not learned."
         )
-        show(f"The rules alone, on {count(summary['answered'], 'answered document')}: {figures}.")
-
-
-def _share(value: float | None) -> str:
-    return "-" if value is None else f"{value:.3f}"
 
 
 def _show_trend(result: dict[str, Any]) -> None:

@@ -62,8 +62,12 @@ def refuse_overwriting(output: Path | None, files: Sequence[Path | None]) -> Non
 
 
 def answers_of(labels: Iterable[Label], former_names: NewNames) -> Answers:
-    """What the labels of one row of a file say, under the profiles' present names."""
-    events = (LabelEvent(0, 0, 0, each.labels, each.profile, each.match, None) for each in labels)
+    """What people's labels in one row of a file say, under the profiles' present names."""
+    events = (
+        LabelEvent(0, 0, 0, each.labels, each.profile, each.match, None)
+        for each in labels
+        if not each.machine
+    )
     return renamed_answers(fold(events), former_names)
 
 

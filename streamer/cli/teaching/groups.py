@@ -63,7 +63,9 @@ def remove(name: GroupName, settings: Settings) -> None:
 
 def show_held_out(wanted: float | None, held_out: dict[str, Any] | None, coverage: str) -> None:
     """What a threshold gave in cross-validation. `coverage` is that figure's name."""
-    if wanted is not None:
+    if wanted is not None and not held_out:
+        show(f"A precision of {wanted:g} is asked for, and not measured yet.", "yellow")
+    elif wanted is not None and held_out and not held_out["warning"]:
         show(f"The threshold is kept at a precision of {wanted:g}.")
     if held_out and held_out["precision"] is not None:
         show(

@@ -18,6 +18,7 @@ from streamer.protocol.ranges import DocumentRange, TimeRange
 from streamer.protocol.status import status
 from streamer.protocol.stored import find_version, stored_versions
 from streamer.runtime.daemon import Daemon
+from streamer.values.estimate import Estimate
 from streamer.values.periods import Period
 from streamer.web.errors import json_response
 from streamer.web.routes.profiles import select_profiles
@@ -56,7 +57,8 @@ class BacktestCounts(Schema):
     matches: int
     precision: float | None
     recall: float | None
-    """With `precision`: of the rules alone, on the answered documents."""
+    """With `precision`: always null, since the topic holds no answers but learned ones."""
+    quality: dict[str, Estimate | None]
 
 
 class DraftCounts(BacktestCounts):
@@ -68,6 +70,7 @@ class BacktestResult(Schema):
     profile: str
     documents: int
     answered: int
+    unseen: int
     current: BacktestCounts
     draft: DraftCounts | None
     rows: list[MatchRow]
