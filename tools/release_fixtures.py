@@ -1,10 +1,10 @@
 """Write the fixtures of tests/release by running the code of a released commit.
 
-    python -m tools.release_fixtures b74473f tests/release/v1
+    python -m tools.release_fixtures 21f4b3c tests/release/v2
 
-Never write a release's fixtures with later code: a new release gets a folder of its own. The labels
-are the demo's model-written reports, and the texts below are model-written too. Times in the log
-differ from run to run.
+Never write a release's fixtures with later code: a new release gets a folder of its own, and this
+tool uses what the newest release can do. The labels are the demo's model-written reports, and the
+texts below are model-written too. Times in the log differ from run to run.
 """
 
 import argparse
@@ -18,7 +18,6 @@ from contextlib import closing
 from pathlib import Path
 
 from tests.release.installation import WORKING_TREE, Installation, wait_for
-from tests.release.surface import describe_daemon
 
 # Each hand-written rule is listed with texts on either side of it. A change in tokenising, case
 # folding or stemming moves at least one of these scores.
@@ -62,6 +61,11 @@ OTHER_DOCUMENTS = [
     {"text": "A TRUCK CROSSED THE HOLD SHORT LINE ONTO THE RWY WITHOUT CLRNC FROM THE TWR."},
     {"text": "A burning smell and smoke came from the galley oven."},
 ]
+# Both profiles are frozen, so their rules go on saying the opposite of these answers.
+ANSWERED = {
+    "A drill: alarm after alarm in the simulator.": ("tokens", False),
+    "The captain felt unwell on the stairs.": ("runway-incursion", True),
+}
 LABELLED_AT = "2024-05-01T12:00:00Z"
 
 # Runs under the released code, so it has the release's module names, whatever they are today.
@@ -73,10 +77,8 @@ from pathlib import Path
 import streamer
 from streamer import Model, Settings
 
-source, tree, folder = map(Path, sys.argv[1:])
+source, folder = map(Path, sys.argv[1:])
 assert Path(streamer.__file__).is_relative_to(source)
-sys.path.insert(0, str(tree))
-from tests.release import surface
 
 def internal(name):
     return import_module(f"streamer.{name}")
@@ -99,16 +101,7 @@ model = Model()
 model.import_glossary((folder / "glossary.csv").read_text("utf-8"))
 model.import_rules(json.loads((folder / "rules.json").read_bytes()))
 documents = map(json.loads, (folder / "documents.jsonl").read_bytes().splitlines())
-print(json.dumps({
-    "topics": topics,
-    "scores": model.score_many(documents),
-    "surface": {
-        "command_line": surface.describe_command_line(internal("cli.app").app),
-        "settings": surface.describe_settings(Settings),
-        "model": surface.describe_model(Model),
-        "metrics": surface.describe_metrics(internal("daemon.metrics").Metrics().registry),
-    },
-}))
+print(json.dumps({"topics": topics, "scores": model.score_many(documents)}))
 """
 
 
@@ -120,12 +113,13 @@ def write_fixtures(commit: str, folder: Path, scratch: Path) -> None:
     texts = [{"text": text} for texts in RULES_AND_TEXTS.values() for text in texts]
     documents = [{"id": f"d-{n}"} | each for n, each in enumerate(texts + OTHER_DOCUMENTS)]
     assert not {each.get("text") for each in documents} & {each["text"] for each in reports}
+    documents += [{"id": f"answered-{n}", "text": text} for n, text in enumerate(ANSWERED)]
     _write_lines(folder / "documents.jsonl", documents)
-    _write_json(folder / "abbreviated-texts.json.gz", [each["text"] for each in reports])
 
     with release.daemon() as api:
         _teach(api, reports, (demo / "reference.txt").read_text("utf-8").splitlines())
         _edit(api)
+        _organise(api, reports)
     # Recorded after a restart, so it is what the release itself reads back.
     with release.daemon() as api:
         profiles = api.profiles()
@@ -135,18 +129,24 @@ def write_fixtures(commit: str, folder: Path, scratch: Path) -> None:
             "versions": {name: api.versions(name) for name in profiles},
             "glossary": api.get("/v1/glossary"),
             "answers": api.answers(ids),
+            "groups": api.get("/v1/groups"),
+            "labels": api.get("/v1/labels", limit=1000, overruled=True)["labels"],
+            "sample": api.command("add_unlabelled", documents=[], more=True)["sample"],
         }
         _write_json(folder / "expected.json.gz", state)
         _write_lines(folder / "scores.jsonl", [api.post("/v1/score", each) for each in documents])
     release.run("rules", "export", "-o", folder / "rules.json")
     release.run("abbreviations", "export", "-o", folder / "glossary.csv")
+    for kind in ("csv", "jsonl"):
+        release.run("labels", "export", "--format", kind, "-o", scratch / f"labels.{kind}")
+        _write(folder / f"labels.{kind}.gz", (scratch / f"labels.{kind}").read_bytes())
 
-    inside = json.loads(release.python("-c", _INSIDE_RELEASE, source, WORKING_TREE, folder))
+    inside = json.loads(release.python("-c", _INSIDE_RELEASE, source, folder))
     for name, records in inside["topics"].items():
         _write_lines(folder / f"{name}-topic.jsonl.gz", records)
     _write_lines(folder / "export-scores.jsonl", inside["scores"])
-    served = describe_daemon(Installation(source, scratch / "empty"))
-    _write_json(folder / "surface.json", inside["surface"] | served)
+    release.run("backup", scratch / "backup")
+    _write(folder / "backup.gz", (scratch / "backup").read_bytes())
 
     database = release.folder / "streamer-data" / "log.sqlite"
     with closing(sqlite3.connect(database)) as connection:
@@ -214,6 +214,31 @@ def _edit(api) -> None:
     profile = {"name": "tokens", "bias": 0, "threshold": 0.6, "rules": rules}
     api.command("import_profiles", export={"schema": 1, "profiles": [profile]})
     edit("add_rule", "weather", text="İstanbul AND diverted", weight=6)
+
+
+def _organise(api, reports: list[dict]) -> None:
+    """Groups, answered texts, a teacher's sample, a profile from keywords and a renamed one."""
+    feed = [
+        {"id": f"u-{n}", "text": f"Report {n}: {each['text']}"} for n, each in enumerate(reports)
+    ]
+    api.command("add_unlabelled", documents=feed)
+    api.post("/v1/profiles", {"profile": "icing", "keywords": ["ice", "icing"], "by": "ana"})
+    answers = [
+        {"text": text, "profile": name, "match": match, "by": "ana", "sampled": True}
+        for text, (name, match) in ANSWERED.items()
+    ]
+    api.learn([each | {"at": LABELLED_AT} for each in answers])
+    api.learn(
+        [{"id": f"g-{n}", "text": f"A tug hit cart {n}.", "labels": ["ramp"]} for n in range(5)]
+    )
+    api.command("rename_profile", profile="ramp", to="ground")
+    api.command("set_options", profile="weather", precision=0.8)
+    api.command("set_options", profile="ground", half_life=86400 * 30)
+    api.command(
+        "set_group", name="desk", profiles=["bird-strike", "medical", "weather"], precision=0.8
+    )
+    api.command("set_group", name="hazard", profiles=["ground", "icing"])
+    api.command("settle", taught=True)
 
 
 def _write_json(path: Path, value: object) -> None:

@@ -2,18 +2,21 @@
 
 import gzip
 import json
+from pathlib import Path
 
-from tests.release.installation import FIXTURES
+FIXTURES = {"0.1.0": Path(__file__).with_name("v1"), "0.2.0": Path(__file__).with_name("v2")}
 
 
-def released(name):
+def content(release, name):
+    stored = (FIXTURES[release] / name).read_bytes()
+    return gzip.decompress(stored) if name.endswith(".gz") else stored
+
+
+def released(release, name):
     """The content of a JSON or JSON Lines fixture."""
-    content = (FIXTURES / name).read_bytes()
-    if name.endswith(".gz"):
-        content = gzip.decompress(content)
     if ".jsonl" in name:
-        return [json.loads(line) for line in content.splitlines()]
-    return json.loads(content)
+        return [json.loads(line) for line in content(release, name).splitlines()]
+    return json.loads(content(release, name))
 
 
 def differences(old, new, path=""):
@@ -25,9 +28,6 @@ def differences(old, new, path=""):
                 yield from differences(value, new[key], f"{path}/{key}")
             else:
                 yield f"{path}/{key} was removed"
-    elif path.endswith("/required") and isinstance(old, list) and isinstance(new, list):
-        # What a caller must supply may shrink. A reply's required fields are an object.
-        yield from (f"{path} gained {name!r}" for name in new if name not in old)
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         for index, pair in enumerate(zip(old, new, strict=True)):
             yield from differences(*pair, f"{path}/{index}")

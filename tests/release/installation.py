@@ -16,7 +16,6 @@ from pathlib import Path
 import httpx
 
 WORKING_TREE = Path(__file__).parents[2]
-FIXTURES = Path(__file__).with_name("v1")
 
 _CENTURIES = 10_000_000_000
 FIXTURE_SETTINGS = {
@@ -28,6 +27,8 @@ FIXTURE_SETTINGS = {
     # Learning from the feed would change the glossary at an unpredictable moment.
     "learner.glossary_documents": 0,
     "learner.workers": 1,
+    "teacher.encoder": "none",
+    "abbreviations.language_model": "none",
 }
 
 
@@ -52,7 +53,7 @@ class Api:
     def post(self, path, body):
         return _checked(self.client.post(path, json=body)).json()
 
-    def command(self, name, **fields):
+    def command(self, name, /, **fields):
         return self.post("/v1/commands", {"command": name, **fields})
 
     def submit(self, topic, messages):
