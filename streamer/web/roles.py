@@ -7,6 +7,7 @@ from starlette.requests import Request
 
 from streamer.errors import BadInput
 from streamer.protocol.commands import Command, Retract
+from streamer.runtime.daemon import Daemon
 from streamer.values.label import Label
 from streamer.values.roles import ROLES, Role
 
@@ -58,10 +59,15 @@ class Caller:
         if isinstance(command, Retract) and command.by != self.name:
             self.require("admin", "Retracting labels without `by` set to your own name")
 
-    def sign(self, label: Label) -> Label:
+    def sign(self, label: Label, daemon: Daemon) -> Label:
         """The label with the token's name as its author, whatever it claims."""
         if label.labels is None and label.profile is None:
             self.require("admin", "Forgetting a document, with everyone's labels of it,")
+        if self.role != "admin":
+            models = daemon.snapshot()
+            for name in [label.profile] if label.match else label.labels or ():
+                if name not in models.profiles and name not in models.progress.former_names:
+                    self.require("admin", f"There is no profile {name!r}. Creating one")
         return label if self.name is None else replace(label, by=self.name)
 
 

@@ -65,6 +65,15 @@ def test_the_image_is_given_all_that_it_copies_and_nothing_else():
     assert all((ROOT / source).exists() for source in sources)
 
 
+def test_the_image_reads_every_format_and_keeps_its_caches_on_a_writable_volume():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = set(re.search(r"^ARG EXTRAS=(.+)", DOCKERFILE, re.M)[1].split(","))
+    assert project["optional-dependencies"].keys() - extras == {"semantic", "test", "lint", "bench"}
+    [writable] = (m["mountPath"] for m in CONTAINER["volumeMounts"] if not m.get("readOnly"))
+    for cache in ("HF_HOME", "MPLCONFIGDIR"):
+        assert f"{cache}={writable}/" in DOCKERFILE
+
+
 def test_the_image_refuses_to_serve_without_a_token(in_image):
     with pytest.raises(BadSettings, match="needs a token"):
         check_listen(in_image({}))

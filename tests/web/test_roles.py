@@ -103,6 +103,7 @@ def test_each_command_admits_just_its_roles(guarded, post, role, monkeypatch):
 
 def test_the_tokens_name_is_the_author_of_labels_and_versions(guarded, post):
     label = {"text": "smoke", "profile": "fire", "match": True, "by": "someone else"}
+    post("admin", "answers", id="0", **label).raise_for_status()
     assert post("ana", "answers", id="1", **label).json()["label"]["by"] == "ana"
     post("label", "labels", id="2", **label).raise_for_status()
     assert post("single", "answers", id="3", **label).json()["label"]["by"] == "someone else"
@@ -112,9 +113,18 @@ def test_the_tokens_name_is_the_author_of_labels_and_versions(guarded, post):
     post("admin", "commands", command="add_rule", profile="fire", text="soot").raise_for_status()
     versions = post("read", "commands", command="list_versions", profile="fire").json()["versions"]
     authors = {version["cause"]: version["by"] for version in versions if version["by"]}
-    assert authors == {"created": "ana", "add rule": "admin"}
+    assert authors == {"created": "admin", "add rule": "admin"}
     me = guarded.http.get("/v1/me", headers=bearer("ana")).json()
     assert me == {"name": "ana", "role": "label"}
+
+
+@pytest.mark.parametrize("path", ["labels", "answers"])
+@pytest.mark.parametrize("answer", [{"labels": ["typo"]}, {"profile": "typo", "match": True}])
+def test_a_reviewer_cannot_create_a_profile(guarded, post, path, answer):
+    refusal = post("label", path, id="t", text="smoke", **answer)
+    assert (refusal.status_code, "no profile 'typo'" in refusal.text) == (403, True)
+    post("label", "commands", command="settle").raise_for_status()
+    assert "typo" not in guarded.daemon.snapshot().profiles
 
 
 def test_a_reviewer_cannot_remove_the_labels_of_another(post):

@@ -126,7 +126,7 @@ def routes(daemon: Daemon) -> APIRouter:
     ) -> Response:
         """Answers once they are durable, before they are learned. One bad line refuses all."""
         caller, send = caller_of(request), partial(daemon.client.send_labels, batch=batch)
-        return await accept(request, lambda value: caller.sign(parser.label(value)), send)
+        return await accept(request, lambda value: caller.sign(parser.label(value), daemon), send)
 
     @router.post("/score", openapi_extra=request_body("Document"), response_model=schemas.Score)
     async def score(request: Request) -> Response:

@@ -146,7 +146,8 @@ def routes(daemon: Daemon) -> APIRouter:
         limit, seconds = settings.input.max_record_bytes, settings.http.request_seconds
         body, caller = await read_body(request, limit, seconds), caller_of(request)
         return await to_thread.run_sync(
-            lambda: json_response(_answer(daemon, caller.sign(parser.label(body)))), limiter=limiter
+            lambda: json_response(_answer(daemon, caller.sign(parser.label(body), daemon))),
+            limiter=limiter,
         )
 
     return router
