@@ -73,20 +73,18 @@ def _embedded_checks(settings: Settings) -> Generator[Check, None, None]:
 
 
 def _kafka_checks(settings: Settings) -> Generator[Check, None, None]:
+    from streamer.log.kafka.claims import check_claims
     from streamer.log.kafka.clients import quiet_library
     from streamer.log.kafka.cluster import Cluster
     from streamer.log.kafka.log import check_scorer_client
-    from streamer.log.kafka.topics import (
-        check_configuration,
-        check_rights,
-        compacted_labels,
-        create_missing,
-    )
+    from streamer.log.kafka.notes import Notes
+    from streamer.log.kafka.replication import check_copies
+    from streamer.log.kafka.topics import check_configuration, check_rights, create_missing
 
     kafka, wanted = settings.kafka, settings.all_topics()
 
     def connection() -> str:
-        count = cluster.broker_count()
+        count = len(cluster.brokers())
         transport = "with TLS" if kafka.tls else "without TLS"
         login = f"as {kafka.sasl_username or 'an IAM identity'}"
         login = login if kafka.sasl_mechanism else "with no login"
@@ -94,8 +92,9 @@ def _kafka_checks(settings: Settings) -> Generator[Check, None, None]:
 
     def topics() -> str:
         check_configuration(cluster, wanted)
-        if warning := compacted_labels(cluster):
-            raise BadSettings("bad_topic", warning)
+        check_copies(cluster, wanted)
+        with closing(Notes(cluster, [settings.models_topic])) as notes:
+            check_claims(cluster, notes)
         missing = create_missing(cluster, wanted, dry_run=True)
         if not missing:
             return f"All {len(wanted)} exist and are correctly configured."

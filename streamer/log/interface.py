@@ -91,6 +91,12 @@ class Log(Protocol):
     def record_limit(self, topic: str) -> int:
         """The most bytes of key, value and headers that one message may hold."""
 
+    def topic_ids(self, topics: Collection[str]) -> dict[str, str]:
+        """A topic that is deleted and made again gets another id, and its old offsets are void.
+
+        A reader that notices this raises `Unavailable`.
+        """
+
     def starts(self, topics: Collection[str]) -> Offsets:
         """The first offset still held in each partition."""
 
@@ -127,6 +133,9 @@ class Log(Protocol):
 
     def has_learner(self) -> bool:
         """Whether any process leads now."""
+
+    def maintain(self) -> None:
+        """Do what is due with time alone. A daemon calls it every few seconds."""
 
     def expired(self) -> Mapping[str, int]:
         """By topic, the inputs that retention removed before this process could consume them."""

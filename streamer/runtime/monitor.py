@@ -73,6 +73,7 @@ class Monitor(Loop):
         settings = self._settings
         try:
             ends = self._log.ends([*self._inputs, settings.commands_topic, settings.models_topic])
+            self._log.maintain()
         except Unavailable as error:
             if self.progress.failed(error):
                 logger.warning("The log does not answer: %s", error)

@@ -50,7 +50,8 @@ class KafkaSettings(Section):
     """Partitions of the documents, labels, scores and dead-letter topics, if streamer creates
     them."""
     replication_factor: PositiveInt | None = None
-    """Copies of each topic that streamer creates. By default, the number of brokers up to 3."""
+    """Copies of each topic that streamer creates, and the least of the state topics. By default,
+    the number of brokers up to 3."""
     tls: bool = False
     """Encrypt connections, and check the brokers' certificates and names."""
     tls_ca_file: Path | None = None

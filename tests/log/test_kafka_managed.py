@@ -69,12 +69,12 @@ def test_the_check_says_what_to_create_and_to_grant(secured):
     assert "User:streamer" in commands[-1]
 
 
-def test_a_compacted_labels_topic_fails_the_check(kafka_settings, admin, prepared, caplog):
+def test_a_compacted_labels_topic_is_refused(kafka_settings, admin, prepared):
     plan = {"num_partitions": 1, "replication_factor": 1, "configs": {"cleanup.policy": "compact"}}
     admin.create_topics({kafka_settings.topics.labels: plan}, wait_for_metadata=True)
-    prepared(kafka_settings)
-    ((name, detail),) = faults(kafka_settings)
-    assert (name, "drops a label" in detail, detail in caplog.text) == ("topics", True, True)
+    with pytest.raises(BadSettings, match="drops a label") as refusal:
+        prepared(kafka_settings)
+    assert faults(kafka_settings) == [("topics", str(refusal.value))]
 
 
 def test_exactly_once_needs_a_right_that_the_check_tries(secured, client):

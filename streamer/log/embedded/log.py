@@ -34,6 +34,10 @@ class EmbeddedLog:
     def record_limit(self, topic: str) -> int:
         return self._settings.embedded.max_message_bytes
 
+    def topic_ids(self, topics: Collection[str]) -> dict[str, str]:
+        """No topic is ever deleted without the whole file."""
+        return dict.fromkeys(topics, "embedded")
+
     def starts(self, topics: Collection[str]) -> Offsets:
         bounds = self._store.bounds()
         return {(topic, 0): bounds.get(topic, (0, 0))[0] for topic in topics}
@@ -88,6 +92,9 @@ class EmbeddedLog:
     def has_learner(self) -> bool:
         with self._store.database.translate_errors():
             return is_held(self._directory / "learner.lock")
+
+    def maintain(self) -> None:
+        self._store.clean()
 
     def expired(self) -> Mapping[str, int]:
         return self._store.expired.counts()

@@ -58,6 +58,7 @@ class Store:
             return
         with self.database.reading() as connection:
             tables = all_tables(connection)
+            self._check_apart(tables)
             for topic in topics:
                 table = tables.get(topic.name)
                 if table and table.kind != topic.kind:
@@ -142,6 +143,20 @@ class Store:
         else:
             if any(more):
                 self._cleaned_at = float("-inf")
+
+    def _check_apart(self, tables: dict[str, Table]) -> None:
+        """A new application would learn the labels of one that is there."""
+        settings = self._settings
+        if settings.state_topic in tables:
+            return
+        for other in (n.removesuffix(".state") for n in tables if n.endswith(".state")):
+            labels = tables.get(settings.topics.labels)
+            if labels and get_counter(labels.connection, f"{other}/{labels.name}"):
+                raise BadSettings(
+                    "shared_topic",
+                    f"{settings.data_dir} holds the labels of the application {other}. Give "
+                    f"{settings.application_id} a data directory of its own.",
+                )
 
     def _clean(self, table: Table, now: float) -> bool:
         if table.kind == "state":

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -11,7 +11,7 @@ from kafka import KafkaAdminClient, TopicPartition, errors
 from kafka.admin import ConfigResource
 from kafka.protocol.consumer import OffsetSpec
 
-from streamer.errors import BadSettings, Unavailable
+from streamer.errors import BadSettings, StreamerError, Unavailable
 from streamer.log.errors import ExpiredRecords, missing_topic
 from streamer.log.kafka.clients import explain, make_client, missing_right
 from streamer.log.kafka.patches import StalledBrokers
@@ -48,6 +48,8 @@ class Cluster:
         self._has_connected = False
         self._lock = threading.Lock()
         self._partitions: dict[str, tuple[float, int]] = {}
+        self.known_ids: dict[str, str] = {}
+        """The id that each topic had when it was last seen. Before Kafka 2.8 it never changes."""
         self._limits: dict[str, int] = {}
 
     def ask(self, doing: str, request: Callable[[Any], T]) -> T:
@@ -75,9 +77,10 @@ class Cluster:
         finally:
             self._lock.release()
 
-    def broker_count(self) -> int:
-        """From the metadata, since `describe_cluster` fails on brokers before Kafka 3.7."""
-        return self.ask("list the brokers", lambda _: len(self._metadata.brokers()))
+    def brokers(self) -> list[int]:
+        """The live ones, from the metadata, since `describe_cluster` fails before Kafka 3.7."""
+        found = self.ask("list the brokers", lambda _: self._metadata.brokers())
+        return sorted(broker.node_id for broker in found)
 
     def describe(self, topics: Collection[str]) -> dict[str, dict[str, Any]]:
         """The metadata of those that exist."""
@@ -85,6 +88,10 @@ class Cluster:
         denied = errors.TopicAuthorizationFailedError.errno
         if hidden := sorted(topic["name"] for topic in found if topic["error_code"] == denied):
             raise missing_right(f"see topic {', '.join(hidden)}")
+        # A cluster that is starting has topics without leaders, which are not missing.
+        for topic in found:
+            if topic["error_code"] == errors.LeaderNotAvailableError.errno:
+                raise Unavailable("broker_unavailable", f"Topic {topic['name']} has no leader yet.")
         return {topic["name"]: topic for topic in found if topic["partitions"]}
 
     def partition_count(self, topic: str) -> int:
@@ -92,11 +99,21 @@ class Cluster:
         is_old = time.monotonic() - asked > self.settings.kafka.refresh_seconds
         # An old count serves while another thread's request waits for a broker.
         if not count or (is_old and not self._lock.locked()):
-            if not (found := self.describe([topic])):
-                raise missing_topic(topic)
-            count = len(found[topic]["partitions"])
-            self._partitions[topic] = time.monotonic(), count
-        return count
+            self.topic_ids([topic])
+        return self._partitions[topic][1]
+
+    def topic_ids(self, topics: Collection[str]) -> dict[str, str]:
+        found = self.describe(topics) if topics else {}
+        for topic in topics:
+            if topic not in found:
+                raise self._missing(topic)
+            self._partitions[topic] = time.monotonic(), len(found[topic]["partitions"])
+            self.known_ids[topic] = str(found[topic].get("topic_id"))
+        return {topic: self.known_ids[topic] for topic in topics}
+
+    def replaced(self, ids: Mapping[str, str]) -> list[str]:
+        """The topics that have been seen with another id than this one."""
+        return [topic for topic, id in ids.items() if self.known_ids[topic] != id]
 
     def partitions(self, topics: Collection[str]) -> list[Partition]:
         return [(topic, n) for topic in topics for n in range(self.partition_count(topic))]
@@ -138,10 +155,7 @@ class Cluster:
             self._limits[topic] = min(limit, LARGEST_BATCH) - _FRAMING
         return self._limits[topic]
 
-    def learners(self) -> list[str]:
-        """The ids of the members of the learners' group."""
-        group = self.learner_group
-
+    def members(self, group: str) -> list[str]:
         def members(admin: Any) -> list[str]:
             found = admin.describe_groups([group])[group]
             if found["error"] and "GroupIdNotFound" not in found["error"]:
@@ -189,6 +203,14 @@ class Cluster:
     def close(self) -> None:
         with self._lock:
             self._disconnect()
+
+    def _missing(self, topic: str) -> StreamerError:
+        """One that was in use may be about to be made again. Lost state does not come back."""
+        is_state = topic in (self.settings.state_topic, self.settings.models_topic)
+        if is_state or topic not in self.known_ids:
+            return missing_topic(topic)
+        detail = f"Topic {topic} has been deleted. Create it again, or restart streamer."
+        return Unavailable("topic_deleted", detail)
 
     def _offsets(self, partitions: Collection[Partition], which: Any, isolation: str) -> Offsets:
         if not partitions:

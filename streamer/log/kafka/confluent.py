@@ -15,7 +15,7 @@ from kafka import errors
 from streamer.errors import BadSettings, StreamerError, Unavailable
 from streamer.log.kafka.clients import explain, request_ms
 from streamer.log.kafka.cluster import LARGEST_BATCH, Cluster
-from streamer.log.kafka.reading import FETCH_BYTES
+from streamer.log.kafka.reading import FETCH_BYTES, FirstOffsets
 from streamer.log.kafka.security import confluent_security
 from streamer.log.kafka.writing import BATCH_BYTES, Placed, transaction_ms, writing_to
 from streamer.settings import Settings
@@ -129,8 +129,10 @@ class ConfluentProducer:
 
 
 class ConfluentConsumer:
-    def __init__(self, cluster: Cluster, topics: Collection[str]) -> None:
+    def __init__(self, cluster: Cluster, topics: Collection[str], first: FirstOffsets) -> None:
         self.membership: Any = None
+        self._first_offsets = first
+        self._ids: dict[str, str] = {}
         self._cluster = cluster
         self._topics = list(topics)
         self._doing = f"read topic {', '.join(topics)} in group {cluster.scorers_group}"
@@ -144,6 +146,11 @@ class ConfluentConsumer:
         try:
             with _translate_errors(self._doing):
                 self._consumer = self._consumer or self._join()
+                if replaced := self._cluster.replaced(self._ids):
+                    # If the client missed the deletion, it has read on at the old topic's offsets.
+                    held = [place for place in self._positions if place[0] in replaced]
+                    self._positions |= self._cluster.starts(held)
+                    self._must_seek = True
                 if self._must_seek:
                     self._seek(timeout)
                 # `consume` would wait for a full batch.
@@ -165,7 +172,7 @@ class ConfluentConsumer:
                 logger.info("A commit was lost, so some documents may be scored twice: %s", error)
 
     def rewind(self) -> None:
-        self._positions, self._done, self._must_seek = {}, {}, True
+        self._positions, self._done, self._ids, self._must_seek = {}, {}, {}, True
 
     def positions(self) -> Offsets:
         return dict(self._positions)
@@ -227,8 +234,9 @@ class ConfluentConsumer:
                     raise KafkaException(failed[0])
                 return
             known = {(p.topic, p.partition): p.offset for p in committed if p.offset >= 0}
-            self._positions = known | self._cluster.starts(set(self._held) - known.keys())
+            self._positions = known | self._first_offsets(set(self._held) - known.keys())
         if self._positions:
+            self._ids = self._cluster.topic_ids(self._topics)
             # A partition that has lost its offset is stopped, and cannot `seek`.
             self._consumer.assign(_list(self._positions))
         self._must_seek = False

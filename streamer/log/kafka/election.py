@@ -46,10 +46,8 @@ class KafkaLeaderElection(ConsumerRebalanceListener):  # type: ignore[misc]
     def transactional_writer(self) -> KafkaTransactionalWriter:
         # After a long pause this member may not know yet that it was evicted, and a new writer
         # would fence its successor.
-        if (
-            self._leads
-            and self._consumer.group_metadata().member_id not in self._cluster.learners()
-        ):
+        members = self._cluster.members(self._cluster.learner_group) if self._leads else []
+        if self._leads and self._consumer.group_metadata().member_id not in members:
             self._evicted.set()
             self._set_leads(False)
         if not self._leads:

@@ -1,6 +1,8 @@
 """The log interface on a Kafka cluster."""
 
 import logging
+import threading
+import time
 import uuid
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import closing
@@ -9,24 +11,26 @@ from typing import Any
 
 from kafka import errors
 
-from streamer.errors import BadSettings
+from streamer.errors import BadSettings, StreamerError
+from streamer.log.kafka.claims import create_and_claim
 from streamer.log.kafka.clients import quiet_library
 from streamer.log.kafka.cluster import Cluster
 from streamer.log.kafka.election import KafkaLeaderElection
+from streamer.log.kafka.notes import Notes
 from streamer.log.kafka.patches import committable
 from streamer.log.kafka.reading import KafkaReader, PythonConsumer, RandomAccessReader
+from streamer.log.kafka.replication import add_copies, await_brokers
+from streamer.log.kafka.scored import ScoredOffsets
 from streamer.log.kafka.subscription import AtLeastOnce, ExactlyOnce, GroupConsumer
-from streamer.log.kafka.topics import (
-    check_configuration,
-    check_rights,
-    compacted_labels,
-    create_missing,
-)
+from streamer.log.kafka.topics import check_configuration, check_rights, create_missing
 from streamer.log.kafka.writing import KafkaWriter, Producer, PythonProducer
 from streamer.settings import Settings
 from streamer.values.records import Offsets, Partition, Record, Topic
 
 logger = logging.getLogger(__name__)
+
+_SAVE_SECONDS = 10
+_CLOSE_SECONDS = 2
 
 
 class KafkaLog:
@@ -35,21 +39,28 @@ class KafkaLog:
         self._settings = settings
         self._cluster = Cluster(settings)
         self._random_access = RandomAccessReader(self._cluster)
+        self._notes = Notes(self._cluster, [settings.models_topic])
+        self._scored = ScoredOffsets(self._cluster, self._notes)
+        self._save_due: float | None = None
+        """When to copy the scorers' offsets next, once this process is one of them."""
 
     def prepare(self, topics: Sequence[Topic]) -> None:
         _scorer_clients(self._settings)
         check_configuration(self._cluster, topics)
-        create_missing(self._cluster, topics)
+        await_brokers(self._cluster)
+        create_and_claim(self._cluster, self._notes, topics)
         check_rights(self._cluster, topics)
         check_scorer_client(self._cluster)
-        if warning := compacted_labels(self._cluster):
-            logger.error("%s", warning)
+        add_copies(self._cluster, topics)
 
     def ensure(self, topic: Topic) -> None:
         create_missing(self._cluster, [topic])
 
     def record_limit(self, topic: str) -> int:
         return self._cluster.record_limit(topic)
+
+    def topic_ids(self, topics: Collection[str]) -> dict[str, str]:
+        return self._cluster.topic_ids(topics)
 
     def starts(self, topics: Collection[str]) -> Offsets:
         return self._cluster.starts(self._cluster.partitions(topics))
@@ -78,38 +89,57 @@ class KafkaLog:
         if self._settings.kafka.start == "latest":
             for topic in topics:
                 self._skip_backlog(topic)
-        consumer, producer = _scorer_clients(self._settings)
+        kind, producer = _scorer_clients(self._settings)
+        consumer, self._save_due = kind(self._cluster, topics, self._scored.first_offsets), 0
         if self._settings.kafka.exactly_once:
-            return ExactlyOnce(consumer(self._cluster, topics), self._cluster, producer)
-        return AtLeastOnce(consumer(self._cluster, topics), self.scorer_writer())
+            return ExactlyOnce(consumer, self._cluster, producer)
+        return AtLeastOnce(consumer, self.scorer_writer())
 
     def committed(self, topics: Collection[str]) -> Offsets:
-        group = self._cluster.scorers_group
-        found = self._cluster.ask(
-            f"use group {group}", lambda admin: admin.list_group_offsets(group)
-        )
-        offsets = {(topic, n): entry.offset for (topic, n), entry in found[group].items()}
-        return {place: at for place, at in offsets.items() if place[0] in topics and at >= 0}
+        return self._scored.committed(topics)
 
     def leader_election(self) -> KafkaLeaderElection:
         return KafkaLeaderElection(self._cluster)
 
     def has_learner(self) -> bool:
-        return bool(self._cluster.learners())
+        return bool(self._cluster.members(self._cluster.learner_group))
+
+    def maintain(self) -> None:
+        if self._save_due is not None and time.monotonic() >= self._save_due:
+            self._save_due = time.monotonic() + _SAVE_SECONDS
+            self._save_offsets()
 
     def expired(self) -> Mapping[str, int]:
         return self._cluster.expired.counts()
 
     def close(self) -> None:
+        if self._save_due is not None:
+            self._save_due = None
+            # In a thread that can be left behind, so that an outage does not hold up the exit.
+            saving = threading.Thread(target=self._save_offsets, name="offsets", daemon=True)
+            saving.start()
+            saving.join(_CLOSE_SECONDS)
+            if saving.is_alive():
+                return
         self._random_access.close()
+        self._notes.close()
         self._cluster.close()
+
+    def _save_offsets(self) -> None:
+        try:
+            self._scored.save()
+        except StreamerError as error:
+            logger.info("The scorers' offsets are not copied for now. %s", error)
 
     def _skip_backlog(self, topic: str) -> None:
         """Give a new group its offsets now. Left to the clients, `latest` would also skip what
         comes before a member's first commit, and the start of every partition added later.
         """
         group = self._cluster.scorers_group
-        offsets = committable(self.ends([topic]))
+        ends = self.ends([topic])
+        if self._scored.saved(ends):
+            return
+        offsets = committable(ends)
 
         def commit_if_new(admin: Any) -> None:
             if offsets.keys().isdisjoint(admin.list_group_offsets(group)[group]):

@@ -9,7 +9,7 @@ import logging
 import sys
 import threading
 import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -24,6 +24,10 @@ from streamer.values.records import Offsets, Partition, Record
 
 logger = logging.getLogger(__name__)
 
+FirstOffsets = Callable[[Collection[Partition]], Offsets]
+"""Where to begin in partitions for which the group has no offset."""
+
+NOTE_PREFIX = b'["log",'
 FETCH_BYTES = 4_000_000
 _CLOSE_MS = 2000
 _FETCH_WAIT_MS = 2000
@@ -95,9 +99,12 @@ class _BufferedConsumer:
         self._cluster = cluster
         self._topics = list(topics)
         self._required = required
+        self._first_offsets: FirstOffsets = cluster.starts
         self._consumer: Any = None
         self._buffered: dict[Partition, list[Record]] = {}
         self._fetched: Offsets = {}
+        self._ids: dict[str, str] = {}
+        """Of the topics in which those offsets hold."""
 
     def positions(self) -> Offsets:
         return self._fetched | {place: run[0].offset for place, run in self._buffered.items()}
@@ -124,7 +131,7 @@ class _BufferedConsumer:
         try:
             batches = consumer.poll(1000 * max(0, timeout), max_records=sys.maxsize)
         except errors.NoOffsetForPartitionError as error:
-            return self._seek(self._cluster.starts(error.args[0]))
+            return self._seek(self._first_offsets(error.args[0]))
         except errors.OffsetOutOfRangeError as error:
             ((place, wanted),) = error.args[0].items()
             required = place.topic in self._required
@@ -163,13 +170,20 @@ class _BufferedConsumer:
 
 class KafkaReader(_BufferedConsumer):
     def __init__(
-        self, cluster: Cluster, topics: Collection[str], start: Mapping[Partition, int]
+        self,
+        cluster: Cluster,
+        topics: Collection[str],
+        start: Mapping[Partition, int],
+        notes: bool = False,
     ) -> None:
+        """It reads either the log's own notes, or all else."""
+        self._notes = notes
         settings = cluster.settings
         super().__init__(
             cluster, topics, required=(settings.topics.labels, settings.commands_topic)
         )
         self._fetched = {p: start[p] for p in cluster.partitions(topics) if p in start}
+        self._ids = {topic: cluster.known_ids[topic] for topic in topics}
         self._doing = f"read topic {', '.join(topics)}"
         self._add_partitions()
 
@@ -183,6 +197,8 @@ class KafkaReader(_BufferedConsumer):
                 records = self._take(limit, only)
                 if time.monotonic() >= deadline:
                     break
+        if self._notes or self._cluster.settings.models_topic in self._topics:
+            return [r for r in records if (r.key or b"").startswith(NOTE_PREFIX) == self._notes]
         return records
 
     def _add_partitions(self) -> bool:
@@ -193,6 +209,8 @@ class KafkaReader(_BufferedConsumer):
     def _assign(self) -> None:
         if self._add_partitions():
             self.close()
+        for topic in self._cluster.replaced(self._ids):
+            raise Unavailable("topic_replaced", f"Topic {topic} was deleted and made again.")
         if self._consumer is None:
             self._consumer = make_consumer(self._cluster, self._topics)
             self._consumer.assign([TopicPartition(*place) for place in self._fetched])
@@ -209,8 +227,9 @@ class KafkaReader(_BufferedConsumer):
 class PythonConsumer(_BufferedConsumer, ConsumerRebalanceListener):  # type: ignore[misc]
     """The group rebalances only inside `_fetch`, when all that was fetched has been handed out."""
 
-    def __init__(self, cluster: Cluster, topics: Collection[str]) -> None:
+    def __init__(self, cluster: Cluster, topics: Collection[str], first: FirstOffsets) -> None:
         super().__init__(cluster, topics, required=topics)
+        self._first_offsets = first
         self.membership: Any = None
         self._doing = f"read topic {', '.join(topics)} in group {cluster.scorers_group}"
         self._done: Offsets = {}
@@ -223,6 +242,7 @@ class PythonConsumer(_BufferedConsumer, ConsumerRebalanceListener):  # type: ign
                     group = self._cluster.scorers_group
                     self._consumer = make_consumer(self._cluster, self._topics, group, self)
                 self._fetch_as_member(timeout)
+                self._restart_replaced_topics()
         return self._take(limit)
 
     def commit(self) -> None:
@@ -231,7 +251,7 @@ class PythonConsumer(_BufferedConsumer, ConsumerRebalanceListener):  # type: ign
             self._consumer.commit_async(committable(positions), self._committed)
 
     def rewind(self) -> None:
-        self._buffered, self._fetched, self._done = {}, {}, {}
+        self._buffered, self._fetched, self._done, self._ids = {}, {}, {}, {}
         if self._consumer:
             forget_positions(self._consumer)
 
@@ -264,6 +284,15 @@ class PythonConsumer(_BufferedConsumer, ConsumerRebalanceListener):  # type: ign
                 self._cluster.ends(self._topics)  # Raises if the wait is for a broker that is down.
                 looked = time.monotonic()
             self._fetch(_POLL_SECONDS)
+
+    def _restart_replaced_topics(self) -> None:
+        """If the client missed the deletion, it has read on at the old topic's offsets."""
+        if replaced := self._cluster.replaced(self._ids):
+            held = [place for place in self._fetched if place[0] in replaced]
+            self._buffered = {p: run for p, run in self._buffered.items() if p not in held}
+            self._seek(self._cluster.starts(held))
+        if self._fetched and (replaced or not self._ids):
+            self._ids = self._cluster.topic_ids(self._topics)
 
     def _committed(self, _: object, outcome: object) -> None:
         if isinstance(outcome, Exception):

@@ -10,6 +10,7 @@ from kafka import errors
 from streamer.errors import BadSettings, Unavailable
 from streamer.log.kafka.clients import missing_right
 from streamer.log.kafka.cluster import Cluster
+from streamer.log.kafka.replication import IN_SYNC, MOST_COPIES, wanted_copies
 from streamer.settings import Settings
 from streamer.values.records import Topic
 
@@ -25,32 +26,42 @@ _STATE = {
     "min.compaction.lag.ms": str(60_000),
 }
 _REPLIES = {"cleanup.policy": "delete", "retention.ms": "3600000", "segment.ms": "3600000"}
+_EXISTS = errors.TopicAlreadyExistsError.errno
+_TOO_MANY_COPIES = errors.InvalidReplicationFactorError.errno
 _DISALLOWED = (errors.PolicyViolationError.errno, errors.InvalidConfigurationError.errno)
 
 
 def create_missing(
     cluster: Cluster, topics: Sequence[Topic], *, dry_run: bool = False
 ) -> list[str]:
-    """The names of those that were missing. A dry run only finds out if it would work."""
+    """The names of those that this call created, or in a dry run would."""
     names = [topic.name for topic in topics]
     found = cluster.describe(names)
     missing = [topic for topic in topics if topic.name not in found]
     if not missing:
         return []
     settings = cluster.settings
-    plans = _plans(cluster, missing)
-    refused = _create(cluster, plans, dry_run)
-    if disallowed := [result["name"] for result in refused if result["error_code"] in _DISALLOWED]:
-        plans |= {name: _allowed_part(cluster, name, plans[name]) for name in disallowed}
+    # The controller also counts brokers that are down for now, which the metadata leaves out.
+    asked = settings.kafka.replication_factor
+    for copies in [asked] if asked else range(MOST_COPIES, 0, -1):
+        plans = {topic.name: _plan(topic, settings, copies) for topic in missing}
         refused = _create(cluster, plans, dry_run)
-    if refused:
+        if all(result["error_code"] != _TOO_MANY_COPIES for result in refused):
+            break
+    if disallowed := [result["name"] for result in refused if result["error_code"] in _DISALLOWED]:
+        allowed = {name: _allowed_part(cluster, name, plans[name]) for name in disallowed}
+        refused = [result for result in refused if result["name"] not in allowed]
+        refused += _create(cluster, allowed, dry_run)
+    # Another replica may have been quicker.
+    taken = {result["name"] for result in refused if result["error_code"] == _EXISTS}
+    if refused := [result for result in refused if result["name"] not in taken]:
         raise _creation_error(refused, plans)
     deadline = time.monotonic() + settings.kafka.timeout_seconds
     while not dry_run and len(cluster.describe(names)) < len(set(names)):
         if time.monotonic() > deadline:
             raise Unavailable("broker_unavailable", "The new topics have not appeared yet.")
         time.sleep(0.02)
-    return list(plans)
+    return [name for name in plans if name not in taken]
 
 
 def check_configuration(cluster: Cluster, topics: Sequence[Topic]) -> None:
@@ -62,6 +73,8 @@ def check_configuration(cluster: Cluster, topics: Sequence[Topic]) -> None:
         if (count := len(found[topic.name]["partitions"])) != 1:
             faults.append(f"Topic {topic.name} must have one partition, not {count}.")
         if not (configuration := cluster.configuration(topic.name)):
+            if "DESCRIBE_CONFIGS" in (found[topic.name]["authorized_operations"] or ()):
+                raise Unavailable("broker_unavailable", f"Not every broker knows {topic.name} yet.")
             raise missing_right(f"read the configuration of topic {topic.name} (DescribeConfigs)")
         wanted = "compact" if topic.kind == "state" else "delete"
         if (policy := configuration["cleanup.policy"]) != wanted:
@@ -69,21 +82,16 @@ def check_configuration(cluster: Cluster, topics: Sequence[Topic]) -> None:
                 f"Topic {topic.name} must have cleanup.policy={wanted}, not {policy}, or Kafka "
                 "will remove records that are needed."
             )
+    # A user may lack the right to see this, and then gets no configuration.
+    if (labels := cluster.settings.topics.labels) in found and "compact" in (
+        policy := cluster.configuration(labels).get("cleanup.policy", "")
+    ):
+        faults.append(
+            f"Topic {labels} has cleanup.policy={policy}, so Kafka drops a label that is not yet "
+            "read when a later one has the same key. Give it cleanup.policy=delete."
+        )
     if faults:
         raise BadSettings("bad_topic", " ".join(faults))
-
-
-def compacted_labels(cluster: Cluster) -> str | None:
-    """What is wrong, if the labels topic is compacted and this user may see that."""
-    topic = cluster.settings.topics.labels
-    if not cluster.describe([topic]):
-        return None
-    if "compact" not in (policy := cluster.configuration(topic).get("cleanup.policy", "")):
-        return None
-    return (
-        f"Topic {topic} has cleanup.policy={policy}, so Kafka drops a label that is not yet read "
-        "when a later one has the same key. Give it cleanup.policy=delete."
-    )
 
 
 def creation_commands(cluster: Cluster, topics: Sequence[Topic]) -> list[str]:
@@ -92,7 +100,8 @@ def creation_commands(cluster: Cluster, topics: Sequence[Topic]) -> list[str]:
         found = cluster.describe([topic.name for topic in topics])
     except BadSettings:
         found = {}  # This user may not see which exist.
-    plans = _plans(cluster, [topic for topic in topics if topic.name not in found])
+    copies = wanted_copies(cluster)
+    plans = {t.name: _plan(t, cluster.settings, copies) for t in topics if t.name not in found}
     return [
         f"kafka-topics.sh --bootstrap-server {cluster.settings.brokers} --create "
         f"--if-not-exists --topic {name} --partitions {plan['num_partitions']} "
@@ -137,18 +146,21 @@ def check_rights(cluster: Cluster, topics: Sequence[Topic]) -> None:
     if role != "learner":
         cluster.ask(f"use group {group}", lambda admin: admin.list_group_offsets(group))
     if role != "scorer":
-        cluster.learners()
+        cluster.members(cluster.learner_group)
         cluster.learner_has_committed()
 
 
 def _needs(settings: Settings) -> list[tuple[str, str]]:
     topics = settings.topics
-    reads, writes = [*topics.feeds, settings.models_topic], [topics.dead_letters]
+    reads, writes = (
+        [*topics.feeds, settings.models_topic],
+        [topics.dead_letters, settings.models_topic],
+    )
     if settings.role != "learner":
         writes += [topics.scores, *settings.output.route_topics()]
     if settings.role != "scorer":
         reads += [topics.labels, settings.commands_topic, settings.state_topic]
-        writes += [settings.state_topic, settings.models_topic, settings.replies_topic]
+        writes += [settings.state_topic, settings.replies_topic]
     return [("READ", name) for name in reads] + [("WRITE", name) for name in writes]
 
 
@@ -158,9 +170,7 @@ def _create(cluster: Cluster, plans: dict[str, Any], dry_run: bool) -> list[dict
         "create topics",
         lambda admin: admin.create_topics(plans, validate_only=dry_run, raise_errors=False),
     )
-    # Another replica may have been quicker.
-    harmless = (errors.NoError.errno, errors.TopicAlreadyExistsError.errno)
-    return [result for result in results["topics"] if result["error_code"] not in harmless]
+    return [result for result in results["topics"] if result["error_code"]]
 
 
 def _allowed_part(cluster: Cluster, name: str, plan: dict[str, Any]) -> dict[str, Any]:
@@ -174,11 +184,6 @@ def _allowed_part(cluster: Cluster, name: str, plan: dict[str, Any]) -> dict[str
     return plan | {"configs": kept}
 
 
-def _plans(cluster: Cluster, topics: Sequence[Topic]) -> dict[str, dict[str, Any]]:
-    replicas = cluster.settings.kafka.replication_factor or min(3, cluster.broker_count())
-    return {topic.name: _plan(topic, cluster.settings, replicas) for topic in topics}
-
-
 def _plan(topic: Topic, settings: Settings, replicas: int) -> dict[str, Any]:
     own = {settings.replies_topic: _REPLIES}.get(topic.name)
     by_kind = {"state": _STATE, "queue": {"cleanup.policy": "delete"}}.get(topic.kind)
@@ -186,7 +191,7 @@ def _plan(topic: Topic, settings: Settings, replicas: int) -> dict[str, Any]:
     return {
         "num_partitions": 1 if configuration else settings.kafka.partitions,
         "replication_factor": replicas,
-        "configs": configuration | ({"min.insync.replicas": "2"} if replicas >= 3 else {}),
+        "configs": configuration | (IN_SYNC if replicas >= MOST_COPIES else {}),
     }
 
 
