@@ -20,6 +20,7 @@ from streamer.values.document import Batch, Document
 from streamer.values.edits import AddRule, BanTerm, MarkRule, ProfileEdit, SetOptions
 from streamer.values.estimate import wilson
 from streamer.values.profile import Profile
+from streamer.values.validation import describe_errors
 
 _EDIT: TypeAdapter[ProfileEdit] = TypeAdapter(
     Annotated[AddRule | MarkRule | BanTerm | SetOptions, Field(discriminator="command")]
@@ -32,10 +33,7 @@ def parse_edit(profile: str, command: Mapping[str, Any] | str) -> ProfileEdit:
         fields = orjson.loads(command) if isinstance(command, str) else command
         return _EDIT.validate_python({**fields, "profile": profile})
     except ValidationError as error:
-        first = error.errors()[0]
-        raise BadInput(
-            "bad_command", f"{'.'.join(map(str, first['loc']))} {first['msg']}".strip()
-        ) from None
+        raise BadInput("bad_command", describe_errors(error.errors(), skip=1)) from None
     except (TypeError, orjson.JSONDecodeError):
         raise BadInput("bad_command", "An edit is a JSON object with a `command`.") from None
 

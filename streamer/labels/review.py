@@ -9,7 +9,7 @@ about, and live precision and recall are estimated from it.
 import heapq
 import random
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from hashlib import blake2b
 from itertools import chain
@@ -132,11 +132,14 @@ class CandidatePool:
             if candidate := self.candidates.pop(id, None):
                 self._sketches.append(_sketch(candidate.document))
 
-    def queue(self, limit: int) -> list[tuple[Candidate, Reason]]:
-        """Ranked documents that nearly repeat an answered one, or each other, are passed over."""
+    def queue(self, limit: int, taken: Container[str] = ()) -> list[tuple[Candidate, Reason]]:
+        """The ranking passes over documents that are `taken` by another reviewer, and those that
+        nearly repeat an answered one or each other."""
         seen = list(self._sketches)
 
         def is_new(id: str) -> bool:
+            if id in taken:
+                return False
             sketch = _sketch(self.candidates[id].document)
             if any(_similarity(sketch, other) >= _NEAR_DUPLICATE for other in seen):
                 return False

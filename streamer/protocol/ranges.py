@@ -19,8 +19,7 @@ from streamer.values.records import Offsets, Record
 _BATCH = 512
 _POLL_SECONDS = 0.25
 _STALL_SECONDS = 60
-_CLOCK_SKEW = 300_000_000
-"""Microseconds by which a document's own time may be later than its record's."""
+_FIELDS_NAMED = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,8 +124,8 @@ class Entry(NamedTuple):
 class DocumentRange:
     """The documents of a time range, each with its own time or else that of its record.
 
-    A document is written before it arrives, so reading starts at `since`. It may arrive any time
-    later, so reading goes on to the topic's present end.
+    A document's own time may lie any distance from its arrival, as local time does, so with
+    `input.time_field` the whole topic is read. Without it, reading starts at `since`.
     """
 
     def __init__(
@@ -141,14 +140,15 @@ class DocumentRange:
         self.unreadable = 0
         self._parser = RecordParser(settings.input)
         self._oldest: int | None = None
+        self._blank: set[str] = set()
+        self._fields: set[str] = set()
         whole = RecordRange.whole(log, settings.topics.feeds)
         kept, end = whole.positions, whole.end
         start = kept
         if times.since is not None and end:
-            since = max(0, times.since - _CLOCK_SKEW) // 1000
-            start = log.offsets_at({topic for topic, _ in end}, since)
-        self.records = RecordRange(log, start, end)
+            start = log.offsets_at({topic for topic, _ in end}, max(0, times.since) // 1000)
         self._removed = any(0 < offset >= start.get(p, 0) for p, offset in kept.items())
+        self.records = RecordRange(log, kept if settings.input.time_field else start, end)
         self.truncated = latest is not None and self.records.size > latest
         if latest is not None and self.truncated:
             self.records = RecordRange(log, newest(self.records.positions, end, latest), end)
@@ -163,8 +163,11 @@ class DocumentRange:
     def batches(self, carried: Sequence[str] = ()) -> Iterator[Batch]:
         """With the values of these fields of each record."""
         paths = NamedPaths({name: name for name in carried})
+        self._blank = set(carried)
         for entries in self.entries():
             columns = [paths.find(entry.fields) for entry in entries] if carried else None
+            self._blank.difference_update(*columns or ())
+            self._fields.update(entries[0].fields if entries else ())
             yield Batch([entry.dated() for entry in entries], columns)
 
     def entries(self) -> Iterator[list[Entry]]:
@@ -188,7 +191,7 @@ class DocumentRange:
 
     @property
     def notes(self) -> list[str]:
-        """Once it has been read: why it may lack documents."""
+        """Once it has been read: why it may lack documents or columns."""
         notes = []
         oldest = f" The oldest read arrived at {format_time(self._oldest)}." if self._oldest else ""
         if self.truncated:
@@ -201,6 +204,10 @@ class DocumentRange:
             )
         if self.unreadable:
             notes.append(f"Records that cannot be read as documents: {self.unreadable:,}.")
+        if self._blank and self._fields:
+            known = ", ".join(sorted(self._fields)[:_FIELDS_NAMED])
+            blank = " or ".join(map(repr, sorted(self._blank)))
+            notes.append(f"No record has a value for {blank}. Their fields include: {known}.")
         return notes
 
 

@@ -86,6 +86,7 @@ def describe_group(group: Group, profiles: Mapping[str, Profile]) -> dict[str, A
         "name": group.name,
         "all": group.members is None,
         "profiles": [member.name for member in members_of(group, profiles)],
+        "retired": sorted(n for n, p in profiles.items() if n in group and p.controls.retired),
         "precision": group.precision,
         "threshold": choice.threshold(group),
         "held_out": cutoff and asdict(cutoff),

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import traceback
-from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 from typing import Any
 
@@ -15,11 +14,13 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from streamer.errors import BadInput, StreamerError
+from streamer.values.validation import describe_errors
 
 logger = logging.getLogger(__name__)
 
 _BAD_INPUT = {
     "forbidden": 403,
+    "not_found": 404,
     "unknown_entry": 404,
     "unknown_profile": 404,
     "unknown_rule": 404,
@@ -42,15 +43,9 @@ def error_response(status: int, reason: str, detail: str, line: int | None = Non
     return json_response({"reason": reason, "detail": detail, **place}, status)
 
 
-def invalid(reason: str, errors: Sequence[Mapping[str, Any]]) -> BadInput:
-    """Pydantic's first few errors, without the input that they quote."""
-    messages = (f"{'.'.join(map(str, f['loc'])) or 'body'}: {f['msg'][:500]}" for f in errors[:5])
-    return BadInput(reason, "; ".join(messages))
-
-
 async def handle_error(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
-        error = invalid("bad_parameter", error.errors())
+        error = BadInput("bad_parameter", describe_errors(error.errors(), skip=1))
     # Its frames hold the request's body in a cycle, which an idle daemon would seldom collect.
     traceback.clear_frames(error.__traceback__)
     if isinstance(error, BadInput):

@@ -1,9 +1,10 @@
 """Searches all kept documents for the review queue, for a fraction of a second at each request."""
 
+import math
 import random
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from itertools import islice
 from typing import Any
 
@@ -32,9 +33,12 @@ class ReviewSearch:
     that is not finished has seen every period. Once the ranking has changed, it is read again.
     """
 
-    def __init__(self, daemon: Daemon, search: Search) -> None:
+    def __init__(self, daemon: Daemon, search: Search, share: float = 1) -> None:
+        """`share` is the part of the usual memory that it may take."""
         http = daemon.settings.http
-        self.pool = CandidatePool(http.recent_scores, http.recent_scores_bytes, random.Random())
+        limits = (math.ceil(share * n) for n in (http.recent_scores, http.recent_scores_bytes))
+        documents, characters = limits
+        self.pool = CandidatePool(documents, characters, random.Random())
         self.kept = 0
         """The records of the documents topic."""
         self.lock = threading.Lock()
@@ -50,7 +54,9 @@ class ReviewSearch:
         unread = sum(behind(*part) for part in self._pending) if self._passes == 1 else 0
         return max(0, self.kept - unread)
 
-    def queue(self, profile: Profile, limit: int) -> list[tuple[Candidate, Reason]]:
+    def queue(
+        self, profile: Profile, limit: int, taken: Container[str] = ()
+    ) -> list[tuple[Candidate, Reason]]:
         glossary = self._daemon.snapshot().glossary
         self._outdated |= self.pool.use(profile, glossary)
         self._remove_answered(profile.name, list(self.pool.candidates))
@@ -59,12 +65,7 @@ class ReviewSearch:
         checked = set(self.pool.candidates)
 
         def wanted(candidate: Candidate) -> bool:
-            document = candidate.document
-            written = document.id, document.title, document.text
-            if self._search.matches(*written):
-                return True
-            expanded = expander.expand(document)[0]
-            return self._search.matches(*written, expanded.title, expanded.text)
+            return self._search.finds(candidate.document, expander.expand)
 
         while self._pending:
             self._read(wanted, time.monotonic() + _SECONDS)
@@ -72,7 +73,7 @@ class ReviewSearch:
             checked = set(self.pool.candidates)
             if len(checked) >= limit or time.monotonic() > started + _SECONDS_WHILE_EMPTY:
                 break
-        return self.pool.queue(limit)
+        return self.pool.queue(limit, taken)
 
     def _plan(self) -> None:
         """Add what has arrived since the last request, or start a new pass."""

@@ -63,3 +63,12 @@ def test_the_feed_does_not_show_rescored_documents(app):
     writer.write([Message(app.daemon.settings.topics.scores, b"old", score, [(RESCORE, b"1")])])
     app.publish({"id": "new", "text": "geese"})
     assert [each["score"]["id"] for each in app.http.get("/v1/scores").json()["scores"]] == ["new"]
+
+
+def test_a_bar_lists_documents_whose_own_time_is_ahead_of_their_arrival(serve):
+    app = serve(input={"time_field": "time"})
+    app.learn()
+    app.publish({"id": "ahead", "text": "geese", "time": "2099-01-05T10:00:00Z"})
+    [bar] = app.get("trend", profile=BIRDS)["periods"]
+    listed = app.get("backtest", profile=BIRDS, since=bar["since"], until=bar["until"])
+    assert (bar["matches"], [row["id"] for row in listed["rows"]]) == (1, ["ahead"])

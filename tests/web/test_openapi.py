@@ -30,6 +30,7 @@ def test_every_reference_leads_to_a_schema(description):
 def test_real_replies_have_their_described_shape(trained, description):
     trained.publish(DOCUMENT)
     query = {"profile": BIRDS, "old": 1}
+    queries = {"/v1/documents": trained.get("scores")["scores"][0]["score"]["source"]}
     shapes = {shape.__name__: shape for shape in subclasses(Schema)}
     checked = []
     for path, operations in description["paths"].items():
@@ -40,7 +41,9 @@ def test_real_replies_have_their_described_shape(trained, description):
                 body = DOCUMENT | ({"labels": None} if path == "/v1/answers" else {})
                 if operation["operationId"] == "start_profile":
                     body = {"profile": "new_profile"}
-                response = trained.http.request(method, path, params=query, json=body)
+                response = trained.http.request(
+                    method, path, params=queries.get(path, query), json=body
+                )
                 assert response.status_code == int(status)
                 shape = shapes[reference.rpartition("/")[2]]
                 shape.model_validate_json(response.text, strict=True, extra="forbid")

@@ -171,7 +171,12 @@ def test_a_wrong_file_refuses_the_start_and_is_not_quoted(tmp_path, content, cau
         ("read", {"texts": [0] * 30_000, "command": "learn_glossary"}, 403, "role admin"),
         ("read", {"command": "look_up", "ids": [0] * 30_000}, 413, "20,000 values"),
         ("read", {"command": "look_up", "ids": [',[{\\"' * 30_000]}, 200, "answers"),
-        ("admin", {"command": "learn_glossary", "texts": [0] * 30_000}, 422, "texts.0"),
+        (
+            "admin",
+            {"command": "learn_glossary", "texts": [0] * 30_000},
+            422,
+            "`texts[0]` must be a text",
+        ),
         ("admin", {"command": "retract", "by": "ana", "dryrun": True}, 422, "no field 'dryrun'"),
     ],
 )

@@ -3,9 +3,13 @@ import { fill, h } from "./dom.js";
 const TOAST_SECONDS = 12;
 let serial = 0;
 
+export const STAY_OPEN = Symbol("stay open");
+
 /**
- * A modal form. It stays open, with the reason, if `submit` fails, and a string that `submit`
- * returns is shown as a message. Resolves to whether it ran.
+ * A modal form. It stays open if `submit` returns STAY_OPEN, or fails, and then gives the reason.
+ * A string that `submit` returns is shown as a message. What is sent cannot be called back, so
+ * there is no Cancel meanwhile. `submit` is given `isOpen()`, since Back still closes the form.
+ * Resolves to whether it ran. For a command, use `commandDialog` in commands.js.
  */
 export function formDialog({
   title,
@@ -14,6 +18,7 @@ export function formDialog({
   problem,
   confirm,
   submit,
+  onInput,
   danger,
   dismissible = true,
   cancel = dismissible,
@@ -24,35 +29,49 @@ export function formDialog({
   const no = h("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
   const form = h(
     "form",
-    { onsubmit, oninput: () => fill(error) },
+    { onsubmit, oninput: () => (fill(error), onInput?.()) },
     h("h2", { id }, title),
     text && h("p.muted", null, text),
     fields,
     error,
     h("div.actions", null, cancel && no, yes),
   );
-  const dialog = h("dialog", { "aria-labelledby": id, closedby: !dismissible && "none" }, form);
+  const oncancel = (event) => yes.ariaBusy && event.preventDefault();
+  const dialog = h("dialog", { "aria-labelledby": id, oncancel }, form);
+  const open = new AbortController();
+
+  function setBusy(busy) {
+    yes.ariaBusy = busy ? "true" : null;
+    no.disabled = busy;
+    dialog.setAttribute("closedby", dismissible && !busy ? "closerequest" : "none");
+  }
 
   async function onsubmit(event) {
     event.preventDefault();
     if (yes.ariaBusy) return;
-    yes.ariaBusy = "true";
+    setBusy(true);
     try {
-      const outcome = await submit();
+      const outcome = await submit(() => dialog.open);
+      if (outcome === STAY_OPEN) return;
       dialog.close("done");
-      if (typeof outcome === "string") toast(outcome);
+      if (outcome && typeof outcome === "string") toast(outcome);
     } catch (failure) {
       if (dialog.open) fill(error, failure.message);
       else toast(failure.message, "bad");
     } finally {
-      yes.ariaBusy = null;
+      setBusy(false);
     }
   }
 
+  setBusy(false);
+  // A dialog belongs to its page. `reloadPage` sends this event too, but stays on the page.
+  const leave = ({ isTrusted }) => isTrusted && dismissible && dialog.close();
+  addEventListener("hashchange", leave, { signal: open.signal });
   document.body.append(dialog);
   dialog.showModal();
   return new Promise((resolve) =>
     dialog.addEventListener("close", () => {
+      open.abort();
       dialog.remove();
       resolve(dialog.returnValue === "done");
     }),
@@ -75,10 +94,10 @@ export function field(label, control, hint) {
   );
 }
 
-/** A message in the bar under the page, where it covers nothing. A failure stays until dismissed. */
+/** A message in the bar under the page, where it covers nothing. Only good news fades. */
 export function toast(message, tone = "good") {
   const dismiss = h("button.quiet", { onclick: () => note.remove() }, "Dismiss");
   const note = h(`div.toast.${tone}`, null, h("span", null, message), dismiss);
   fill(document.getElementById("toasts"), note);
-  if (tone !== "bad") setTimeout(() => note.remove(), TOAST_SECONDS * 1000);
+  if (tone === "good") setTimeout(() => note.remove(), TOAST_SECONDS * 1000);
 }

@@ -1,20 +1,23 @@
 // One scored document in the live feed.
 import { labelDialog } from "./answers/dialog.js";
-import { answerRows } from "./answers/standing.js";
+import { cardAnswers } from "./answers/standing.js";
 import { documentText } from "./document-text.js";
 import { fill, h } from "./dom.js";
 import { moment } from "./format.js";
-import { setDraft } from "./pages/try.js";
+import { explainLink } from "./opened-document.js";
 import { scoringProfiles } from "./status.js";
-import { action, choiceBadges, href, scoreChip } from "./widgets.js";
+import { action, choiceBadges, scoreChip } from "./widgets.js";
 
 const NEAR_MISSES = 2;
 const NEAR = 0.25;
 
-/** An entry of /v1/scores. `show(original)` picks the text's form, and `showAnswers` takes labels. */
-export function feedCard({ at, score, document, spans }, original) {
-  const item = { document, source: score.source };
-  const [body, answers] = [h("div.document"), h("div")];
+/**
+ * An entry of /v1/scores. `show(original)` picks the text's form, and `showAnswers` takes labels.
+ * `filtered()` is the profile that the feed is narrowed to, if any.
+ */
+export function feedCard({ at, score, document, spans }, original, filtered) {
+  const item = { document: document ?? { id: score.id }, source: score.source };
+  const [body, answers] = [h("div.document"), cardAnswers(() => item)];
   const flip = h("button.quiet", { type: "button", onclick: () => show(!original) });
   function show(asWritten) {
     original = asWritten;
@@ -37,12 +40,12 @@ export function feedCard({ at, score, document, spans }, original) {
     misses.slice(0, NEAR_MISSES).map(([profile, value]) => scoreChip(profile, value, false)),
   ];
   const likeliest = () =>
-    [...score.labels, ...misses.map(([profile]) => profile)].find((profile) =>
+    [filtered(), ...score.labels, ...misses.map(([profile]) => profile)].find((profile) =>
       scoringProfiles().some((each) => each.name === profile),
     );
   const actions = document && [
     score.expansions?.length > 0 && flip,
-    h("a.button.quiet", { href: href("try"), onclick: () => setDraft(item) }, "Explain"),
+    explainLink(item),
     action("Label", () => labelDialog(item, likeliest()), {
       style: ".quiet",
       key: score.id,
@@ -61,16 +64,7 @@ export function feedCard({ at, score, document, spans }, original) {
     { "aria-label": `Document ${score.id}` },
     header,
     body,
-    answers,
+    answers.element,
   );
-
-  let drawn;
-  function showAnswers(labels) {
-    if (drawn === (drawn = JSON.stringify(labels))) return;
-    fill(
-      answers,
-      answerRows(labels, () => ({ ...item, document: document ?? { id: score.id } })),
-    );
-  }
-  return { id: score.id, element, show, showAnswers };
+  return { id: score.id, element, show, showAnswers: answers.show };
 }

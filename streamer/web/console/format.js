@@ -7,7 +7,8 @@ export const count = (value, one, many = `${one}s`) =>
 export const percent = (share) =>
   Number.isFinite(share) ? `${Math.floor(share * 100 + 1e-9)}%` : "–";
 
-export const signed = (value) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(2)}`;
+export const signed = (value) =>
+  Number.isFinite(value) ? `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(2)}` : "–";
 
 export function moment(at) {
   const date = new Date(at);

@@ -16,13 +16,19 @@ export function ignoreDoubleClicks() {
 /** Until `signal` aborts, run `handlers[key]` for a key, by its name in lower case. */
 export function shortcuts(handlers, signal) {
   function onKey(event) {
-    const handler = handlers[event.key.toLowerCase()];
+    const handler = handlers[keyName(event)];
     const modified = event.ctrlKey || event.metaKey || event.altKey;
-    const typing = event.target.closest("input, textarea, select");
+    const typing = event.target.closest("input:not([type=checkbox], [type=radio]), textarea");
     if (!handler || modified || typing || document.querySelector("dialog[open]")) return;
-    // Enter and Space would also press the button that has the focus.
+    // A list that has the focus would otherwise jump to the entry with this first letter.
     event.preventDefault();
     if (!event.repeat) handler();
   }
   addEventListener("keydown", onKey, { signal });
+}
+
+/** A layout with no Latin letters, such as Cyrillic, goes by the key's place on a US keyboard. */
+function keyName({ key, code }) {
+  const isLatin = /[\p{ASCII}\p{sc=Latin}]/u.test(key);
+  return (isLatin ? key : code.replace(/^(Key|Digit)/, "")).toLowerCase();
 }

@@ -5,7 +5,8 @@ import { icon } from "./icons.js";
 import { ignoreDoubleClicks } from "./input.js";
 import { poll, state, watch } from "./status.js";
 import "./theme.js";
-import { href, loading, note } from "./widgets.js";
+import { hasToken, signOut } from "./token.js";
+import { action, href, loading, note } from "./widgets.js";
 
 // Each is a module in pages/, whose default export has `title`, `icon` and `render(query, signal)`.
 // `render` returns the elements, and `signal` aborts when the page is left. It may also have a
@@ -28,6 +29,7 @@ const ROLES = { read: " may read", label: " may label", admin: " is an admin" };
 const byId = (id) => document.getElementById(id);
 const main = byId("main");
 let visit = null;
+let shownUser;
 
 function route() {
   const [, path, search] = location.hash.match(/^(?:#\/?)?([^?]*)\??(.*)$/s);
@@ -64,12 +66,20 @@ function showConnection() {
   fill(byId("connection"), word);
   // A screen reader would announce the same alert again at each poll.
   if (byId("banner").textContent !== message) fill(byId("banner"), message && note(tone, message));
-  document.documentElement.dataset.role = state.user?.role ?? "";
+  if (!state.status) fill(main);
+}
+
+/** A page is built for one role, so another user gets a new one. */
+function showUser() {
+  if (!state.user || shownUser === (shownUser = JSON.stringify(state.user))) return;
+  const { name, role } = state.user;
+  document.documentElement.dataset.role = role;
   fill(
     byId("user"),
-    state.user?.name && [h("strong", null, state.user.name), ROLES[state.user.role]],
+    name && h("span", null, h("strong", null, name), ROLES[role]),
+    hasToken() && action("Sign out", signOut, { style: ".link" }),
   );
-  if (!visit) state.status ? route() : fill(main);
+  route();
 }
 
 function addPage(name, page) {
@@ -96,5 +106,6 @@ addEventListener("hashchange", () => {
 });
 ignoreDoubleClicks();
 watch(showConnection);
+watch(showUser);
 route();
 poll();

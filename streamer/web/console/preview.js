@@ -1,6 +1,7 @@
 // Which recent documents an edit would gain and lose, or a correction has.
 import { command, get } from "./api.js";
-import { formDialog, infoDialog, toast } from "./dialog.js";
+import { commandDialog } from "./commands.js";
+import { infoDialog, toast } from "./dialog.js";
 import { fill, h } from "./dom.js";
 import { count, number, percent } from "./format.js";
 import { matchList } from "./match-list.js";
@@ -10,7 +11,7 @@ import { action, resource } from "./widgets.js";
 const RECENT = { latest: 2000, limit: 10 };
 const TYPING_PAUSE_MS = 300;
 const REBUILD_NOTE = "This is the effect at once. Learning may then adjust the other rules.";
-export const NO_PREVIEW = "The rules are learned again, and you then see which documents changed.";
+const NO_PREVIEW = "The rules are learned again, and you then see which documents changed.";
 
 /**
  * A preview that follows a form. `draft` returns the draft's query for /v1/backtest, or nothing
@@ -49,17 +50,12 @@ export function livePreview(profile, draft) {
   return { element: h("div.preview", attributes, preview.problem, body), update };
 }
 
-export const editDraft = (command, fields) => ({ edit: JSON.stringify({ command, ...fields }) });
+export const editDraft = (command) => ({ edit: JSON.stringify(command) });
 
-/** Show what an edit would change, and apply it by `edit` if the person confirms. */
-export function confirmEdit(profile, edit, { command, fields, title, confirm, done }) {
-  return formDialog({
-    title,
-    text: REBUILD_NOTE,
-    fields: livePreview(profile, () => editDraft(command, fields)).element,
-    confirm,
-    submit: () => edit(command, fields).then(() => done),
-  });
+/** A `commandDialog` for an edit of a profile, with the documents that `draft` would change. */
+export function confirmEdit({ command, draft = command, text = REBUILD_NOTE, ...question }) {
+  const fields = livePreview(command.profile, () => editDraft(draft)).element;
+  return commandDialog({ command, text, fields, ...question });
 }
 
 /** The recent documents that have changed with a profile since a version, or null if none has. */
@@ -72,23 +68,31 @@ export async function changesSince(profile, baseline, noun) {
 }
 
 /**
- * Run `work`, which changes the profile by learning and resolves to a message. The message then
- * gains a way to the documents that changed.
+ * Wraps `work`, which resolves to a message once the profile has learned. The message then gains
+ * a way to the documents that have changed since this call.
  */
-export async function offeringChanges(profile, work, noun = "recent document") {
+export function offeringChanges(profile, work, noun = "recent document") {
   const baseline = statusOf(profile)?.version;
-  const message = await work();
-  if (baseline) offerChanges(profile, baseline, message, noun);
-  return message;
+  return async (reply) => {
+    const message = await work(reply);
+    if (baseline) offerChanges(profile, baseline, message, noun);
+    return message;
+  };
 }
 
-/** Apply options that act only once the rules are learned again, so that no draft can show them. */
-export function relearnWith(profile, edit, options) {
-  return offeringChanges(profile, async () => {
-    await edit("set_options", options);
+/** A `commandDialog` for `options()` that act only through learning, so that no draft shows them. */
+export function relearnDialog(profile, options, { text = "", ...question }) {
+  async function relearn() {
     if (statusOf(profile)?.status === "frozen") return "Saved. It acts once learning resumes.";
     await command("settle");
-    return "Saved, and learned again.";
+    return "Saved.";
+  }
+  return commandDialog({
+    ...question,
+    text: `${text} ${NO_PREVIEW}`,
+    confirm: "Save",
+    command: () => ({ command: "set_options", profile, ...options() }),
+    done: offeringChanges(profile, relearn),
   });
 }
 
@@ -102,7 +106,7 @@ async function offerChanges(profile, baseline, message, noun) {
 function comparison({ documents, answered, current, draft, rows }) {
   if (!documents) return h("p.muted", null, "There are no recent documents to try it on.");
   const recent = count(documents, "recent document");
-  if (!draft.gained && !draft.lost) return h("p.muted", null, `None of ${recent} would change.`);
+  if (!draft.gained && !draft.lost) return h("p.muted", null, `No difference on ${recent}.`);
   const shift = (name) => `${name} ${percent(current[name])} → ${percent(draft[name])}`;
   const changed = draft.gained + draft.lost;
   return [

@@ -16,8 +16,9 @@ export function watch(listener, signal) {
 
 export async function refreshStatus() {
   try {
-    state.user ??= await get("me", {}, TIMEOUT_SECONDS);
-    state.status = await get("status", {}, TIMEOUT_SECONDS);
+    // The token, or its role, may have changed since the last poll.
+    const replies = ["me", "status"].map((path) => get(path, {}, TIMEOUT_SECONDS));
+    [state.user, state.status] = await Promise.all(replies);
     state.failure = null;
   } catch (failure) {
     state.failure = failure;

@@ -9,6 +9,14 @@ export function askForToken(refused) {
   return asking;
 }
 
+export const hasToken = () => sessionStorage.getItem("token") !== null;
+
+/** Forget the token, and all that was read with it. */
+export function signOut() {
+  sessionStorage.clear();
+  location.reload();
+}
+
 function prompt(refused) {
   const input = h("input", { type: "password", required: true, pattern: "\\s*[!-~]+\\s*" });
   return formDialog({

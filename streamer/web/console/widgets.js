@@ -3,9 +3,13 @@ import { fill, h } from "./dom.js";
 import { percent } from "./format.js";
 import { icon } from "./icons.js";
 
+const ACCENTS = /[\u0300-\u036f]/g;
+const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}`;
+const WORDS = new RegExp(String.raw`[${UNSPACED}]|[[\p{L}\p{M}\p{N}]--[${UNSPACED}]]+`, "gv");
+
 /** The address of a page. Names travel in its query, where any text is safe. */
 export function href(page, query = {}) {
-  const given = new URLSearchParams(Object.entries(query).filter(([, value]) => value));
+  const given = new URLSearchParams(Object.entries(query).filter(([, v]) => v || v === 0));
   return `#/${page}${given.size ? `?${given}` : ""}`;
 }
 
@@ -100,7 +104,7 @@ export function action(label, work, { style = "", key = label, about, needs } = 
 export async function attempt(work) {
   try {
     const outcome = await work();
-    if (typeof outcome === "string") toast(outcome);
+    if (outcome && typeof outcome === "string") toast(outcome);
   } catch (failure) {
     toast(failure.message, "bad");
   }
@@ -125,6 +129,16 @@ export function searchBox(label, value, search) {
   const onkeydown = (event) => event.key === "Enter" && send(event);
   const attributes = { type: "search", "aria-label": label, placeholder: label, maxlength: 200 };
   return h("input", { ...attributes, value, oninput, onkeydown });
+}
+
+/** Whether a text has every word of a query, whole, as `text/search.py` finds documents. */
+export function hasWords(text, query) {
+  const fold = (each) => each.normalize("NFKD").toLowerCase().replace(ACCENTS, "");
+  const spaced = (each) => ` ${(fold(each).match(WORDS) ?? []).join(" ")} `;
+  const parts = query.match(/["“”][^"“”]*["“”]|[^\s"“”]+/g) ?? [];
+  return parts.every((part) =>
+    spaced(part).trim() ? spaced(text).includes(spaced(part)) : text.includes(part),
+  );
 }
 
 /** The text of a chosen file. One that is not UTF-8 is refused, since it would import garbled. */

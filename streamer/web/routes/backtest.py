@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import quote
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Depends, Query, Response
@@ -27,6 +28,7 @@ from streamer.web.schemas import Schema
 _CONCURRENT_SCANS = 3
 _MAX_ROWS = 1000
 _MAX_EDITS = 50
+_MAX_NOTES = 1000
 _CHUNK_BYTES = 1 << 16
 _MEDIA_TYPES = {
     "csv": "text/csv",
@@ -153,7 +155,7 @@ def routes(daemon: Daemon) -> APIRouter:
         carry: Annotated[list[str] | None, Query()] = None,
         format: Literal["csv", "xlsx", "jsonl"] = "csv",
     ) -> Response:
-        """All the rows as a file. The header `Streamer-Notes` says why it may lack documents."""
+        """All the rows as a file. `Streamer-Notes`, percent-encoded, says what it lacks."""
         return await scan(lambda: _export(test, past, carry or [], format))
 
     @router.get("/trend", response_model=Trend)
@@ -196,7 +198,7 @@ def _export(test: Backtest, past: DocumentRange, carry: list[str], format: str) 
         next(chunks)
     headers = {
         "Content-Disposition": f'attachment; filename="{path.name}"',
-        "Streamer-Notes": " ".join(past.notes),
+        "Streamer-Notes": quote(" ".join(past.notes)[:_MAX_NOTES], safe=" ,:;'()"),
     }
     return StreamingResponse(chunks, media_type=_MEDIA_TYPES[format], headers=headers)
 

@@ -7,12 +7,14 @@ from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Request, Response
 from pydantic import ValidationError
 
+from streamer.errors import BadInput
 from streamer.formats.cleaning.steps import clean_text
 from streamer.protocol.commands import COMMAND, COMMAND_TYPES, Command, LearnGlossary
 from streamer.runtime.daemon import Daemon
 from streamer.settings.input import InputSettings
+from streamer.values.validation import describe_errors
 from streamer.web.bodies import MAX_VALUES, parse_object, read_body, refuse_unknown
-from streamer.web.errors import invalid, json_response
+from streamer.web.errors import json_response
 from streamer.web.openapi import request_body
 from streamer.web.roles import Caller, caller_of
 
@@ -56,7 +58,7 @@ def _parse(body: bytes, caller: Caller) -> Command:
     try:
         command = COMMAND.validate_python(fields)
     except ValidationError as error:
-        raise invalid("bad_command", error.errors()) from None
+        raise BadInput("bad_command", describe_errors(error.errors(), skip=1)) from None
     # Any command may name its author. Where it has no use for that, nothing is lost.
     refuse_unknown(fields, dict.fromkeys([*type(command).model_fields, "by"]), "bad_command")
     caller.check_command(command)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 from typing import Annotated, Any, TypeVar
 
 from anyio import to_thread
@@ -10,6 +11,7 @@ from fastapi import APIRouter, Query, Request, Response
 from streamer.errors import BadInput
 from streamer.formats.records.decoding import decode_object
 from streamer.formats.records.parser import RecordParser
+from streamer.protocol.ranges import DocumentRange, RecordRange
 from streamer.runtime.daemon import Daemon
 from streamer.settings.input import InputSettings
 from streamer.values.document import Document
@@ -21,6 +23,7 @@ from streamer.web.errors import json_response
 from streamer.web.openapi import request_body
 from streamer.web.roles import caller_of
 from streamer.web.schemas import FiredRule, Schema, Score, Span
+from streamer.web.score_messages import document_json
 
 T = TypeVar("T")
 
@@ -115,6 +118,17 @@ def routes(daemon: Daemon) -> APIRouter:
     async def send_documents(request: Request) -> Response:
         """Answers once they are durable. One bad line refuses the whole request."""
         return await accept(request, parser.document, daemon.client.send_documents)
+
+    @router.get("/documents", response_model=schemas.Document)
+    def get_document(topic: str, partition: int, offset: int) -> Response:
+        """The document of one record of the feed, which a score names as its `source`."""
+        kept = DocumentRange(daemon.log, settings)
+        place, whole = (topic, partition), kept.records
+        if whole.positions.get(place, 0) <= offset < whole.end.get(place, 0):
+            kept.records = RecordRange(daemon.log, {place: offset}, {place: offset + 1})
+            for _, document in chain.from_iterable(kept.with_records()):
+                return json_response(document_json(document))
+        raise BadInput("not_found", "The feed keeps no document at this place.")
 
     @router.post("/labels", openapi_extra=request_body("Label", many=True), **durable)
     async def send_labels(

@@ -13,6 +13,8 @@ class Group(Schema):
     all: bool
     """Whether it takes every profile, later ones too."""
     profiles: list[str]
+    retired: list[str]
+    """Its other members, which take part again once they are restored."""
     precision: float | None
     """The precision that was asked for."""
     threshold: float

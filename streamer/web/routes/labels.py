@@ -128,10 +128,13 @@ def routes(daemon: Daemon) -> APIRouter:
         by: str | None = None,
         since: AwareDatetime | None = None,
         until: AwareDatetime | None = None,
+        search: Annotated[str, Query(max_length=1000)] = "",
         overruled: bool = False,
     ) -> Response:
         """All the labels that stand, with their texts, as `streamer learn` reads them."""
-        wanted = ListLabels(profile=profile, by=by, since=since, until=until, overruled=overruled)
+        wanted = ListLabels(
+            profile=profile, by=by, since=since, until=until, search=search, overruled=overruled
+        )
         fields = list(by_name(settings.input.fields))
         lines = export_labels(all_labels(client, wanted), format, fields)
         return StreamingResponse(

@@ -7,11 +7,13 @@ from anyio import to_thread
 from fastapi import APIRouter, Request, Response
 from pydantic import ConfigDict, Field, ValidationError
 
+from streamer.errors import BadInput
 from streamer.protocol.commands import CreateProfile
 from streamer.protocol.new_profile import create_profile
 from streamer.runtime.daemon import Daemon
+from streamer.values.validation import describe_errors
 from streamer.web.bodies import parse_object, read_body, refuse_unknown
-from streamer.web.errors import invalid, json_response
+from streamer.web.errors import json_response
 from streamer.web.roles import caller_of
 from streamer.web.routes.documents import BodyParser
 from streamer.web.schemas import Schema
@@ -50,7 +52,7 @@ def routes(daemon: Daemon) -> APIRouter:
         try:
             wanted = NewProfile.model_validate(given)
         except ValidationError as error:
-            raise invalid("bad_parameter", error.errors()) from None
+            raise BadInput("bad_parameter", describe_errors(error.errors())) from None
         like = [parser.document(orjson.dumps(fields)) for fields in wanted.like]
         command = CreateProfile(**wanted.model_dump(exclude={"like", "by"}), by=author or wanted.by)
         return json_response(create_profile(daemon.client, command, like), 201)

@@ -1,8 +1,9 @@
 """The review queue."""
 
-from functools import lru_cache
+from functools import partial
+from typing import Annotated
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Response
 
 from streamer.labels.review import Reason, random_every
 from streamer.runtime.daemon import Daemon
@@ -10,13 +11,17 @@ from streamer.text.search import Search
 from streamer.web import schemas
 from streamer.web.errors import json_response
 from streamer.web.review_search import ReviewSearch
+from streamer.web.review_sessions import Holds, Searches
 from streamer.web.routes.feed import Containing, Limit, SearchWords
 from streamer.web.routes.profiles import select_profiles
 from streamer.web.schemas import Schema
 from streamer.web.score_messages import document_json
 
-_SEARCHES_KEPT = 6
 _SOURCE = "topic", "partition", "offset"
+
+Reviewer = Annotated[
+    str, Query(max_length=200, description="Any name. Other names get other ranked documents.")
+]
 
 
 class ReviewItem(Schema):
@@ -41,19 +46,24 @@ class ReviewQueue(Schema):
 
 def routes(daemon: Daemon) -> APIRouter:
     router = APIRouter(prefix="/v1")
-
-    @lru_cache(maxsize=_SEARCHES_KEPT)
-    def search_for(profile: str, words: str, phrase: str) -> ReviewSearch:
-        return ReviewSearch(daemon, Search(words, phrase))
+    searches, holds = Searches[ReviewSearch](), Holds()
 
     @router.get("/review", response_model=ReviewQueue)
     def review_queue(
-        profile: str, search: SearchWords = "", containing: Containing = "", limit: Limit = 10
+        profile: str,
+        search: SearchWords = "",
+        containing: Containing = "",
+        limit: Limit = 10,
+        reviewer: Reviewer = "",
     ) -> Response:
         """Kept documents with no answer for a profile: likely, uncertain and random ones."""
         [selected] = select_profiles(daemon, profile)
-        found = search_for(profile, search, containing)
+        start = partial(ReviewSearch, daemon, Search(search, containing))
+        found = searches.get((profile, search, containing), start)
         with found.lock:
+            queue = found.queue(selected, limit, holds.of_others(profile, reviewer))
+            if reviewer:
+                holds.give(profile, reviewer, (candidate.document.id for candidate, _ in queue))
             items = [
                 {
                     "document": document_json(candidate.document),
@@ -61,7 +71,7 @@ def routes(daemon: Daemon) -> APIRouter:
                     "source": dict(zip(_SOURCE, candidate.source or (), strict=True)),
                     "sampled": reason == "random" and not (search or containing),
                 }
-                for candidate, reason in found.queue(selected, limit)
+                for candidate, reason in queue
             ]
             return json_response(
                 {

@@ -23,3 +23,12 @@ def confirm(page, name, **fields):
 
 def answers(app, id):
     return app.command("look_up", ids=[id])["answers"].get(id, {})
+
+
+def review(page, app, word, count):
+    """The queue for `fire`, narrowed to some new documents. Returns the id that is shown."""
+    app.publish(*({"id": f"{word}-{n}", "text": f"{word} in row {n}"} for n in range(count)))
+    visit(page, app, "review", profile="fire", search=word)
+    shown = page.get_by_role("article").locator(".id")
+    expect(shown).to_contain_text(word)
+    return shown

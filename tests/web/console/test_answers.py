@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.fixtures.daemons import until
-from tests.web.console.actions import answers, click, confirm, visit
+from tests.web.console.actions import answers, click, confirm, review, visit
 
 pytestmark = pytest.mark.browser
 
@@ -19,15 +19,6 @@ def label(page, scope, answer, button="Label"):
     click(scope, button)
     page.get_by_role("radio", name=answer).check()
     confirm(page, "Save")
-
-
-def review(page, app, word, count):
-    """The queue for `fire`, narrowed to some new documents. Returns the id that is shown."""
-    app.publish(*({"id": f"{word}-{n}", "text": f"{word} in row {n}"} for n in range(count)))
-    visit(page, app, "review", profile="fire", search=word)
-    shown = page.get_by_role("article").locator(".id")
-    expect(shown).to_contain_text(word)
-    return shown
 
 
 def test_a_card_shows_the_answer_that_stands_and_what_it_changed(page, trained):
@@ -98,7 +89,8 @@ def test_past_answers_are_searched_undone_and_exported(page, trained):
     click(page, "Export")
     with page.expect_download() as download:
         confirm(page, "Download")
-    assert "a walrus on the apron" in download.value.path().read_text()
+    _, row = download.value.path().read_text().splitlines()
+    assert "a walrus on the apron" in row
     click(page, "Undo for all profiles")
     expect(page.get_by_role("dialog")).to_contain_text("by ann")
     confirm(page, "Undo their answer")

@@ -62,7 +62,8 @@ def test_a_bar_leads_to_its_documents_and_they_are_downloaded(page, serve):
     expect(behind.get_by_role("listitem")).to_have_count(1)
     click(page, "Download matches")
     with page.expect_download() as download:
-        confirm(page, "Download", Further="text, id")
+        confirm(page, "Download", Further="text, id, tail")
+    expect(page.locator("#toasts")).to_contain_text("No record has a value for 'tail'")
     with download.value.path().open("rb") as file:
         header, row = CalamineWorkbook.from_filelike(file).get_sheet_by_index(0).to_python()
     assert dict(zip(header, row, strict=True))["text"] == "=geese on the taxiway"

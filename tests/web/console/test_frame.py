@@ -82,6 +82,15 @@ def test_a_reviewer_sees_authors_and_no_button_of_an_admin(page, serve, tmp_path
     click(page, "Compare version 1")
     expect(page.get_by_role("group", name="Changes")).to_contain_text("50% → 60%")
     expect(page.get_by_role("dialog").get_by_role("button")).to_have_text(["Close"])
+    confirm(page, "Close")
+
+    tokens.write_text('ana = {role = "admin", token = "ana-token"}')
+    confirm(page, "Sign in", Token="ana-token")
+    expect(page.locator("#user")).to_contain_text("ana is an admin")
+    expect(page.get_by_role("button", name="Retire")).to_be_visible()
+    click(page, "Sign out")
+    expect(page.get_by_role("button", name="Sign in")).to_be_visible()
+    expect(page.locator("#user")).to_be_empty()
 
 
 def test_a_stuck_learner_names_its_cause(page, app, monkeypatch):

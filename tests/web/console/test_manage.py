@@ -34,7 +34,10 @@ def test_profiles_are_created_paused_renamed_merged_and_deleted(page, app):
     expect(heading).to_have_text("animals Active")
     click(page, "Merge")
     page.get_by_label("Merge with").select_option(BIRDS)
-    confirm(page, "Merge")
+    page.get_by_label("Name of the result").fill("fire")
+    click(page.get_by_role("dialog"), "Merge")
+    expect(page.get_by_role("dialog")).to_contain_text("third profile")
+    confirm(page, "Merge", Name="animals")
     assert app.post("score", {"text": "geese"})["labels"] == ["animals"]
     expect(page.get_by_role("link", name="8 yes and")).to_be_visible()
     click(page, "Delete")
@@ -55,7 +58,12 @@ def test_a_group_is_made_shown_on_cards_edited_and_removed(page, app):
     click(dialog, "Save")
     expect(dialog.get_by_role("alert")).to_contain_text("two profiles or more")
     dialog.get_by_label(BIRDS).check()
-    confirm(page, "Save")
+    page.route("**/v1/commands", lambda route: None)  # Held until it is unrouted.
+    click(dialog, "Save")
+    expect(dialog.get_by_role("button", name="Cancel")).to_be_disabled()
+    page.keyboard.press("Escape")
+    expect(dialog).to_be_visible()
+    page.unroute("**/v1/commands")
     group = page.get_by_role("region", name="queue")
     expect(group.get_by_role("link")).to_have_text([BIRDS, "fire"])
 
@@ -66,6 +74,12 @@ def test_a_group_is_made_shown_on_cards_edited_and_removed(page, app):
     expect(page.get_by_role("article", name="Document unsure")).to_contain_text("queue: unsure")
 
     visit(page, app, "groups")
+    app.command("set_options", profile="fire", retired=True)
+    page.reload()
+    click(page, "Edit queue")
+    confirm(page, "Save")
+    app.command("set_options", profile="fire", retired=False)
+    assert app.get("groups")["groups"][0]["profiles"] == [BIRDS, "fire"]
     click(page, "Edit queue")
     confirm(page, "Save", Precision="95")
     expect(group).to_contain_text("Too few labels to promise a precision of 0.95")

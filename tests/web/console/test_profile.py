@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -65,7 +66,8 @@ def test_a_threshold_is_set_and_rolled_back(page, app):
 
     click(page, f"Compare version {before['version']}")
     expect(page.get_by_role("group", name="Changes")).to_contain_text("Threshold50% → 0%")
-    confirm(page, f"Roll back to version {before['version']}")
+    click(page, f"Roll back to version {before['version']}…")
+    confirm(page, "Roll back")
     expect(page.get_by_role("heading", level=1)).to_contain_text("Frozen")
     assert app.profile(BIRDS)["threshold"] == before["threshold"]
 
@@ -78,7 +80,7 @@ def test_a_profile_is_frozen_rebuilt_exported_retired_and_imported(page, app):
     expect(heading).to_contain_text("Frozen")
     click(page, "Resume learning")
     click(page, "Rebuild")
-    expect(page.get_by_text("Learned afresh")).to_be_visible()
+    expect(page.get_by_text(re.compile("Learned afresh|as they were"))).to_be_visible()
     with page.expect_download() as download:
         click(page, "Export")
     saved = download.value.path()

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.web.console.actions import visit
+from tests.web.console.actions import click, confirm, visit
 from tests.web.running_app import MARKUP
 
 pytestmark = pytest.mark.browser
@@ -15,3 +15,32 @@ def test_try_it_explains_as_one_types(page, trained):
     expect(reading.locator(".text mark:not(.against)")).to_have_text(["smoke"])
     best = trained.post("explain", {"text": f"{MARKUP} smoke on the rwy"})["profiles"][0]
     expect(page.get_by_role("region", name="Scores")).to_contain_text(best["arithmetic"])
+
+
+def test_a_pasted_text_is_labelled(page, trained):
+    visit(page, trained, "try")
+    page.get_by_label("Text", exact=True).fill("smoke in a pasted text")
+    click(page, "Label this text")
+    page.get_by_role("radio", name="Yes").check()
+    expect(page.locator(".problem .note")).to_have_count(0)
+    confirm(page, "Save")
+    expect(page.get_by_role("list", name="Answers")).to_contain_text("Yesfireby you")
+    page.reload()
+    expect(page.get_by_label("Text", exact=True)).to_have_value("smoke in a pasted text")
+
+
+def test_a_document_opens_in_a_new_tab_and_back_closes_a_dialog(page, trained):
+    trained.publish({"id": "tabbed", "text": "smoke and geese at the gate"})
+    other = trained.post("score", {"text": "smoke and geese at the gate"})["labels"][-1]
+    visit(page, trained, "try")
+    visit(page, trained, "feed", profile=other, search="tabbed")
+    tab = page.context.new_page()
+    tab.goto(page.get_by_role("link", name="Explain").evaluate("link => link.href"))
+    expect(tab.get_by_text("This is document tabbed")).to_be_visible()
+    expect(tab.get_by_label("Text", exact=True)).to_have_value("smoke and geese at the gate")
+    tab.close()
+
+    click(page, "Label")
+    expect(page.get_by_role("dialog").get_by_label("Profile", exact=True)).to_have_value(other)
+    page.go_back()
+    expect(page.get_by_role("dialog")).to_have_count(0)

@@ -29,6 +29,7 @@ export function answerLog(profile) {
     try {
       fill(outcome, h("p.muted", null, await saving));
     } catch (failure) {
+      if (match === null) answer.replaceWith(badge("Not undone", "bad"));
       return fill(outcome, h("p.error", null, `Not confirmed. ${failure.message}`));
     }
     // The rule changes are an extra: the answer is saved, whether or not they can be read.

@@ -1,22 +1,30 @@
 // The answers that stand for a document, as cards and dialogs show them.
-import { formDialog } from "../dialog.js";
+import { commandDialog, runCommand } from "../commands.js";
 import { fill, h } from "../dom.js";
 import { moment } from "../format.js";
 import { offeringChanges } from "../preview.js";
 import { follow } from "../status.js";
-import { action, badge, name, resource } from "../widgets.js";
-import { answersMark, isOwn, saveAnswer, standingLabels, undoAnswer } from "./store.js";
+import { action, attempt, badge, name, resource } from "../widgets.js";
+import {
+  afterOwnAnswers,
+  answersChanged,
+  answersMark,
+  isOwn,
+  retraction,
+  saveAnswer,
+  standingLabels,
+} from "./store.js";
 
 export const answerBadge = (match) => (match ? badge("Yes", "good") : badge("No", "bad"));
 
 /** Save an answer. Resolves to a message on what it changed. */
 export function correct(item, profile, match) {
   const save = async () => (await saveAnswer(item, profile, match)).summary;
-  return offeringChanges(profile, save, "other recent document");
+  return offeringChanges(profile, save, "other recent document")();
 }
 
 /** A row for each label, with Change and Undo. `load` gives the item, with its whole text. */
-export function answerRows(labels = [], load) {
+function answerRows(labels = [], load) {
   const rows = labels
     .filter((label) => label.labels || label.match != null)
     .map((label) => {
@@ -43,6 +51,28 @@ export function answerRows(labels = [], load) {
       );
     });
   return rows.length > 0 && h("ul.standing", { "aria-label": "Answers" }, rows);
+}
+
+/** A card's rows. `show` takes its labels. The last row leaves a line, so that nothing moves. */
+export function cardAnswers(load) {
+  const element = h("div");
+  let drawn;
+  function show(labels = []) {
+    if (drawn === (drawn = JSON.stringify(labels))) return;
+    const none = h("ul.standing", null, h("li.muted", null, "No answer stands here now."));
+    fill(element, answerRows(labels, load) || (element.hasChildNodes() && none));
+  }
+  return { element, show };
+}
+
+/** Show this tab's answers on their cards at once, even while the list is held still. */
+export function showOwnAnswers(cards, signal, filter) {
+  async function show(id) {
+    const own = cards().filter((card) => card.id === id);
+    const labels = await standingLabels(own.length ? [id] : [], filter?.());
+    for (const card of own) card.showAnswers(labels.get(id));
+  }
+  afterOwnAnswers((id) => attempt(() => show(id)), signal);
 }
 
 /** The rows of one item, kept current until `signal` aborts. `onChange` is given the labels. */
@@ -79,19 +109,25 @@ function describe({ labels, profile, match }) {
 const author = (label) =>
   `${isOwn(label) ? "by you" : label.by ? `by ${label.by}` : "with no author"}, ${moment(label.at)}`;
 
+/** What to say once `label` is withdrawn: `withdrawn`, and the answer that now stands, if any. */
+export async function afterUndo({ id, profile }, withdrawn) {
+  answersChanged(id);
+  const found = await standingLabels([id], { profile }).catch(() => new Map());
+  const rest = found.get(id)?.find((label) => label.labels || label.match != null);
+  if (!rest) return withdrawn;
+  const what = rest.labels || !profile ? "Another answer" : rest.match ? "A yes" : "A no";
+  return `${withdrawn} ${what} ${author(rest)}, stands.`;
+}
+
 function undo(label) {
-  async function submit() {
-    if (!(await undoAnswer(label))) return "That answer had been undone already.";
-    const rest = (await standingLabels([label.id])).get(label.id) ?? [];
-    const earlier = label.labels ? rest.length > 0 : answerFor(rest, label.profile) !== null;
-    return `The answer is undone.${earlier ? " Another answer for this document stands." : ""}`;
-  }
-  if (isOwn(label)) return submit();
-  return formDialog({
+  const done = ({ retracted }) =>
+    afterUndo(label, retracted ? "The answer is undone." : "That answer had been undone already.");
+  const question = { command: retraction(label), done, danger: true };
+  if (isOwn(label)) return runCommand({ ...question, title: "Undo your answer?", confirm: "Undo" });
+  return commandDialog({
+    ...question,
     title: "Undo someone else's answer?",
     text: `It was given ${author(label)}. It cannot be brought back.`,
     confirm: "Undo their answer",
-    danger: true,
-    submit,
   });
 }

@@ -9,6 +9,7 @@ const lanes = [Promise.resolve(), Promise.resolve(), Promise.resolve()];
 let sent = 0;
 let unsaved = 0;
 let changes = 0;
+const events = new EventTarget();
 
 addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 
@@ -22,22 +23,31 @@ export async function saveAnswer({ document, source, sampled }, profile, match) 
   const reply = await request.finally(() => unsaved--);
   if (reply.outcome === "refused") throw new ApiError({ reason: "refused", detail: reply.summary });
   localStorage.setItem("answers", JSON.stringify([...own(), reply.label?.at].slice(-OWN_KEPT)));
-  changed();
+  answersChanged(reply.label?.id);
   return reply;
 }
 
-/** Withdraws this one label. An answer that it had overruled stands again. */
-export async function undoAnswer({ id, at, by }) {
-  const { retracted } = await command("retract", { id, at, by });
-  changed();
-  return retracted > 0;
+/** The command that withdraws what a row shows: with a `profile`, only the answer for that one. */
+export const retraction = ({ id, at, by, profile }) => ({
+  command: "retract",
+  id,
+  at,
+  by,
+  profile,
+});
+
+/** The labels of these documents that no later label has replaced, by id. */
+export async function standingLabels(ids, filter) {
+  if (!ids.length) return new Map();
+  const { labels } = await command("list_labels", { ...filter, ids, max_characters: 1 });
+  return Map.groupBy(labels, (label) => label.id);
 }
 
-/** The labels that stand for these documents, by id. */
-export async function standingLabels(ids) {
-  if (!ids.length) return new Map();
-  const { labels } = await command("list_labels", { ids, max_characters: 1 });
-  return Map.groupBy(labels, (label) => label.id);
+/** The document with its whole text, as it was labelled last, or undefined. */
+export async function labelledItem(id) {
+  const [label] = (await command("list_labels", { ids: [id], overruled: true })).labels;
+  const { title, text, fields, time, cleaned } = label ?? {};
+  return label && { document: { id, title, text, fields, time, cleaned } };
 }
 
 /** Without named tokens all reviewers are `console`, so this browser remembers its own labels. */
@@ -52,7 +62,13 @@ export const answersMark = () => [
 
 const own = () => JSON.parse(localStorage.getItem("answers") ?? "[]");
 
-function changed() {
+/** Tell the page that this tab has changed a document's answers. */
+export function answersChanged(id) {
   changes++;
+  events.dispatchEvent(new CustomEvent("change", { detail: id }));
   refreshStatus();
+}
+
+export function afterOwnAnswers(listener, signal) {
+  events.addEventListener("change", ({ detail }) => listener(detail), { signal });
 }

@@ -1,11 +1,13 @@
 import { labelDialog } from "../answers/dialog.js";
-import { answerRows } from "../answers/standing.js";
-import { answersMark } from "../answers/store.js";
+import { cardAnswers, showOwnAnswers } from "../answers/standing.js";
+import { answersMark, labelledItem } from "../answers/store.js";
 import { command, download } from "../api.js";
 import { field, formDialog } from "../dialog.js";
 import { documentText } from "../document-text.js";
 import { fill, h } from "../dom.js";
+import { explainLink } from "../opened-document.js";
 import { follow, state } from "../status.js";
+import { isScrolled, steadyList } from "../steady.js";
 import {
   action,
   empty,
@@ -16,7 +18,6 @@ import {
   resource,
   searchBox,
 } from "../widgets.js";
-import { setDraft } from "./try.js";
 
 const LEAD = "Every answer that stands, newest first. Change or undo any of them.";
 const ICON =
@@ -30,6 +31,7 @@ function answersPage(query, signal) {
   const filter = { profile: query.profile, search: query.search, by: query.by };
   const list = h("div.feed", null, loading());
   let pages = 1;
+  let cards = [];
 
   async function fetch() {
     const found = { labels: [], next: null };
@@ -43,18 +45,26 @@ function answersPage(query, signal) {
 
   function draw({ labels, next }) {
     const answered = labels.filter((label) => label.labels || label.match != null);
-    const cards = [...Map.groupBy(answered, (label) => label.id).values()].map(card);
-    const older = action("Show older", () => (pages++, found.refresh()));
-    fill(list, cards.length || next ? cards : nothing(filter), next && h("div.more", null, older));
+    cards = [...Map.groupBy(answered, (label) => label.id).values()].map(card);
+    const older = action("Show older", () => (pages++, steady.expect(), found.refresh()));
+    const shown = cards.length || next ? cards.map(({ element }) => element) : nothing(filter);
+    fill(list, shown, next && h("div.more", null, older));
   }
 
-  const found = resource(fetch, draw, () => fill(list));
+  const steady = steadyList(list, draw, signal, { isHeld: isScrolled });
+  const found = resource(fetch, steady.show, () => (steady.expect(), fill(list)));
   follow(found, answersMark, signal);
+  showOwnAnswers(
+    () => cards,
+    signal,
+    () => ({ profile: filter.profile, by: filter.by }),
+  );
 
   const narrow = (key) => (value) => {
     if (signal.aborted) return;
     [filter[key], pages] = [value || undefined, 1];
     history.replaceState(null, "", href("answers", filter));
+    steady.expect();
     found.refresh();
   };
   const select = profileSelect(state.status.profiles, filter.profile, "All profiles");
@@ -70,6 +80,7 @@ function answersPage(query, signal) {
     ),
     h("div.toolbar", null, search, select, author),
     found.problem,
+    steady.offer,
     list,
   ];
 }
@@ -78,33 +89,27 @@ function card(labels) {
   const [{ id, title, text }] = labels;
   // The list holds only the start of each text.
   async function load() {
-    const [whole] = (await command("list_labels", { ids: [id] })).labels;
-    if (!whole) throw new Error("This document has no answers any more.");
-    const { title, text, fields, time, cleaned } = whole;
-    return { document: { id, title, text, fields, time, cleaned } };
-  }
-  async function explain() {
-    setDraft(await load());
-    location.hash = href("try");
+    const item = await labelledItem(id);
+    if (!item) throw new Error("This document has no answers any more.");
+    return item;
   }
   const label = async () => labelDialog(await load(), labels[0].profile ?? labels[0].labels[0]);
-  const button = (text, work, needs) =>
-    action(text, work, { needs, style: ".quiet", key: `${text} ${id}` });
   const points = Array.from(text ?? "");
   const start = points.length > SHOWN_CHARACTERS ? `${points.slice(0, -1).join("")}…` : text;
-  const actions = h(
-    "div.actions",
-    null,
-    button("Explain", explain),
-    button("Label", label, "label"),
-  );
-  return h(
+  const actions = [
+    explainLink({ document: { id } }),
+    action("Label", label, { needs: "label", style: ".quiet", key: `label ${id}` }),
+  ];
+  const answers = cardAnswers(load);
+  answers.show(labels);
+  const element = h(
     "article.panel.card",
     { "aria-label": `Document ${id}` },
-    h("header", null, h("bdi.origin", null, id), actions),
+    h("header", null, h("bdi.origin", null, id), h("div.actions", null, actions)),
     h("div.document", null, documentText({ title, text: start }, {})),
-    answerRows(labels, load),
+    answers.element,
   );
+  return { id, element, showAnswers: answers.show };
 }
 
 function nothing({ profile, search, by }) {
@@ -115,20 +120,27 @@ function nothing({ profile, search, by }) {
   return empty(ICON, "No answers yet", "Each yes and no that anyone gives is listed here.", review);
 }
 
-function exportDialog({ profile, by }) {
+function exportDialog(filter) {
+  const { profile, by, search } = filter;
   const formats = { csv: "CSV, for a spreadsheet", jsonl: "JSON Lines" };
   const select = h(
     "select",
     null,
     Object.entries(formats).map(([value, text]) => h("option", { value }, text)),
   );
-  const which = `${profile ? ` for “${profile}”` : ""}${by ? ` by ${by}` : ""}`;
+  const which = [
+    profile && ` for “${profile}”`,
+    by && ` by ${by}`,
+    search && ` that “${search}” finds`,
+  ]
+    .filter(Boolean)
+    .join("");
   return formDialog({
     title: "Export answers",
     text: `The file holds every answer${which}, with its whole text. streamer can learn from it again.`,
     fields: field("Format", select),
     confirm: "Download",
     submit: () =>
-      download("labels/export", { format: select.value, profile, by }, `labels.${select.value}`),
+      download("labels/export", { ...filter, format: select.value }, `labels.${select.value}`),
   });
 }

@@ -1,3 +1,4 @@
+import { showOwnAnswers } from "../answers/standing.js";
 import { answersMark, standingLabels } from "../answers/store.js";
 import { get } from "../api.js";
 import { legend } from "../document-text.js";
@@ -6,6 +7,7 @@ import { feedCard } from "../feed-card.js";
 import { count } from "../format.js";
 import { newProfileButton } from "../profile/create.js";
 import { follow, scoringProfiles, state, watch } from "../status.js";
+import { isScrolled, steadyList } from "../steady.js";
 import {
   action,
   empty,
@@ -19,8 +21,6 @@ import {
 } from "../widgets.js";
 
 const LEAD = "The latest documents, with the labels and scores they were given.";
-const POINTING_MS = 2500;
-const content = document.getElementById("content");
 
 export default {
   title: "Live feed",
@@ -33,40 +33,27 @@ const keyOf = ({ at, score }) => `${at} ${score.id}`;
 
 function feedPage(query, signal) {
   const filter = { profile: query.profile ?? "", search: query.search ?? query.containing ?? "" };
-  const list = h("div.feed", { onpointermove: () => (pointed = Date.now()) }, loading());
-  const [newDocuments, foot] = [h("div.new-documents"), h("div.more")];
+  const [list, foot] = [h("div.feed", null, loading()), h("div.more")];
   let cards = new Map();
-  let firstPage;
+  let drawnFilter;
   let paused = false;
   let original = false;
-  let pointed = 0;
 
-  // Cards must not move while someone reads them or reaches for a button.
-  const isHeld = () =>
-    paused ||
-    content.scrollTop > 160 ||
-    Date.now() - pointed < POINTING_MS ||
-    !getSelection().isCollapsed ||
-    document.querySelector("dialog[open]") !== null ||
-    list.querySelector(":focus-visible") !== null;
-
-  function draw(page) {
-    const keys = page.scores.map(keyOf);
-    if (String(keys) === String(firstPage ?? "none")) return fill(newDocuments);
-    const fresh = keys.filter((key) => !cards.has(key)).length;
-    // With nothing new, the cards that differ are gone from the log, as after a restart.
-    if (firstPage?.length && fresh && isHeld()) {
-      const show = () => (content.scrollTo(0, 0), redraw());
-      const label = `Show ${count(fresh, "new document")}`;
-      return fill(newDocuments, action(label, show, { style: ".primary", key: "new" }));
-    }
-    firstPage = keys;
-    fill(newDocuments);
-    showPage(page, []);
-  }
+  const steady = steadyList(list, (page) => showPage(page, []), signal, {
+    mark: (page) => page.scores.map(keyOf),
+    label({ scores }) {
+      const fresh = scores.filter((entry) => !cards.has(keyOf(entry))).length;
+      // With nothing new, the cards that differ are gone from the log, as after a restart.
+      return fresh ? `Show ${count(fresh, "new document")}` : null;
+    },
+    isHeld: () => paused || isScrolled(),
+    onShow: () => document.getElementById("content").scrollTo(0, 0),
+  });
 
   function showPage({ scores, older }, above) {
-    const card = (entry) => cards.get(keyOf(entry)) ?? feedCard(entry, original);
+    const card = (entry) =>
+      cards.get(keyOf(entry)) ?? feedCard(entry, original, () => filter.profile);
+    drawnFilter = JSON.stringify(filter);
     cards = new Map([...above, ...scores.map((entry) => [keyOf(entry), card(entry)])]);
     fill(list, cards.size ? [...cards.values()].map(({ element }) => element) : nothing(filter));
     async function showOlder() {
@@ -82,17 +69,21 @@ function feedPage(query, signal) {
     () => standingLabels([...cards.values()].map(({ id }) => id)),
     (labels) => cards.forEach((card) => card.showAnswers(labels.get(card.id))),
   );
-  const dropOtherFilter = () => firstPage || (fill(list), fill(foot));
-  const feed = resource(() => get("scores", filter), draw, dropOtherFilter);
-  const redraw = () => ((firstPage = undefined), feed.refresh());
+  const dropOtherFilter = () => drawnFilter === JSON.stringify(filter) || (fill(list), fill(foot));
+  const feed = resource(() => get("scores", filter), steady.show, dropOtherFilter);
   follow(feed, Date.now, signal);
-  const checkAnswers = follow(answers, () => [answersMark(), [...cards.keys()]], signal);
+  // Other people's answers add rows to the cards, so they too wait for the pointer to leave.
+  let seen;
+  const mark = () => [list.matches(":hover") ? seen : (seen = answersMark()), [...cards.keys()]];
+  const checkAnswers = follow(answers, mark, signal);
+  showOwnAnswers(() => [...cards.values()], signal);
 
   function narrow(change) {
     if (signal.aborted) return;
     Object.assign(filter, change);
     history.replaceState(null, "", href("feed", filter));
-    redraw();
+    steady.expect();
+    feed.refresh();
   }
 
   const select = h("select", { "aria-label": "Profile" });
@@ -130,7 +121,7 @@ function feedPage(query, signal) {
     h("div.toolbar", null, search, select, view, legend(false)),
     feed.problem,
     answers.problem,
-    newDocuments,
+    steady.offer,
     list,
     foot,
   ];

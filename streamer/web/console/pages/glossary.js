@@ -1,14 +1,17 @@
 import { command, download, get } from "../api.js";
-import { formDialog, field, toast } from "../dialog.js";
+import { afterCommands, commandDialog, runCommand } from "../commands.js";
+import { field, formDialog } from "../dialog.js";
 import { fill, h } from "../dom.js";
 import { count, number, percent } from "../format.js";
 import { context, glossaryQueue } from "../glossary-queue.js";
 import { follow, refreshStatus, state } from "../status.js";
+import { steadyList } from "../steady.js";
 import {
   action,
   badge,
   empty,
   fileText,
+  hasWords,
   loading,
   note,
   pageHead,
@@ -44,14 +47,12 @@ function glossaryPage(query, signal) {
   let wanted = "";
   let most = PAGE;
 
-  async function change(kind, fields) {
-    const reply = await command(kind, fields);
-    await Promise.all([current.refresh(), refreshStatus()]);
-    return reply;
+  // The queue changes only the entry on its screen, so it has nothing to ask first.
+  async function answer(action, shorts, long) {
+    await command("edit_glossary", { action, shorts, long });
+    await Promise.all([refresh(), refreshStatus()]);
   }
-  const edit = (action, shorts, long, overwrite) =>
-    change("edit_glossary", { action, shorts, long, overwrite });
-  const queue = glossaryQueue(() => glossary.entries, edit, signal);
+  const queue = glossaryQueue(() => glossary.entries, answer, signal);
   const queuePlace = h("div");
   const openQueue = () => (fill(queuePlace, queue.element), draw(), queue.element.focus());
 
@@ -71,16 +72,14 @@ function glossaryPage(query, signal) {
     );
     const shortcuts = [
       !queue.element.isConnected && action("Answer one by one", openQueue, { needs }),
-      action("Approve many", () => approveMany(having("suggested"), change), { needs }),
+      action("Approve many", () => approveMany(having("suggested")), { needs }),
     ];
     fill(notice, why(glossary.notice, having("suggested").length, shortcuts));
     queue.draw();
-    const found = having(status).filter((e) =>
-      `${e.short} ${e.long}`.toLowerCase().includes(wanted),
-    );
-    if (!found.length) return fill(list, nothing(glossary.entries.length, edit));
+    const found = having(status).filter((e) => hasWords(`${e.short} ${e.long}`, wanted));
+    if (!found.length) return fill(list, nothing(glossary.entries.length));
     found.sort((a, b) => (b.status === "suggested") - (a.status === "suggested"));
-    const rows = found.slice(0, most).map((entry) => row(entry, edit, opened, draw));
+    const rows = found.slice(0, most).map((entry) => row(entry, opened, draw));
     const more = action(
       `Show more (${number(found.length - most)} left)`,
       () => ((most += PAGE), draw()),
@@ -90,7 +89,7 @@ function glossaryPage(query, signal) {
       .slice(0, most)
       .filter((entry) => entry.long)
       .map((entry) => entry.short);
-    const approveAll = () => edit("approve", shorts).then(withNotes("Approved."));
+    const approveAll = () => decide("Approve", shorts, "Approved.");
     const approve = action(`Approve these ${shorts.length}`, approveAll, { needs });
     const foot = h(
       "div.actions",
@@ -101,20 +100,16 @@ function glossaryPage(query, signal) {
     fill(list, h("div.panel.flush", null, table("glossary", COLUMNS, rows)), foot);
   }
 
-  const current = resource(
-    () => get("glossary"),
-    (fetched) => ((glossary = fetched), draw()),
-  );
+  const steady = steadyList(list, (fetched) => ((glossary = fetched), draw()), signal);
+  const current = resource(() => get("glossary"), steady.show);
+  const refresh = () => (steady.expect(), current.refresh());
+  afterCommands(refresh, signal);
   follow(current, () => state.status.glossary_version, signal);
-  const search = searchBox(
-    "Search the glossary",
-    "",
-    (text) => ((wanted = text.toLowerCase()), draw()),
-  );
+  const search = searchBox("Search the glossary", "", (text) => ((wanted = text), draw()));
   const actions = [
-    action("Import", () => importEntries(change), { needs }),
+    action("Import", importEntries, { needs }),
     action("Export", () => download("glossary/export", {}, "glossary.csv")),
-    action("Add an entry", () => define(null, edit), { style: ".primary", needs }),
+    action("Add an entry", () => define(), { style: ".primary", needs }),
   ];
   return [
     pageHead("Glossary", LEAD, actions),
@@ -122,40 +117,40 @@ function glossaryPage(query, signal) {
     queuePlace,
     h("div.toolbar", null, search, tabs),
     current.problem,
+    steady.offer,
     list,
   ];
 }
 
 const withNotes = (message) => (reply) => [message, ...(reply.notes ?? [])].join(" ");
 
-/** Try a change that replaces nothing, and ask before one that does. */
-async function askBeforeReplacing(work, message) {
-  const save = async (overwrite) => toast(withNotes(message)(await work(overwrite)));
-  try {
-    await save(false);
-  } catch (failure) {
-    if (failure.reason !== "entry_exists") throw failure;
-    const question = { title: "Replace it?", text: failure.message, confirm: "Replace" };
-    if (!(await formDialog({ ...question, submit: () => save(true) }))) throw failure;
-  }
+/** `verb` is Approve, Block or Remove. */
+function decide(verb, shorts, message, send = runCommand) {
+  return send({
+    command: { command: "edit_glossary", action: verb.toLowerCase(), shorts },
+    done: withNotes(message),
+    title: `${verb} ${shorts.length > 1 ? count(shorts.length, "entry", "entries") : shorts[0]}?`,
+    confirm: verb,
+    danger: verb === "Remove",
+  });
 }
 
-function approveMany(suggestions, change) {
+/** It names the entries that it counted, so one that is suggested meanwhile is not approved. */
+function approveMany(suggestions) {
   const least = h("input", { type: "number", min: 0, max: 100, value: 80, required: true });
   const chosen = h("p.muted", { "aria-live": "polite" });
-  least.oninput = () => {
-    const sure = suggestions.filter((e) => e.long && e.confidence >= least.value / 100);
-    fill(chosen, `This approves ${count(sure.length, "suggestion")}.`);
-  };
+  const sure = () => suggestions.filter((e) => e.long && e.confidence >= least.value / 100);
+  least.oninput = () => fill(chosen, `This approves ${count(sure().length, "suggestion")}.`);
   least.oninput();
-  return formDialog({
+  return commandDialog({
     title: "Approve many",
     fields: [field("Lowest confidence, in percent", least), chosen],
     confirm: "Approve",
-    submit: async () => {
-      const reply = await change("approve_suggestions", { min_confidence: least.value / 100 });
-      toast(`Approved ${count(reply.approved, "suggestion")}.`);
+    command() {
+      if (!sure().length) throw new Error("No suggestion is as sure as that.");
+      return { command: "edit_glossary", action: "approve", shorts: sure().map((e) => e.short) };
     },
+    done: () => `Approved ${count(sure().length, "suggestion")}.`,
   });
 }
 
@@ -166,12 +161,12 @@ function why(notice, waiting, shortcuts) {
   return note("warn", h("span", null, h("strong", null, headline), reason), shortcuts);
 }
 
-function row(entry, edit, opened, redraw) {
+function row(entry, opened, redraw) {
   const { short, long, status, contexts, other_senses: senses } = entry;
-  const button = (label, work, key = label) =>
-    action(label, work, { style: ".quiet", key: `${key} ${short}`, about: short, needs });
-  const decide = (label, kind, message) =>
-    button(label, () => edit(kind, [short]).then(withNotes(message)));
+  const button = (label, work) =>
+    action(label, work, { style: ".quiet", key: `${label} ${short}`, about: short, needs });
+  const decision = (verb, outcome, send) =>
+    button(verb, () => decide(verb, [short], `${short} ${outcome}.`, send));
   const open = opened.has(short);
   const toggle = () => (opened[open ? "delete" : "add"](short), redraw());
   const more = h("button.link", {
@@ -198,15 +193,15 @@ function row(entry, edit, opened, redraw) {
     h(
       "div.actions",
       null,
-      long && status !== "active" && decide("Approve", "approve", `${short} is now expanded.`),
-      button("Correct", () => define(entry, edit)),
-      status !== "blocked" && decide("Block", "block", `${short} is now left as it is written.`),
-      person && decide("Remove", "remove", `${short} is removed. It may be learned again.`),
+      long && status !== "active" && decision("Approve", "is now expanded"),
+      button("Correct", () => define(entry)),
+      status !== "blocked" && decision("Block", "is now left as it is written"),
+      person && decision("Remove", "is removed. It may be learned again", commandDialog),
     ),
   ];
 }
 
-function nothing(entries, edit) {
+function nothing(entries) {
   if (entries) return empty("glossary", "No entry fits", "Try other words, or show all entries.");
   const advice =
     "streamer suggests entries as it meets abbreviations in the feed. You can add your own now.";
@@ -214,18 +209,19 @@ function nothing(entries, edit) {
     "glossary",
     "The glossary is empty",
     advice,
-    action("Add the first entry", () => define(null, edit), { needs }),
+    action("Add the first entry", () => define(), { needs }),
   );
 }
 
-function define(entry, edit) {
+function define(entry) {
   const input = (value) => h("input", { type: "text", required: true, autocomplete: "off", value });
   const [short, long] = [input(entry?.short), input(entry?.long)];
   const offer = (other) => action(other.long, () => ((long.value = other.long), long.focus()));
   const offers =
     entry?.runners_up.length > 0 &&
     h("div.chips", null, h("span.muted", null, "Or perhaps"), entry.runners_up.map(offer));
-  return formDialog({
+  return replacingDialog({
+    overwrite: Boolean(entry),
     title: entry ? `Correct ${entry.short}` : "Add an entry",
     fields: [
       !entry && field("Short form", short),
@@ -233,25 +229,35 @@ function define(entry, edit) {
       offers,
     ],
     confirm: "Save",
-    submit: () =>
-      askBeforeReplacing(
-        (overwrite) => edit("set", [short.value], long.value, overwrite || Boolean(entry)),
-        `${short.value} is now expanded.`,
-      ),
+    command: () => ({
+      command: "edit_glossary",
+      action: "set",
+      shorts: [short.value],
+      long: long.value,
+    }),
+    done: (reply) => withNotes(`${short.value} is now expanded.`)(reply),
   });
 }
 
-function importEntries(change) {
+function importEntries() {
   const file = h("input", { type: "file", accept: ".csv,.tsv,text/csv", required: true });
-  return formDialog({
+  return replacingDialog({
     title: "Import entries",
     text: "An entry in the file replaces the one with the same short form. You are asked first if a person decided that one.",
     fields: field("CSV file", file, "It needs the columns short and long."),
     confirm: "Import",
-    submit: async () => {
-      const csv = await fileText(file);
-      const send = (overwrite) => change("import_glossary", { csv, overwrite });
-      await askBeforeReplacing(send, "Imported.");
-    },
+    command: async () => ({ command: "import_glossary", csv: await fileText(file) }),
+    done: withNotes("Imported."),
   });
+}
+
+/** Try a change that replaces nothing, and ask before one that does. */
+function replacingDialog({ command, done, overwrite = false, ...question }) {
+  const send = async (overwrite) => runCommand({ command: { ...(await command()), overwrite }, done });
+  async function ask(failure) {
+    if (failure.reason !== "entry_exists") throw failure;
+    const again = { title: "Replace it?", text: failure.message, confirm: "Replace" };
+    if (!(await formDialog({ ...again, submit: () => send(true) }))) throw failure;
+  }
+  return formDialog({ ...question, submit: () => send(overwrite).catch(ask) });
 }

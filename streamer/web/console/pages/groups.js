@@ -1,9 +1,20 @@
-import { command, get } from "../api.js";
-import { field, formDialog } from "../dialog.js";
+import { get } from "../api.js";
+import { afterCommands, commandDialog } from "../commands.js";
+import { field } from "../dialog.js";
 import { fill, h } from "../dom.js";
 import { count, percent } from "../format.js";
 import { state, watch } from "../status.js";
-import { action, empty, href, name, note, pageHead, panel, resource } from "../widgets.js";
+import {
+  action,
+  empty,
+  href,
+  name,
+  note,
+  pageHead,
+  panel,
+  resource,
+  statusBadge,
+} from "../widgets.js";
 
 const LEAD = "A group gives each document one of its profiles, or says that it is unsure.";
 const ICON = "M3 12h6M9 12c4 0 4-7 8-7h4M9 12h12M9 12c4 0 4 7 8 7h4";
@@ -19,26 +30,26 @@ function groupsPage(query, signal) {
   const list = h("div.stack");
   let drawn;
   const groups = resource(() => get("groups"), draw);
-  const edit = (group) => editGroup(group, groups.refresh);
 
   function draw(reply) {
     if (drawn === (drawn = JSON.stringify(reply))) return;
     const advice = "Make one to route each ticket to exactly one queue.";
-    const panels = reply.groups.map((group) => groupPanel(group, edit, groups.refresh));
+    const panels = reply.groups.map(groupPanel);
     fill(list, panels.length ? panels : empty(ICON, "No groups yet", advice));
   }
 
   watch(groups.refresh, signal);
+  afterCommands(groups.refresh, signal);
   groups.refresh();
-  const create = action("New group", () => edit(), { style: ".primary", needs: "admin" });
+  const create = action("New group", () => editGroup(), { style: ".primary", needs: "admin" });
   return [pageHead("Groups", LEAD, create), groups.problem, list];
 }
 
-function groupPanel(group, edit, refresh) {
+function groupPanel(group) {
   const about = { about: group.name, needs: "admin" };
   const actions = [
-    action("Edit", () => edit(group), about),
-    action("Remove", () => removeGroup(group, refresh), about),
+    action("Edit", () => editGroup(group), about),
+    action("Remove", () => removeGroup(group), about),
   ];
   const asked = group.precision ? `, to keep precision at ${percent(group.precision)}` : "";
   const lead = `Unsure under a probability of ${percent(group.threshold)}${asked}.`;
@@ -47,6 +58,7 @@ function groupPanel(group, edit, refresh) {
     group.name,
     { lead, actions },
     h("div.group-members", null, group.profiles.map(chip), group.all && "and later profiles"),
+    group.retired.length > 0 && h("div.group-members", null, "Retired:", group.retired.map(chip)),
     heldOut(group.held_out, "of documents get a choice", "choices"),
   );
 }
@@ -70,17 +82,18 @@ export function precisionField(precision, hint) {
   };
 }
 
-function editGroup(group, refresh) {
+function editGroup(group) {
   const title = h("input", { required: true, maxlength: 200, value: group?.name ?? "" });
   title.readOnly = Boolean(group);
   const all = h("input", { type: "checkbox", checked: group?.all ?? true });
-  const boxes = state.status.profiles
-    .filter(({ status }) => status !== "retired")
-    .map(({ name: value }) => {
-      const checked = Boolean(group?.profiles.includes(value));
-      return h("input", { type: "checkbox", value, checked });
-    });
-  const labels = boxes.map((box) => h("label.check", null, box, name(box.value)));
+  const isMember = (profile) => Boolean(group?.profiles.concat(group.retired).includes(profile));
+  const offered = state.status.profiles.filter((p) => p.status !== "retired" || isMember(p.name));
+  const boxes = offered.map(({ name: value }) =>
+    h("input", { type: "checkbox", value, checked: isMember(value) }),
+  );
+  const labels = offered.map(({ name: profile, status }, i) =>
+    h("label.check", null, boxes[i], name(profile), status === "retired" && statusBadge(status)),
+  );
   const members = h("div.group-members", { role: "group", "aria-label": "Profiles" }, labels);
   (all.onchange = () => (members.hidden = all.checked))();
   const precision = precisionField(
@@ -88,7 +101,7 @@ function editGroup(group, refresh) {
     "The share of choices that should be right. The higher it is, the more are unsure.",
   );
 
-  async function submit() {
+  async function command() {
     const wanted = title.value.trim();
     if (!group && (await get("groups")).groups.some((other) => other.name === wanted)) {
       throw new Error("A group has this name already. Edit it, or choose another name.");
@@ -96,14 +109,10 @@ function editGroup(group, refresh) {
     const profiles = boxes.filter((box) => box.checked).map((box) => box.value);
     if (!all.checked && profiles.length < 2) throw new Error("Choose two profiles or more.");
     const chosen = all.checked ? { all: true } : { profiles };
-    const fields = { name: wanted, ...chosen, precision: precision.value() };
-    const { overruled } = await command("set_group", fields);
-    await refresh();
-    const lost = ` On ${count(overruled, "document")}, only the latest yes now stands.`;
-    return `Saved ${wanted}.${overruled ? lost : ""}`;
+    return { command: "set_group", name: wanted, ...chosen, precision: precision.value() };
   }
 
-  return formDialog({
+  return commandDialog({
     title: group ? "Edit the group" : "New group",
     text: "A yes for one member is a no for the others, so a document's latest yes stands.",
     fields: [
@@ -113,21 +122,18 @@ function editGroup(group, refresh) {
       precision.element,
     ],
     confirm: "Save",
-    submit,
+    command,
+    done: (reply) => `Saved ${reply.group.name}.`,
   });
 }
 
-function removeGroup(group, refresh) {
-  async function submit() {
-    await command("remove_group", { name: group.name });
-    await refresh();
-    return `Removed ${group.name}.`;
-  }
-  return formDialog({
+function removeGroup(group) {
+  return commandDialog({
     title: `Remove ${group.name}?`,
     text: "Scores will no longer carry its choice. Its profiles and their labels stay.",
     confirm: "Remove",
     danger: true,
-    submit,
+    command: { command: "remove_group", name: group.name },
+    done: `Removed ${group.name}.`,
   });
 }

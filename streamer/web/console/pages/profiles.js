@@ -1,16 +1,17 @@
-import { command, download } from "../api.js";
-import { confirmedCommand } from "../confirm.js";
-import { field, formDialog } from "../dialog.js";
+import { download } from "../api.js";
+import { commandDialog, runCommand } from "../commands.js";
+import { field } from "../dialog.js";
 import { fill, h } from "../dom.js";
 import { count, excerpt, number, percent } from "../format.js";
 import { profilePage } from "../profile/page.js";
 import { firstProfile, newProfileButton } from "../profile/create.js";
-import { refreshStatus, state, watch } from "../status.js";
+import { state, watch } from "../status.js";
 import { accuracy } from "../profile/threshold.js";
 import {
   action,
   empty,
   fileText,
+  hasWords,
   href,
   name,
   pageHead,
@@ -49,11 +50,7 @@ function profilesPage(query, signal) {
     fill(list, profiles.length ? listing(profiles, wanted) : firstProfile());
   }
 
-  const search = searchBox(
-    "Search profiles",
-    "",
-    (text) => ((wanted = text.toLowerCase()), draw()),
-  );
+  const search = searchBox("Search profiles", "", (text) => ((wanted = text), draw()));
   const toolbar = h("div.toolbar", null, search);
   watch(draw, signal);
   draw();
@@ -61,8 +58,13 @@ function profilesPage(query, signal) {
 }
 
 function listing(profiles, wanted) {
-  const found = profiles.filter((profile) => profile.name.toLowerCase().includes(wanted));
-  if (!found.length) return empty("profiles", "No profile has such a name", "Try other words.");
+  const found = profiles.filter((profile) => hasWords(profile.name, wanted));
+  if (!found.length)
+    return empty(
+      "profiles",
+      "No profile has such a name",
+      "Try other words. Only whole words are found.",
+    );
   const caveat =
     "Live precision and recall grade published scores by the labels that came later. " +
     "They describe the labelled documents only.";
@@ -84,9 +86,7 @@ function row({ name: profile, status, rule_count, positives, negatives, graded }
 }
 
 function forAll(frozen) {
-  async function toggle() {
-    const { still_frozen: rest = [] } = await command(frozen ? "resume" : "freeze");
-    await refreshStatus();
+  function done({ still_frozen: rest = [] }) {
     if (!frozen) return "All learning is paused. Answers are kept, and learned when it resumes.";
     const stay = count(
       rest.length,
@@ -95,29 +95,19 @@ function forAll(frozen) {
     );
     return `Learning has resumed.${rest.length ? ` ${stay} so: ${excerpt(rest.join(", "), 200)}.` : ""}`;
   }
+  const label = frozen ? "Resume all learning" : "Freeze all learning";
+  const command = { command: frozen ? "resume" : "freeze" };
+  const toggle = () => runCommand({ command, done, title: `${label}?`, confirm: label });
   return [
     action("Export all", () => download("profiles/export", {}, "profiles.json")),
-    action(frozen ? "Resume all learning" : "Freeze all learning", toggle, {
-      key: "freeze",
-      needs: "admin",
-    }),
+    action(label, toggle, { key: "freeze", needs: "admin" }),
   ];
 }
 
 function importProfiles() {
   const file = h("input", { type: "file", accept: ".json,application/json", required: true });
   const freeze = h("input", { type: "checkbox", checked: true });
-  async function submit() {
-    const exported = parse(await fileText(file));
-    const reply = await confirmedCommand(
-      "import_profiles",
-      { export: exported, freeze: freeze.checked },
-      "Import anyway",
-    );
-    await refreshStatus();
-    return reply ? `Imported ${count(reply.profiles.length, "profile")}.` : "Nothing was imported.";
-  }
-  return formDialog({
+  return commandDialog({
     title: "Import profiles",
     text: "A profile in the file replaces the one of the same name here.",
     fields: [
@@ -125,14 +115,19 @@ function importProfiles() {
       h("label.check", null, freeze, "Freeze them, so that learning does not replace their rules"),
     ],
     confirm: "Import",
-    submit,
+    command: async () => ({
+      command: "import_profiles",
+      export: parse(await fileText(file)),
+      freeze: freeze.checked,
+    }),
+    done: (reply) => `Imported ${count(reply.profiles.length, "profile")}.`,
   });
 }
 
 function parse(text) {
   try {
     return JSON.parse(text);
-  } catch (error) {
-    throw new Error(`This is not an export of profiles. ${error.message}`);
+  } catch {
+    throw new Error("This file is not JSON, so it is no export of profiles.");
   }
 }

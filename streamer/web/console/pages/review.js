@@ -53,11 +53,10 @@ function reviewPage(query, signal) {
   const select = profileSelect(scoringProfiles(), chosen.name);
   select.ariaLabel = "Profile";
   const [searching, place] = [h("div.search"), h("div")];
-  let session, pointed;
+  let session;
   function begin() {
     session?.abort();
     session = new AbortController();
-    history.replaceState(null, "", href("review", { profile: select.value }));
     const [search, body] = review(
       select.value,
       query.search ?? "",
@@ -67,13 +66,7 @@ function reviewPage(query, signal) {
     fill(searching, search);
     fill(place, body);
   }
-  select.addEventListener("pointerdown", () => (pointed = true));
-  select.addEventListener("keydown", () => (pointed = false));
-  select.onchange = () => {
-    begin();
-    // The answer keys would otherwise choose another profile by its first letter.
-    if (pointed) select.blur();
-  };
+  select.onchange = begin;
   watch(() => (statusOf(select.value)?.status ?? "retired") === "retired" && reloadPage(), signal);
   begin();
   return [head, h("div.toolbar", null, select, searching), place];
@@ -94,7 +87,11 @@ function review(profile, words, signal) {
   const [summary, reach] = [h("div.profile-summary"), h("p.small")];
   const log = answerLog(profile);
   const queue = new ReviewQueue(profile, log, draw);
-  queue.search = words;
+  const setSearch = (search) => {
+    queue.search = search;
+    history.replaceState(null, "", href("review", { profile, search }));
+  };
+  setSearch(words);
   let shown, showing;
 
   function draw() {
@@ -137,7 +134,11 @@ function review(profile, words, signal) {
   };
   follow(queue.candidates, mark, signal);
 
-  const search = searchBox("Search all kept documents", words, (text) => queue.find(text));
+  const search = searchBox(
+    "Search all kept documents",
+    words,
+    (text) => signal.aborted || (setSearch(text), queue.restart()),
+  );
   // Enter hands the keyboard back to the answers.
   search.addEventListener("keydown", ({ key }) => key === "Enter" && current.focus());
   const answers = h("div.answers", { "data-needs": "label" }, Object.values(buttons));

@@ -5,6 +5,7 @@ import { post } from "../api.js";
 import { field } from "../dialog.js";
 import { fill, h } from "../dom.js";
 import { count, percent } from "../format.js";
+import { keepDraft, loadDraft } from "../opened-document.js";
 import { ruleText, weight } from "../rule-text.js";
 import { follow, state } from "../status.js";
 import { documentText, legend, ruleSpans } from "../document-text.js";
@@ -14,25 +15,17 @@ import {
   choiceBadges,
   empty,
   href,
+  loading,
   name,
   note,
   pageHead,
   panel,
-  reloadPage,
   resource,
 } from "../widgets.js";
 
-const LEAD = "Paste a text to see its labels, and the reasons for them. Nothing is stored.";
+const LEAD = "Paste a text to see its labels, and the reasons for them. streamer stores nothing.";
 const FIRST = 6;
-// `draft` is the text in the form, and `opened` the item that another page sent here, if any.
-let draft = { title: "", text: "" };
-let opened = null;
-
-/** Have the page open on this item's document. */
-export function setDraft(item) {
-  opened = item;
-  draft = item.document;
-}
+const BLANK = { title: "", text: "" };
 
 export default {
   title: "Try it",
@@ -42,6 +35,20 @@ export default {
 };
 
 function tryPage(query, signal) {
+  const body = h("div", null, loading());
+  const show = ({ opened, draft }) =>
+    signal.aborted || fill(body, workspace(opened, draft, signal));
+  const found = resource(
+    () => loadDraft(query),
+    show,
+    () => show({ draft: BLANK }),
+  );
+  found.refresh();
+  return [pageHead("Try it", LEAD), found.problem, body];
+}
+
+/** `draft` is the document in the form, and `opened` the item that another page sent, if any. */
+function workspace(opened, draft, signal) {
   const title = h("input", { type: "text", value: draft.title, dir: "auto" });
   const text = h("textarea", { rows: 7, dir: "auto" }, draft.text);
   const [reading, scores, identity, answers] = [h("div"), h("div"), h("div"), h("div")];
@@ -57,8 +64,10 @@ function tryPage(query, signal) {
   }
 
   function draw({ document, explanation }) {
-    const item = document === opened?.document ? opened : { document };
-    showAnswers(explanation && { ...item, document: { ...document, id: explanation.id } });
+    // A pasted text has no id of its own, and is known by the one that its explanation gives.
+    const pasted = { document: { ...document, id: explanation?.id } };
+    const item = document === opened?.document ? opened : pasted;
+    showAnswers(explanation && item);
     if (!explanation) {
       fill(reading);
       const advice = "Type or paste a text. Its explanation appears here as you write.";
@@ -127,35 +136,43 @@ function tryPage(query, signal) {
   const unedited = h("textarea", null, opened?.document.text).value;
   const isEdited = () =>
     text.value !== unedited || title.value !== (opened.document.title ?? "").replace(/[\r\n]/g, "");
-  fill(identity, opened && origin(draft !== opened.document));
-  title.oninput = text.oninput = () => {
+  function onInput() {
     if (!(title.value + text.value)) opened = null;
     const { fields, time } = opened?.document ?? {};
     draft = opened && !isEdited() ? opened.document : { ...typed(), fields, time };
-    fill(identity, opened && origin(draft !== opened.document));
+    identify();
     clearTimeout(timer);
     timer = setTimeout(explained.refresh, 200);
-  };
+  }
+  function restore() {
+    [title.value, text.value] = [opened.document.title ?? "", opened.document.text];
+    onInput();
+  }
+  function identify() {
+    keepDraft(opened, draft);
+    fill(identity, opened && origin(opened.document, draft !== opened.document && restore));
+  }
+  title.oninput = text.oninput = onInput;
+  identify();
 
   const form = h("div.panel", null, field("Title (optional)", title), field("Text", text));
   const columns = [
     h("div.stack", null, identity, form, reading),
     h("div.stack", null, explained.problem, scores),
   ];
-  return [pageHead("Try it", LEAD), h("div.halves", null, columns)];
+  return h("div.halves", null, columns);
 }
 
-function origin(edited) {
-  const id = h("strong", null, h("bdi", null, opened.document.id));
-  if (!edited)
+function origin(document, restore) {
+  const id = h("strong", null, h("bdi", null, document.id));
+  if (!restore)
     return note("plain", h("span", null, "This is document ", id, ". A label applies to it."));
-  const restore = action("Restore its text", () => (setDraft(opened), reloadPage()));
   const words = [
     "You have edited the text, so it is no longer document ",
     id,
     ". A label applies to the new text only.",
   ];
-  return note("warn", h("span", null, words), restore);
+  return note("warn", h("span", null, words), action("Restore its text", restore));
 }
 
 function scoreRow(explained, open, choose) {
@@ -197,14 +214,19 @@ function breakdown({
   answered,
 }) {
   const line = (what, value) => h("li", null, what, weight(value, method));
-  const weighted = method === "weighted";
+  // A profile with no rules yet is listed only for its answer, and has no arithmetic.
+  const weighted = method === "weighted" && bias != null;
   const lines = [
     weighted && line(h("span.muted", null, "Before any rule"), bias),
     rules.map((rule) => line(ruleText(rule.text), rule.weight)),
     weighted && line(h("strong", null, "Total"), total),
   ];
+  const alone =
+    answered?.rules_score == null
+      ? "The profile has no rules yet."
+      : `The rules alone give ${percent(answered.rules_score)}.`;
   const reason = answered
-    ? `The score follows a person's ${answered.match ? "yes" : "no"} for this text. The rules alone give ${percent(answered.rules_score)}. `
+    ? `The score follows a person's ${answered.match ? "yes" : "no"} for this text. ${alone} `
     : weighted
       ? `That makes a score of ${percent(score)}, which ${match ? "reaches" : "is under"} the threshold of ${percent(threshold)}. `
       : `${match ? "A" : "No"} rule above the threshold of ${percent(threshold)} fits. `;

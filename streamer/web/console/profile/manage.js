@@ -1,10 +1,8 @@
 // Renaming, merging and deleting profiles.
-import { command } from "../api.js";
-import { confirmedCommand } from "../confirm.js";
-import { field, formDialog } from "../dialog.js";
+import { commandDialog } from "../commands.js";
+import { field } from "../dialog.js";
 import { h } from "../dom.js";
-import { count } from "../format.js";
-import { refreshStatus, state } from "../status.js";
+import { state, statusOf } from "../status.js";
 import { action, href, panel, profileSelect } from "../widgets.js";
 import { nameInput } from "./create.js";
 
@@ -29,26 +27,21 @@ export function managePanel(profile) {
   return h("div", { "data-needs": "admin" }, panel("Manage", {}, h("ul.rows.manage", null, rows)));
 }
 
-async function open(profile, message) {
-  location.hash = href("profiles");
-  await refreshStatus();
-  if (profile) location.replace(href("profiles", { profile }));
+function open(profile, message) {
+  location.replace(href("profiles", { profile }));
   return message;
 }
 
 function rename(profile) {
   const to = nameInput();
   to.value = profile;
-  async function submit() {
-    const reply = await command("rename_profile", { profile, to: to.value.trim() });
-    return open(reply.profile, `“${profile}” is now “${reply.profile}”.`);
-  }
-  return formDialog({
+  return commandDialog({
     title: "Rename this profile",
     text: "New scores carry the new name, so tell whoever reads them. Labels that use the old name follow.",
     fields: field("New name", to),
     confirm: "Rename",
-    submit,
+    command: () => ({ command: "rename_profile", profile, to: to.value.trim() }),
+    done: (reply) => open(reply.profile, `“${profile}” is now “${reply.profile}”.`),
   });
 }
 
@@ -56,19 +49,14 @@ function merge(profile, others) {
   const [other, into] = [profileSelect(others, null, "Choose a profile…"), nameInput()];
   other.required = true;
   into.value = profile;
-  async function submit() {
-    const reply = await confirmedCommand(
-      "merge_profiles",
-      {
-        profiles: [profile, other.value],
-        into: into.value.trim(),
-      },
-      "Merge anyway",
-    );
-    if (!reply) return "Nothing was merged.";
-    return open(reply.profile, `“${profile}” and “${other.value}” are now “${reply.profile}”.`);
+  function command() {
+    const [profiles, name] = [[profile, other.value], into.value.trim()];
+    if (statusOf(name) && !profiles.includes(name)) {
+      throw new Error(`“${name}” is a third profile. Give one of these two names, or a new one.`);
+    }
+    return { command: "merge_profiles", profiles, into: name };
   }
-  return formDialog({
+  return commandDialog({
     title: "Merge two profiles",
     text: "A yes for either becomes a yes for the merged profile. They cannot be split again.",
     fields: [
@@ -77,20 +65,21 @@ function merge(profile, others) {
     ],
     confirm: "Merge",
     danger: true,
-    submit,
+    command,
+    done: (reply) =>
+      open(reply.profile, `“${profile}” and “${other.value}” are now “${reply.profile}”.`),
   });
 }
 
-async function remove(profile) {
-  const { documents } = await command("delete_profile", { profile, dry_run: true });
-  return formDialog({
+function remove(profile) {
+  return commandDialog({
     title: `Delete “${profile}”?`,
     text:
-      `Its rules, its versions and its answers for ${count(documents, "document")} are removed ` +
-      "for good. To stop its scoring and keep them, retire it instead.",
+      "Its rules, versions and answers are removed for good. " +
+      "To stop its scoring and keep them, retire it instead.",
     confirm: "Delete",
     danger: true,
-    submit: () =>
-      command("delete_profile", { profile }).then(() => open(null, `“${profile}” is deleted.`)),
+    command: { command: "delete_profile", profile },
+    done: () => open(null, `“${profile}” is deleted.`),
   });
 }

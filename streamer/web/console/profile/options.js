@@ -1,11 +1,12 @@
 // A profile's learning options: bans, disabled rules, method and negations.
-import { formDialog, field } from "../dialog.js";
+import { commandDialog } from "../commands.js";
+import { field } from "../dialog.js";
 import { fill, h } from "../dom.js";
 import { count } from "../format.js";
-import { confirmEdit, editDraft, livePreview, NO_PREVIEW, relearnWith } from "../preview.js";
+import { confirmEdit, editDraft, livePreview, relearnDialog } from "../preview.js";
 import { ruleText } from "../rule-text.js";
 import { state } from "../status.js";
-import { action, panel } from "../widgets.js";
+import { action, attempt, panel } from "../widgets.js";
 
 const METHODS = { weighted: "Weighted: rules add up", hybrid: "Hybrid: any one good rule decides" };
 
@@ -14,7 +15,7 @@ const HALF_LIVES = [0, 7, 30, 90, 365].map((days) => days * DAY);
 const halfLifeName = (seconds) =>
   seconds ? `Count half after ${count(seconds / DAY, "day")}` : "Never fade";
 
-export function optionsPanel(edit) {
+export function optionsPanel() {
   const [banned, disabled] = [h("div"), h("div")];
   const negations = h("input", { type: "checkbox" });
   const options = Object.entries(METHODS).map(([value, text]) => h("option", { value }, text));
@@ -23,38 +24,30 @@ export function optionsPanel(edit) {
   method.disabled = negations.disabled = halfLife.disabled = state.user.role !== "admin";
   let profile;
 
-  halfLife.onchange = async () => {
+  const setting = (options) => ({ command: "set_options", profile: profile.name, ...options });
+  // Whatever the answer, the control then shows what is in force.
+  const asking = (ask) => () => attempt(ask).then(() => show(profile));
+  halfLife.onchange = asking(() => {
     const seconds = Number(halfLife.value);
-    await formDialog({
-      title: `Old answers: ${halfLifeName(seconds).toLowerCase()}?`,
-      text: NO_PREVIEW,
-      confirm: "Save",
-      submit: () => relearnWith(profile.name, edit, { half_life: seconds }),
-    });
-    show(profile);
-  };
-
-  negations.onchange = async () => {
-    await confirmEdit(profile.name, edit, {
-      command: "set_options",
-      fields: { negations: negations.checked },
+    const title = `Old answers: ${halfLifeName(seconds).toLowerCase()}?`;
+    return relearnDialog(profile.name, () => ({ half_life: seconds }), { title, askFirst: true });
+  });
+  negations.onchange = asking(() =>
+    confirmEdit({
+      command: setting({ negations: negations.checked }),
       title: `${negations.checked ? "Allow" : "Forbid"} rules that test for an absent word?`,
       confirm: "Save",
       done: "Saved.",
-    });
-    show(profile);
-  };
-  method.onchange = async () => {
-    const chosen = method.value;
-    await formDialog({
-      title: `Switch to the ${chosen} method?`,
-      text: "The rules are learned afresh, and the threshold returns to that method's default.",
-      fields: livePreview(profile.name, () => editDraft("set_options", { method: chosen })).element,
+    }),
+  );
+  method.onchange = asking(() =>
+    confirmEdit({
+      command: setting({ method: method.value }),
+      title: `Switch to the ${method.value} method?`,
+      text: "The rules are learned again. Each method has a threshold of its own.",
       confirm: "Switch",
-      submit: () => edit("set_options", { method: chosen }),
-    });
-    show(profile);
-  };
+    }),
+  );
 
   function show(shown) {
     profile = shown;
@@ -66,8 +59,12 @@ export function optionsPanel(edit) {
       h("option", { value: seconds, selected: seconds === current }, halfLifeName(seconds));
     fill(halfLife, Array.from(new Set([...HALF_LIVES, current]), option));
     const item = (text, label, kind, fields) => {
-      const question = { command: kind, fields, title: `${label} ${text}?`, confirm: label };
-      const undo = action(label, () => confirmEdit(profile.name, edit, question), {
+      const question = {
+        command: { command: kind, profile: profile.name, ...fields },
+        title: `${label} ${text}?`,
+        confirm: label,
+      };
+      const undo = action(label, () => confirmEdit(question), {
         style: ".quiet",
         key: text,
         about: text,
@@ -89,7 +86,7 @@ export function optionsPanel(edit) {
     "Learning",
     {
       lead: "These choices outlast all relearning.",
-      actions: action("Ban a word", () => ban(profile.name, edit), { needs: "admin" }),
+      actions: action("Ban a word", () => ban(profile.name), { needs: "admin" }),
     },
     h("h3", null, "Banned words"),
     banned,
@@ -105,16 +102,16 @@ export function optionsPanel(edit) {
 const listing = (items, otherwise) =>
   items.length ? h("ul.rows", null, items) : h("p.muted", null, otherwise);
 
-function ban(profile, edit) {
+function ban(profile) {
   const term = h("input", { type: "text", required: true, autocomplete: "off" });
-  const draft = () => term.value.trim() && editDraft("ban_term", { term: term.value });
-  const preview = livePreview(profile, draft);
+  const command = () => ({ command: "ban_term", profile, term: term.value });
+  const preview = livePreview(profile, () => term.value.trim() && editDraft(command()));
   term.oninput = preview.update;
-  return formDialog({
+  return commandDialog({
     title: "Ban a word",
     text: "No learned rule of this profile will use it, in any of its forms.",
     fields: [field("Word or phrase", term), preview.element],
     confirm: "Ban",
-    submit: () => edit("ban_term", { term: term.value }),
+    command,
   });
 }

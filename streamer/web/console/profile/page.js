@@ -1,13 +1,12 @@
 import { command, download, get } from "../api.js";
-import { confirmedCommand } from "../confirm.js";
-import { formDialog, toast } from "../dialog.js";
+import { afterCommands, runCommand } from "../commands.js";
 import { fill, h } from "../dom.js";
 import { number } from "../format.js";
-import { editDraft, livePreview, offeringChanges } from "../preview.js";
+import { confirmEdit, offeringChanges } from "../preview.js";
 import { managePanel } from "./manage.js";
 import { optionsPanel } from "./options.js";
 import { rulesPanel } from "./rules.js";
-import { follow, refreshStatus, state, statusOf, watch } from "../status.js";
+import { follow, state, statusOf, watch } from "../status.js";
 import { thresholdPanel } from "./threshold.js";
 import { trendPanel } from "./trend.js";
 import { versionsPanel } from "./versions.js";
@@ -38,21 +37,9 @@ export function profilePage({ profile: profileName }, signal) {
     return [back, empty("profiles", "No such profile", advice)];
   }
 
-  /**
-   * Send a command about this profile, and return once the page shows its effect. With `confirm`,
-   * the label of a button, its warnings come first. Resolves to the reply, or null if cancelled.
-   */
-  async function edit(kind, fields, confirm) {
-    const send = confirm ? confirmedCommand : command;
-    const reply = await send(kind, { profile: profileName, ...fields }, confirm);
-    await Promise.all([current.refresh(), refreshStatus()]);
-    if (!confirm && reply.warnings?.length) setTimeout(toast, 0, reply.warnings.join(" "), "warn");
-    return reply;
-  }
-
   const head = h("div", null, loading());
-  const [threshold, rules] = [thresholdPanel(profileName, edit, signal), rulesPanel(edit)];
-  const [options, versions] = [optionsPanel(edit), versionsPanel(profileName, edit, signal)];
+  const [threshold, rules] = [thresholdPanel(profileName, signal), rulesPanel(signal)];
+  const [options, versions] = [optionsPanel(), versionsPanel(profileName, signal)];
   const lower = h(
     "div.halves",
     null,
@@ -72,7 +59,7 @@ export function profilePage({ profile: profileName }, signal) {
     () => get("profiles", { profile: profileName }),
     ({ profiles: [profile] }) => {
       body.hidden = false;
-      fill(head, heading(profile, edit));
+      fill(head, heading(profile));
       for (const part of [threshold, rules, options]) part.show(profile);
     },
   );
@@ -85,10 +72,11 @@ export function profilePage({ profile: profileName }, signal) {
     },
   );
   for (const part of [current, examples]) follow(part, () => statusOf(profileName), signal);
+  afterCommands(() => (rules.expect(), current.refresh()), signal);
   return [back, head, current.problem, examples.problem, body];
 }
 
-function heading(profile, edit) {
+function heading(profile) {
   const { name: profileName, status, status_detail, version, positives, negatives } = profile;
   const answers = h(
     "a",
@@ -113,43 +101,58 @@ function heading(profile, edit) {
     retired: note("plain", "This profile is retired: it scores nothing. Its examples are kept."),
   };
   return [
-    pageHead([name(profileName), " ", statusBadge(status)], facts, actions(profile, edit)),
+    pageHead([name(profileName), " ", statusBadge(status)], facts, actions(profile)),
     notes[status],
     status_detail && status !== "retired" && warmingNote(profile),
   ];
 }
 
-function actions({ name: profile, controls: { frozen, retired } }, edit) {
-  const change = (kind, fields, message, confirm) => async () =>
-    (await edit(kind, fields, confirm)) && message;
+function actions({ name: profile, controls: { frozen, retired } }) {
+  const button = (label, command, done, options) =>
+    action(
+      label,
+      () =>
+        runCommand({ command: { profile, ...command }, done, title: `${label}?`, confirm: label }),
+      { needs, ...options },
+    );
   const needs = "admin";
   const save = action("Export", () => download("profiles/export", { profile }, "profile.json"));
   if (retired) {
-    const restore = change("set_options", { retired: false }, "The profile is restored.");
-    return [save, action("Restore", restore, { style: ".primary", key: "retire", needs })];
+    const command = { command: "set_options", retired: false };
+    const options = { style: ".primary", key: "retire" };
+    return [save, button("Restore", command, "The profile is restored.", options)];
   }
   const retire = () =>
-    formDialog({
+    confirmEdit({
+      command: { command: "set_options", profile, retired: true },
       title: "Retire this profile?",
       text: "It stops scoring and learning. Its examples are kept, and you can restore it later.",
-      fields: livePreview(profile, () => editDraft("set_options", { retired: true })).element,
       confirm: "Retire",
-      submit: () => edit("set_options", { retired: true }),
     });
-  const freeze = change(
-    "freeze",
-    { frozen: !frozen },
+  const freeze = button(
+    frozen ? "Resume learning" : "Freeze",
+    { command: "freeze", frozen: !frozen },
     `Learning ${frozen ? "has resumed" : "is frozen"}.`,
-    frozen && "Resume anyway",
+    { key: "freeze" },
   );
-  const rebuild = change("rebuild", {}, "Learned afresh from all the examples.");
+  function rebuild() {
+    const before = statusOf(profile).version;
+    const done = offeringChanges(profile, () => rebuilt(statusOf(profile), before));
+    const command = { command: "rebuild", profile };
+    return runCommand({ command, done, title: "Rebuild?", confirm: "Rebuild" });
+  }
   return [
     // While all learning is paused, only the list of profiles resumes it.
-    !state.status.frozen &&
-      action(frozen ? "Resume learning" : "Freeze", freeze, { key: "freeze", needs }),
-    !frozen && action("Rebuild", () => offeringChanges(profile, rebuild), { needs }),
+    !state.status.frozen && freeze,
+    !frozen && action("Rebuild", rebuild, { needs }),
     save,
     action("Retire", retire, { key: "retire", needs }),
     h("a.button.primary", { href: href("review", { profile }), "data-key": "review" }, "Review"),
   ];
+}
+
+function rebuilt({ version, status_detail, positives, negatives }, before) {
+  if (status_detail) return `Nothing was learned. ${status_detail}`;
+  if (!positives && !negatives) return "Nothing was learned, since there are no answers yet.";
+  return version === before ? "The rules are as they were." : "Learned afresh from all the answers.";
 }

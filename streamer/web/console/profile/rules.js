@@ -1,8 +1,10 @@
-import { formDialog, field } from "../dialog.js";
+import { commandDialog, runCommand } from "../commands.js";
+import { field } from "../dialog.js";
 import { fill, h } from "../dom.js";
 import { count, excerpt, number, percent } from "../format.js";
 import { confirmEdit, editDraft, livePreview } from "../preview.js";
 import { ruleText, weight } from "../rule-text.js";
+import { steadyList } from "../steady.js";
 import { action, badge, empty, href, panel, table } from "../widgets.js";
 
 const FIRST = 12;
@@ -15,8 +17,11 @@ const LEADS = {
 const TERMS =
   "Support is the number of examples that a rule fits, and precision the share of those that " +
   "were answered yes. Learning never changes a pinned rule.";
+const UNPINNED =
+  "The rules are learned again, and this one stays only if the answers support it. " +
+  "Without it, and before any other rule moves:";
 
-export function rulesPanel(edit) {
+export function rulesPanel(signal) {
   const [lead, body] = [h("span"), h("div")];
   const opened = new Set();
   let profile;
@@ -37,14 +42,22 @@ export function rulesPanel(edit) {
   }
 
   function row(rule) {
+    const marking = (mark) => ({
+      command: "mark_rule",
+      profile: profile.name,
+      rule: rule.id,
+      mark,
+    });
     function mark(label, mark, done, key) {
-      const [command, fields] = ["mark_rule", { rule: rule.id, mark }];
-      const question = { command, fields, title: `${label} ${rule.text}?`, confirm: label, done };
-      // A pin keeps the rule as it is, so there is nothing to preview.
-      const run = () =>
-        mark === "pin"
-          ? edit(command, fields).then(() => done)
-          : confirmEdit(profile.name, edit, question);
+      const question = {
+        command: marking(mark),
+        title: `${label} ${rule.text}?`,
+        confirm: label,
+        done,
+      };
+      // A pin keeps the rule as it is. Unpinning may lose it, so that is what is previewed.
+      const mayGo = mark === "release" && { text: UNPINNED, draft: marking("disable") };
+      const run = () => (mark === "pin" ? runCommand : confirmEdit)({ ...question, ...mayGo });
       const options = { style: ".quiet", key: `${key} ${rule.id}`, about: rule.text };
       return action(label, run, { ...options, needs: "admin" });
     }
@@ -75,7 +88,7 @@ export function rulesPanel(edit) {
         null,
         examples.length > 0 && toggle,
         rule.pinned
-          ? mark("Unpin", "release", "Learning may change the rule again.", "pin")
+          ? mark("Unpin", "release", "The rule is unpinned. Learning may change or drop it.", "pin")
           : mark("Pin", "pin", "The rule is pinned.", "pin"),
         mark(
           "Disable",
@@ -87,10 +100,13 @@ export function rulesPanel(edit) {
     ];
   }
 
-  const actions = action("Add a rule", () => addRule(profile, edit), { needs: "admin" });
+  const actions = action("Add a rule", () => addRule(profile), { needs: "admin" });
+  const mark = ({ method, rules }) => [method, rules];
+  const steady = steadyList(body, (shown) => ((profile = shown), draw()), signal, { mark });
   return {
-    element: panel("Rules", { lead, actions }, body),
-    show: (shown) => ((profile = shown), draw()),
+    element: panel("Rules", { lead, actions }, steady.offer, body),
+    show: steady.show,
+    expect: steady.expect,
     showExamples: (shown) => ((documents = new Map(Object.entries(shown))), draw()),
   };
 }
@@ -110,7 +126,7 @@ function none(profile) {
   );
 }
 
-function addRule({ name, method }, edit) {
+function addRule({ name, method }) {
   const text = h("input", {
     type: "text",
     required: true,
@@ -125,10 +141,15 @@ function addRule({ name, method }, edit) {
   ];
   const range =
     method === "hybrid" ? "It lies from 0 to 1." : "Below 0, it speaks against a match.";
-  const fields = () => ({ text: text.value, weight: amount.value ? amount.valueAsNumber : null });
-  const preview = livePreview(name, () => text.value.trim() && editDraft("add_rule", fields()));
+  const command = () => ({
+    command: "add_rule",
+    profile: name,
+    text: text.value,
+    weight: amount.value ? amount.valueAsNumber : null,
+  });
+  const preview = livePreview(name, () => text.value.trim() && editDraft(command()));
   text.oninput = amount.oninput = preview.update;
-  return formDialog({
+  return commandDialog({
     title: "Add a rule",
     text: "It is pinned: learning works around it and never changes it.",
     fields: [
@@ -137,6 +158,7 @@ function addRule({ name, method }, edit) {
       preview.element,
     ],
     confirm: "Add rule",
-    submit: () => edit("add_rule", fields()),
+    command,
+    done: "The rule is added.",
   });
 }

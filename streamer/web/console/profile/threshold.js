@@ -1,8 +1,8 @@
-import { formDialog } from "../dialog.js";
+import { runCommand } from "../commands.js";
 import { heldOut, precisionField } from "../pages/groups.js";
 import { fill, h } from "../dom.js";
 import { count, number, percent } from "../format.js";
-import { editDraft, livePreview, NO_PREVIEW, relearnWith } from "../preview.js";
+import { editDraft, livePreview, relearnDialog } from "../preview.js";
 import { histogram, scale, sum } from "./histogram.js";
 import { statusOf, watch } from "../status.js";
 import { action, panel } from "../widgets.js";
@@ -17,7 +17,7 @@ export function accuracy({
   return { hits, wrong, missed, precision: hits / (hits + wrong), recall: hits / (hits + missed) };
 }
 
-export function thresholdPanel(profileName, edit, signal) {
+export function thresholdPanel(profileName, signal) {
   const slider = h("input", { type: "range", min: 0, max: 100, "aria-label": "Threshold" });
   const [plot, cut, value] = [h("div"), h("div.cut"), h("output.value")];
   const [trained, live, actions, relevance] = [h("div"), h("div"), h("div.actions"), h("div")];
@@ -25,8 +25,12 @@ export function thresholdPanel(profileName, edit, signal) {
   const aimed = h("div.stack");
   let profile, summary;
   let moved = false;
-  const draft = () => editDraft("set_options", { threshold: slider.valueAsNumber / 100 });
-  const preview = livePreview(profileName, () => moved && draft());
+  const command = () => ({
+    command: "set_options",
+    profile: profileName,
+    threshold: slider.valueAsNumber / 100,
+  });
+  const preview = livePreview(profileName, () => moved && editDraft(command()));
 
   function draw() {
     if (!profile) return;
@@ -46,27 +50,25 @@ export function thresholdPanel(profileName, edit, signal) {
     if (summary) fill(trained, onExamples(summary, step));
   }
 
-  async function apply() {
-    const threshold = slider.valueAsNumber / 100;
-    await edit("set_options", { threshold });
-    moved = false;
-    draw();
-    slider.focus();
-    return `The threshold is now ${percent(threshold)}.`;
+  function apply() {
+    function done() {
+      moved = false;
+      draw();
+      slider.focus();
+      return `The threshold is now ${percent(profile.threshold)}.`;
+    }
+    const question = { title: "Set the threshold?", confirm: "Set threshold" };
+    return runCommand({ command: command(), done, ...question });
   }
 
   function aimForPrecision() {
     const hint =
       "The share of matches that should be right. Leave it empty for the usual threshold.";
     const precision = precisionField(profile.controls.precision, hint);
-    const submit = () => relearnWith(profileName, edit, { precision: precision.value() });
-    const text = "The threshold is then chosen for you, and kept current as answers arrive.";
-    return formDialog({
+    return relearnDialog(profileName, () => ({ precision: precision.value() }), {
       title: "Aim for a precision",
-      text: `${text} ${NO_PREVIEW}`,
+      text: "The threshold is then chosen for you, and kept current as answers arrive.",
       fields: precision.element,
-      confirm: "Save",
-      submit,
     });
   }
 

@@ -1,6 +1,6 @@
 // A profile's matches by period, the documents behind a bar, and their download.
 import { download, get } from "../api.js";
-import { field, formDialog } from "../dialog.js";
+import { field, formDialog, toast } from "../dialog.js";
 import { fill, h } from "../dom.js";
 import { count, number } from "../format.js";
 import { matchList } from "../match-list.js";
@@ -152,7 +152,8 @@ function downloadDialog(profile, chosen) {
         carry: carry.value.split(",").map((name) => name.trim()),
       };
       const response = await download("backtest/export", query, `matches.${format.value}`);
-      return `The matches are saved. ${response.headers.get("Streamer-Notes")}`.trim();
+      const notes = decodeURIComponent(response.headers.get("Streamer-Notes") ?? "");
+      toast(`The matches are saved. ${notes}`, notes ? "warn" : "good");
     },
   });
 }

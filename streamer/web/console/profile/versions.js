@@ -1,15 +1,16 @@
 import { command, get } from "../api.js";
+import { commandDialog } from "../commands.js";
 import { changes } from "../rule-changes.js";
 import { field, formDialog, infoDialog } from "../dialog.js";
 import { fill, h } from "../dom.js";
 import { moment } from "../format.js";
 import { livePreview } from "../preview.js";
 import { follow, state, statusOf } from "../status.js";
-import { action, badge, note, panel, resource } from "../widgets.js";
+import { action, badge, panel, resource } from "../widgets.js";
 
 const FIRST = 6;
 
-export function versionsPanel(profileName, edit, signal) {
+export function versionsPanel(profileName, signal) {
   const body = h("div");
   let versions = [];
   let all = false;
@@ -17,7 +18,7 @@ export function versionsPanel(profileName, edit, signal) {
   function draw() {
     const rows = (all ? versions : versions.slice(0, FIRST)).map(
       ({ version, at, cause, by }, i) => {
-        const open = () => compare(profileName, version, versions, edit);
+        const open = () => compare(profileName, version, versions);
         const options = { style: ".quiet", key: `version ${version}`, about: `version ${version}` };
         return h(
           "li",
@@ -52,7 +53,7 @@ export function versionsPanel(profileName, edit, signal) {
   );
 }
 
-function compare(profile, old, versions, edit) {
+function compare(profile, old, versions) {
   const others = versions.filter(({ version }) => version !== old);
   const select = h(
     "select",
@@ -65,46 +66,31 @@ function compare(profile, old, versions, edit) {
     (comparison) => fill(list, changes(comparison, others[select.selectedIndex].profile.method)),
     () => fill(list),
   );
-  select.onchange = difference.refresh;
+  const documents = livePreview(profile, () => ({ baseline: old, version: select.value }));
+  select.onchange = () => (difference.refresh(), documents.update());
   difference.refresh();
   const title = `Changes from version ${old}`;
-  const fields = [
-    field("To", select),
-    difference.problem,
-    list,
-    livePreview(profile, () => ({ version: old })).element,
-  ];
+  const fields = [field("To", select), difference.problem, list, documents.element];
   if (state.user.role !== "admin") return infoDialog(title, fields);
-  const freeze = h("input", { type: "checkbox", checked: true });
-  const risks = h("div.stack");
-  const rollBack = () => ({ profile, version: old, freeze: freeze.checked });
-  const warnings = resource(
-    () => command("roll_back", { ...rollBack(), dry_run: true }),
-    ({ warnings = [] }) =>
-      fill(
-        risks,
-        warnings.map((warning) => note("warn", warning)),
-      ),
+  const confirm = `Roll back to version ${old}…`;
+  return formDialog({ title, fields, confirm, submit() {} }).then(
+    (chosen) => chosen && rollBack(profile, old),
   );
-  freeze.onchange = warnings.refresh;
-  warnings.refresh();
-  return formDialog({
-    title,
+}
+
+function rollBack(profile, version) {
+  const freeze = h("input", { type: "checkbox", checked: true });
+  const advice = "Freeze after rolling back, or learning moves the rules on again";
+  return commandDialog({
+    title: `Roll back to version ${version}?`,
+    text: "Compared with the version in force:",
     fields: [
-      fields,
-      h(
-        "label.check",
-        null,
-        freeze,
-        "Freeze after rolling back, or learning moves the rules on again",
-      ),
-      warnings.problem,
-      risks,
+      livePreview(profile, () => ({ version })).element,
+      h("label.check", null, freeze, advice),
     ],
-    confirm: `Roll back to version ${old}`,
-    async submit() {
-      await edit("roll_back", rollBack());
-      return `The rules of version ${old} are in force again.`;
-    },
+    confirm: "Roll back",
+    askFirst: true,
+    command: () => ({ command: "roll_back", profile, version, freeze: freeze.checked }),
+    done: `The rules of version ${version} are in force again.`,
   });
 }
