@@ -114,7 +114,10 @@ def _labelled(
     ] = None,
     skip_unlabelled: Annotated[
         bool,
-        _file_option(None, "Pass over rows with no labels, or they are a no.", "--skip-unlabelled"),
+        _file_option(None, "An empty label cell means not labelled yet.", "--skip-unlabelled"),
+    ] = False,
+    empty_means_no: Annotated[
+        bool, _file_option(None, "An empty label cell means no.", "--empty-means-no")
     ] = False,
 ) -> Inputs:
     columns = _given(
@@ -122,12 +125,14 @@ def _labelled(
     )
     if label_columns and (label_column or profile_column):
         raise BadInput("bad_option", "--label-columns takes the place of the other label columns.")
+    if skip_unlabelled and empty_means_no:
+        raise BadInput("bad_option", "Give --skip-unlabelled or --empty-means-no, not both.")
     layout = replace(
         inputs.layout,
         label_columns=tuple(filter(None, _names(label_columns))),
         columns={**inputs.layout.columns, **columns},
         label_separator=label_separator,
-        skip_unlabelled=skip_unlabelled,
+        empty_label="skip" if skip_unlabelled else "no" if empty_means_no else None,
     )
     return Inputs(layout, inputs.encoding)
 

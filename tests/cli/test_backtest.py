@@ -15,9 +15,9 @@ from streamer.values.edits import AddRule
 ARCHIVE = """\
 id,time,Site,label,text
 1,2026-01-05T10:00:00Z,=cmd(),fire,=1+1 smoke in the galley
-2,2026-01-06T10:00:00Z,007,,no smoke without paperwork
+2,2026-01-06T10:00:00Z,007,[],no smoke without paperwork
 3,2026-01-20T10:00:00Z,SEA,fire,fumes in the cabin
-4,2026-02-02T10:00:00Z,SEA,,late bags
+4,2026-02-02T10:00:00Z,SEA,[],late bags
 """
 
 

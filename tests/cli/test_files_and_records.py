@@ -27,6 +27,14 @@ def test_a_dry_run_shows_rows_columns_and_counts_and_stores_nothing(cli):
     assert not cli.settings.data_dir.exists()
 
 
+def test_an_empty_label_cell_stops_learn_before_any_file_is_sent(cli):
+    good, half = cli.file("a.csv", "text,label\nx,a\n"), cli.file("b.csv", "text,label\ny,a\nz,\n")
+    assert "b.csv: line 3" in cli("learn", good, half, status=1).stderr
+    assert not cli.settings.data_dir.exists()
+    for flag, no in (("--skip-unlabelled", 0), ("--empty-means-no", 1)):
+        assert cli.json("learn", half, flag, "--dry-run")["profiles"] == {"a": {"yes": 1, "no": no}}
+
+
 def test_learn_shows_the_same_first_and_reports_a_bad_row_once(served):
     rows = [{"text": "previewed", "cats": {"previewed": 1}}, {"text": 7, "labels": []}]
     result = served("learn", served.file("previewed.jsonl", rows), status=1)
@@ -40,7 +48,6 @@ def test_learn_shows_the_same_first_and_reports_a_bad_row_once(served):
     [
         (range(200), "200 of 200 profiles have one example each"),
         ([0, 1, 1], "--label-columns"),
-        (["a", "nan"], "looks like a missing label"),
         (["my card was charged twice for one order"], "swapped"),
         (["a", "b", 1], None),
     ],

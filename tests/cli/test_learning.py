@@ -14,11 +14,6 @@ def test_learn_counts_each_outcome_and_reports_skipped_rows(served):
     assert served.json("rules", "list", "counted")["profiles"][0]["positives"] == 0
 
 
-def test_names_that_differ_only_in_case_are_pointed_out(served):
-    rows = [{"id": name, "text": "x", "profile": name, "match": True} for name in ("Slip", "slip")]
-    assert "'Slip' and 'slip'" in served("learn", served.file("slip.jsonl", rows)).stderr
-
-
 def test_learn_fails_while_frozen_and_its_labels_count_later(served, teach):
     name = teach()
     path = served.file("late.jsonl", [{"text": "late smoke", "profile": name, "match": True}])

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from streamer.errors import BadInput
 from streamer.formats.files.label_cells import split_names, structure_in
 
 
@@ -36,6 +37,7 @@ def choice(*names, cancelled=False):
         ({"cats": {}}, []),
         ({"cats": ["billing"]}, [("billing",)]),
         ({"label": {"choices": ["billing", "access"]}}, [("billing", "access")]),
+        ({"label": [{"taxonomy": [["Money", "Refund"], ["Bug"]]}]}, [("Money/Refund", "Bug")]),
         ({"label": 2.0}, [("2",)]),
     ],
 )
@@ -49,6 +51,13 @@ def test_label_studio_tasks_give_their_last_annotation(read):
     [label] = read(json.dumps(tasks))
     assert (label.id, label.labels, label.document.text) == ("0", ("b", "c"), "x")
     assert "nobody has annotated" in read.notes[0]
+
+
+def test_a_taxonomy_of_label_studio_gives_labels_as_its_choices_do(read):
+    annotation = choice("Urgent")
+    annotation["result"] += [{"value": {"taxonomy": [["Money", "Other"]]}}, {"type": "relation"}]
+    [label] = read(json.dumps([{"data": {"text": "x"}, "annotations": [annotation]}]))
+    assert label.labels == ("Urgent", "Money/Other")
 
 
 def read_cell(read, cell, **layout):
@@ -98,11 +107,13 @@ def test_a_given_separator_turns_the_guesses_off(read):
 
 def test_a_column_for_each_label(read):
     content, columns = "text,Billing,Access\nx,1,0\ny,,X\nz,2,0\n", ("billing", "access")
-    *rows, refused = read(content, label_columns=columns)
+    *rows, refused = read(content, label_columns=columns, empty_label="no")
     no, yes = ("billing", False), ("access", True)
     assert answers(rows) == [("billing", True), ("access", False), no, yes]
     assert refused == (4, "bad_answer")
-    assert answers(read(content, label_columns=columns, skip_unlabelled=True)[2:3]) == [yes]
+    assert answers(read(content, label_columns=columns, empty_label="skip")[2:3]) == [yes]
+    with pytest.raises(BadInput, match="line 3: A label cell is empty"):
+        read(content, label_columns=columns)
 
 
 names = st.lists(st.text(st.sampled_from("ab ,'\"\\#[]é\xa0"), min_size=1), min_size=1, max_size=4)

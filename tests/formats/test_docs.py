@@ -97,7 +97,7 @@ def test_label_cells_read_as_shown(tmp_path):
     shown = re.findall(r"^\| `(.+)` \| `(.+)` \|$", section("Labels in a cell", "files.md"), re.M)
     with (tmp_path / "a.csv").open("w", newline="") as file:
         csv.writer(file).writerows(
-            [("id", "labels"), *((1, c.replace("\\", "")) for c, _ in shown)]
+            [("id", "labels"), *((n, c.replace("\\", "")) for n, (c, _) in enumerate(shown))]
         )
     with TextFile(tmp_path / "a.csv") as file:
         read = [list(row.labels) for _, row in FileReader(file, Layout(), InputSettings()).labels()]

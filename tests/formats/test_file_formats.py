@@ -5,9 +5,11 @@ import json
 import zipfile
 from datetime import datetime
 
+import fastavro
 import openpyxl
 import pyarrow
 import pytest
+import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 from pyarrow import parquet
@@ -39,6 +41,14 @@ def parquet_file(**columns):
     return content.getvalue()
 
 
+def avro_file(records, codec="null"):
+    kinds = {"id": "double", "text": "string", "labels": {"type": "array", "items": "string"}}
+    fields = [{"name": name, "type": kind} for name, kind in kinds.items()]
+    content = io.BytesIO()
+    fastavro.writer(content, {"type": "record", "name": "T", "fields": fields}, records, codec, 1)
+    return content.getvalue()
+
+
 def texts_and_labels(rows):
     return [(row.document.text, row.labels) for row in rows]
 
@@ -62,18 +72,64 @@ TEXTS = ["Café, hot", "Tea"]
         "\ufeff\n" + json.dumps(OBJECTS, indent=2),
         json.dumps(OBJECTS[:1]) + "\n" + json.dumps(OBJECTS[1:]),
         'id,Labels,text,Labels,Labels\n101,a,"Café, hot",,b\n102,,Tea,,\n',
+        *(avro_file(OBJECTS, codec) for codec in ("null", "deflate", "snappy")),
+        json.dumps({"tickets": OBJECTS, "next": None}),
+        json.dumps({"title": "May", "users": [{"id": 1}], "data": {"rows": OBJECTS}}, indent=2),
+        '{"tickets": [\n' + ",\n".join(map(json.dumps, OBJECTS)) + "\n]}",
+        "\n".join(json.dumps({"page": n, "tickets": [each]}) for n, each in enumerate(OBJECTS)),
+        "\n".join(json.dumps(each, indent=2) for each in OBJECTS),
+        json.dumps({"padding": "x" * 1_000_000, "tickets": OBJECTS}),
     ],
-    ids=range(8),
+    ids=range(17),
 )
 def test_other_formats_read_as_csv_does(read, content):
-    assert read(content) == EXPECTED
+    assert read(content, empty_label="no") == EXPECTED
+
+
+def test_a_path_joins_the_parts_of_a_document_but_not_the_rows_of_a_file(read):
+    columns = {"text": "parts[*].text"}
+    with pytest.raises(BadInput, match="Name a field of one item: `text`"):
+        read(json.dumps({"parts": OBJECTS}), rows="documents", columns=columns)
+    for record, name in (({"parts": OBJECTS, "id": 1}, "a.json"), ({"parts": OBJECTS}, "a.jsonl")):
+        [row] = read(json.dumps(record), name, "documents", columns=columns)
+        assert row.text == "Café, hot\n\nTea"
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows(read):
+    book, content = openpyxl.Workbook(), io.BytesIO()
+    for row in ("text label", "x a", "y", "z b", "w a", " b"):
+        book.active.append(row.split(" "))
+    for cells in ("B2:B3", "A5:A6"):
+        book.active.merge_cells(cells)
+    book.save(content)
+    expected = [("x", ("a",)), ("y", ("a",)), ("z", ("b",)), ("w", ("a", "b"))]
+    assert texts_and_labels(read(content.getvalue())) == expected
+
+
+def with_formula(cell, *saved):
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["text", "label", "other"])
+        sheet.write_row(1, 0, ["x", "a"])
+        sheet.write_formula(cell, '="b"', None, *saved)
+    return content.getvalue()
+
+
+def test_a_formula_gives_its_saved_value_and_is_refused_without_one(read):
+    assert texts_and_labels(read(with_formula("B2", "b"))) == [("x", ("b",))]
+    assert texts_and_labels(read(with_formula("C2"))) == [("x", ("a",))]
+    assert read(with_formula("B2", "#N/A")) == [(2, "bad_answer")]
+    for content in (with_formula("B2"), workbook(a=[["text", "label"], ["x", '="b"']])):
+        with pytest.raises(BadInput, match="Cell B2 holds a formula with no saved value"):
+            read(content, empty_label="no")
 
 
 def test_a_second_sheet_that_fits_is_noted_and_can_be_chosen(read):
     content = workbook(May=ROWS[:2], June=[ROWS[0], ROWS[2]])
     assert read(content) == EXPECTED[:1]
     assert "`June` with --sheet" in read.notes[0]
-    assert read(content, sheet="june") == EXPECTED[1:]
+    assert read(content, sheet="june", empty_label="no") == EXPECTED[1:]
     with pytest.raises(BadInput, match="`May`, `June`"):
         read(content, sheet="July")
 
@@ -213,7 +269,9 @@ def test_a_cell_in_the_far_corner_of_a_sheet_allocates_no_grid(read):
     assert [row.text for row in read(content, rows="documents")] == ["x"]
 
 
-@pytest.mark.parametrize("content", [workbook(a=ROWS), parquet_file(text=TEXTS)], ids=range(2))
+@pytest.mark.parametrize(
+    "content", [workbook(a=ROWS), parquet_file(text=TEXTS), avro_file(OBJECTS)], ids=range(3)
+)
 def test_a_file_that_was_cut_short_is_refused(read, content):
     with pytest.raises(BadInput, match="damaged"):
         read(content[:-30], rows="documents")

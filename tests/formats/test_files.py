@@ -46,16 +46,16 @@ EXPECTED = [
     ],
 )
 def test_the_ways_of_saving_a_file_read_alike(read, content):
-    assert read(content) == EXPECTED
+    assert read(content, empty_label="no") == EXPECTED
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-be"])
 def test_another_encoding_is_read_when_named(read, encoding):
-    assert read(PLAIN.encode(encoding), encoding=encoding) == EXPECTED
+    assert read(PLAIN.encode(encoding), encoding=encoding, empty_label="no") == EXPECTED
 
 
 def test_an_unnamed_encoding_is_never_misread(read):
-    assert read(PLAIN.encode("cp1252")) == [(2, "not_utf8"), EXPECTED[1]]
+    assert read(PLAIN.encode("cp1252"), empty_label="no") == [(2, "not_utf8"), EXPECTED[1]]
     assert read('{"text": "é"}'.encode("cp1252"), rows="documents") == [(1, "not_utf8")]
     for encoding in ("utf-16", "utf-16-le"):
         with pytest.raises(BadInput, match="--encoding"):
@@ -64,9 +64,8 @@ def test_an_unnamed_encoding_is_never_misread(read):
 
 def test_columns_go_by_the_users_own_names(read):
     columns = {"id": "Ticket No", "text": "body", "labels": "Queue"}
-    assert (
-        read(PLAIN.replace("id,text,labels", "ticket_no,Body,queue"), columns=columns) == EXPECTED
-    )
+    content = PLAIN.replace("id,text,labels", "ticket_no,Body,queue")
+    assert read(content, columns=columns, empty_label="no") == EXPECTED
     nested = read(
         '{"t": {"body": "x"}, "id": 1, "n": 3}', columns={"text": "t.body", "labels": "n"}
     )
@@ -97,11 +96,72 @@ def test_an_empty_file_and_ids_written_as_decimals_are_noted(read):
     assert "12.0 does not name 12" in read.notes[0]
 
 
-def test_a_row_for_each_label_of_a_document_is_noted(read):
-    read("id,label\n1,a\n1,a\n2,b\n")
-    assert read.notes == []
-    read("id,label\n1,a\n1,b\n")
-    assert "only the latest counts" in read.notes[0]
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,text,label\n1,x,a\n1,x,b\n2,y,a\n",
+        "id,text,label\n1,x,a\n1,x,A\n2,y,a\n1,,b\n1,x,a\n",
+        "id,text,label\n1,,a\n1,x,b\n2,y,a\n",
+        "text,label\nx,a\ny,a\nx,b\n",
+        '{"text": "x", "label": "a"}\n{"text": "y", "label": "a"}\n{"text": "x", "label": "b"}',
+    ],
+)
+def test_rows_for_each_of_a_documents_labels_are_one_label(read, content):
+    rows = [(row.document.text, row.labels) for row in read(content)]
+    assert rows == [("x", ("a", "b")), ("y", ("a",))]
+    assert any("were joined" in note for note in read.notes)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,label\n1,a\n1,[b]\n",
+        "id,label,by\n1,a,ann\n1,b,bob\n",
+        "id,label,at\n1,a,2024-05-17T09:30Z\n1,b,2024-05-18T09:30Z\n",
+        "id,label,text\n1,a,old\n1,b,new\n",
+        '{"id": 1, "labels": ["a"]}\n{"id": 1, "labels": ["b"]}',
+    ],
+)
+def test_a_list_or_another_author_time_or_text_is_a_new_answer(read, content):
+    assert [row.labels for row in read(content)] == [("a",), ("b",)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        *(f"text,label\nx,a\ny,{cell}\n" for cell in ("", " ", "NA", "nan", "NULL", ";")),
+        *(
+            f'{{"text": "x", "label": "a"}}\n\n{{"text": "y", "label": {value}}}'
+            for value in ('""', "null", '[], "Comments": []')
+        ),
+        "__label__a x\n\ny\n",
+    ],
+)
+def test_an_empty_label_stops_the_file_until_its_meaning_is_given(read, content):
+    with pytest.raises(BadInput, match=r"line 3: .*--skip-unlabelled.*--empty-means-no"):
+        read(content)
+    assert [row.labels for row in read(content, empty_label="skip")] == [("a",)]
+    assert [row.labels for row in read(content, empty_label="no")] == [("a",), ()]
+
+
+def test_a_backtest_goes_on_without_labels_whose_meaning_is_not_given(read):
+    content = "text,label\nx,a\ny,\n"
+    assert [row.labels for row in read(content, rows="rows_with_labels")] == [(), ()]
+    assert "--empty-means-no" in read.notes[0]
+    rows = read(content, rows="rows_with_labels", empty_label="no")
+    assert [row.labels[0].labels for row in rows] == [("a",), ()]
+
+
+def test_names_that_differ_in_case_or_unicode_form_are_one_profile(read):
+    content = "id,labels,profile,match\n1,Cafe\u0301,,\n2,CAFÉ|café,,\n3,,café,no\n4,Cafe,,\n"
+    names = [row.labels or row.profile for row in read(content)]
+    assert names == [("Café",), ("Café",), "Café", ("Cafe",)]
+
+
+def test_the_result_of_a_failed_formula_is_no_label_id_or_text(read):
+    rows = read("id,text,label\n1,x,#N/A\n2,x,a;#WERT!\n#REF!,x,a\n4,#NAME?,a\n5,x,#urgent!\n")
+    assert rows[:4] == [(2, "bad_answer"), (3, "bad_answer"), (4, "bad_id"), (5, "bad_text")]
+    assert rows[4].labels == ("#urgent!",)
 
 
 def test_a_named_column_sets_aside_one_that_only_looks_like_an_answer(read):
@@ -124,9 +184,9 @@ def test_profile_and_match_columns_answer_for_one_profile(read):
 
 def test_what_is_assumed_of_label_cells_is_noted_and_can_be_overruled(read):
     content = 'id,labels\n1,"Fees, refunds"\n2,\n'
-    assert read(content) == [Label("1", ("Fees", "refunds")), Label("2", ())]
-    assert len(read.notes) == 2
-    rows = read(content, label_separator="", skip_unlabelled=True)
+    assert read(content, empty_label="no") == [Label("1", ("Fees", "refunds")), Label("2", ())]
+    assert len(read.notes) == 1
+    rows = read(content, label_separator="", empty_label="skip")
     assert (rows, read.notes) == ([Label("1", ("Fees, refunds",))], [])
 
 
@@ -156,8 +216,8 @@ def test_bad_json_lines_are_skipped_with_their_line(read):
     ("content", "message"),
     [
         ('[{"text": "a"} {"text": "b"}]', "`,` is missing"),
-        ('{\n  "text": "a"\n}', "not JSON Lines"),
-        (gzip.compress(PLAIN.encode() * 99, mtime=0)[:-20], "cut short"),
+        ('{\n  "text": "a"', "not JSON"),
+        (gzip.compress(b"id,label\n1,a\n" * 99, mtime=0)[:-20], "cut short"),
         (b"PK\x03\x04\x14\0\0\0", "saved as CSV"),
         ("text,text,labels\n", "2 columns"),
     ],

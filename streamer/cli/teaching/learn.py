@@ -1,8 +1,6 @@
 """`learn`."""
 
-import unicodedata
 import uuid
-from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -135,13 +133,6 @@ def _print_warnings(reply: dict[str, Any], snapshot: Snapshot) -> None:
             "A label with no text waits for the document with its id. `streamer send` the "
             "documents, or name the file's text with --text-column."
         )
-    spellings = defaultdict(list)
-    for name, profile in snapshot.profiles.items():
-        if not profile.controls.retired:
-            spellings[unicodedata.normalize("NFKC", name).casefold().strip(" .")].append(repr(name))
-    for names in spellings.values():
-        if len(names) > 1:
-            say(f"{' and '.join(names)} are different profiles. Is one a typo?")
     warming = [profile for profile in snapshot.profiles.values() if profile.status == "warming"]
     for profile in warming[:_NAMES_SHOWN]:
         say(f"{profile.name} is still warming up: {profile.warming}")

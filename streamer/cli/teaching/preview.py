@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -21,7 +20,6 @@ _MAX_PROFILES = 100_000
 _MANY_PROFILES = 20
 _SENTENCE_WORDS = 8
 _YES_OR_NO = {"0", "1", "0.0", "1.0", "true", "false", "yes", "no", "y", "n"}
-_PLACEHOLDERS = {"nan", "null", "n/a", "na", "<na>", "#n/a", "#ref!", "#value!", "#name?", "-"}
 
 
 class Preview:
@@ -44,9 +42,8 @@ class Preview:
             reader.notes.clear()
 
         settings = self._settings.input.model_copy(update={"clean": ()})
-        with suppress(BadInput):
-            for _ in replace(inputs).read(paths, settings, rows):
-                pass
+        for _ in replace(inputs).read(paths, settings, rows):
+            pass
         return True
 
     def rows(self, reader: FileReader) -> Rows[Label]:
@@ -114,5 +111,3 @@ class Preview:
                 f"The profiles are named {' and '.join(sorted(names))}. If the column says yes or "
                 "no to one profile, name it with --label-columns."
             )
-        if odd := [name for name in names if name.lower() in _PLACEHOLDERS]:
-            yield f"`{odd[0]}` is taken as a profile, but looks like a missing label."

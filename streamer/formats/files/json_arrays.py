@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from streamer.errors import BadInput
 from streamer.formats.files.tables import MAX_ROW
 
+UNWRAP_ADVICE = "If an object wraps the rows, `jq -c '.NAME[]' FILE` takes them out."
 _CHUNK = 1 << 16
 _SPACE = re.compile(r"[\s\ufeff]*")
 # Only the end of each item is wanted here, so numbers are not converted.
@@ -14,9 +15,12 @@ _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
 
 
 def array_items(read: Callable[[int], str]) -> Iterator[tuple[int, str]]:
-    """Each item's first line and its JSON. Arrays that follow each other are read as one."""
+    """Each item's first line and its JSON. Several arrays or objects may follow each other."""
     text = _Text(read)
     while text.peek():
+        if text.peek() == "{":
+            yield text.line, text.item()
+            continue
         text.expect("[")
         while text.peek() != "]":
             yield text.line, text.item()
@@ -54,7 +58,8 @@ class _Text:
             except json.JSONDecodeError as error:
                 if len(self._buffer) - self._at > MAX_ROW or not self._fill():
                     detail = f"The item is not JSON of up to {MAX_ROW:,} characters: {error.msg}."
-                    raise BadInput("not_json", detail, self.line) from None
+                    advice = f" {UNWRAP_ADVICE}" * (len(self._buffer) > MAX_ROW)
+                    raise BadInput("not_json", detail + advice, self.line) from None
 
     def _take(self, end: int) -> str:
         taken, self._at = self._buffer[self._at : end], end

@@ -27,6 +27,16 @@ _ITEM = re.compile(
     re.S | re.X,
 )
 _NUMPY_STRING = re.compile(r"""np\.str_\(('[^']*+')\)""")
+# What R, pandas, databases and people write in place of an empty cell.
+MISSING = frozenset(["NA", "N/A", "n/a", "<NA>", "nan", "NaN", "NULL", "null", "\\N", "-"])
+# The results of failed formulas, in the languages that spreadsheets translate them to.
+_ERROR_VALUE = re.compile(
+    r"""\#(?: N/[ADB] | NV | Н/Д | SAKNAS! | GETTING_DATA | ¡?DIV/0! | ДЕЛ/0!
+    | ¿?(?:NAME|NOM|NOMBRE|NOME|NAAM|ИМЯ)\?
+    | ¡?(?:VALUE|REF|NUM|NULL|SPILL|CALC|FIELD|ERROR|BLOCKED|CONNECT|BUSY|UNKNOWN|WERT|BEZUG|ZAHL
+        |VALEUR|VALOR|VALORE|RIF|WAARDE|VERW|ЗНАЧ|ССЫЛКА)! ) | Err:5\d\d""",
+    re.X,
+)
 _MATCHES: dict[str, bool | None] = {
     **dict.fromkeys(["true", "yes", "y", "1", "1.0"], True),
     **dict.fromkeys(["false", "no", "n", "0", "0.0"], False),
@@ -80,6 +90,11 @@ def split_names(cell: str, separator: str | None) -> list[str]:
     else:
         parts = cell.split(separator) if separator else [cell]
     return [name for part in parts if (name := part.strip())]
+
+
+def refuse_error_value(value: object, reason: str, what: str) -> None:
+    if type(value) is str and _ERROR_VALUE.fullmatch(value):
+        raise BadInput(reason, f"The {what} is {value}, the result of a formula that failed.")
 
 
 def name_of(value: object) -> object:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-Format = Literal["jsonl", "csv", "lines", "json", "xlsx", "parquet", "fasttext"]
+Format = Literal["jsonl", "csv", "lines", "json", "xlsx", "parquet", "avro", "fasttext"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,8 +14,8 @@ class Layout:
     format: Format | None = None
     separator: str | None = None
     label_separator: str | None = None
-    skip_unlabelled: bool = False
-    """Pass over rows with no labels, which otherwise are a no for every profile."""
+    empty_label: Literal["no", "skip"] | None = None
+    """What an empty label cell means. None stops the reading at such a cell."""
     quote: str | None = None
     """Empty for none. By default `"`, where it opens a cell."""
     header: tuple[str, ...] = ()

@@ -1,8 +1,8 @@
 """Documents and labels from a file of any format, one row at a time."""
 
 import re
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple, TypeVar
@@ -11,12 +11,13 @@ import orjson
 
 from streamer.errors import BadInput
 from streamer.formats.files import label_cells
-from streamer.formats.files.answers import AnswerReader, from_annotation_tool
+from streamer.formats.files.answers import AnswerReader, EmptyLabel, from_annotation_tool
 from streamer.formats.files.headers import Header, Wanted
 from streamer.formats.files.label_export import ESCAPED, field_column, unescaped
+from streamer.formats.files.label_rows import LabelJoiner
 from streamer.formats.files.layout import Layout
 from streamer.formats.files.sources import Source
-from streamer.formats.files.text_files import TextFile
+from streamer.formats.files.text_files import STANDARD_INPUT, TextFile
 from streamer.formats.records.change_events import Deleted, is_delete
 from streamer.formats.records.decoding import too_large
 from streamer.formats.records.parser import RecordParser
@@ -79,7 +80,10 @@ class FileReader:
         self._renamed = {field_column(name): name for name in names if field_column(name) != name}
         self._carried = NamedPaths({name: name for name in layout.carried})
         self._is_table = False
-        self._last_label = Label("")
+        self._reads_ahead = file.size is not None and file.path != STANDARD_INPUT
+        self._joiner = LabelJoiner()
+        self._joined: dict[int, tuple[str, ...] | None] | None = None
+        """`LabelJoiner.joined` of the whole file, where it could be read ahead."""
 
     def documents(self) -> Rows[Document]:
         return self._read(_DOCUMENT, [_CONTENT], lambda message, _: [self._document(message)])
@@ -96,11 +100,20 @@ class FileReader:
         def make(message: Json, record: Json) -> list[FileRow]:
             labels: tuple[Label, ...] = ()
             if "labels" in message or "match" in message or self._layout.label_columns:
-                with suppress(BadInput):
+                try:
                     labels = tuple(self._labels(message, record))
+                except EmptyLabel:
+                    raise
+                except BadInput:
+                    self._note("Rows whose label cannot be read count as unlabelled.")
             document = (labels and labels[0].document) or self._document(message)
             return [FileRow(document, self._carried.find(record), labels)]
 
+        try:
+            self._read_ahead(FileReader.rows_with_labels)
+        except EmptyLabel as error:
+            self._note(f"Its labels were left out. Line {error.line}: {error.detail}")
+            return self.rows_with_columns()
         return self._read((*_DOCUMENT, "labels", "profile", "match", "answer"), [_CONTENT], make)
 
     def texts(self) -> Rows[Document]:
@@ -111,7 +124,18 @@ class FileReader:
 
     def labels(self) -> Rows[Label]:
         answer = [] if self._layout.label_columns else [("labels", "profile")]
+        self._read_ahead(FileReader.labels)
         return self._read(_LABEL, [*answer, ("id", *_CONTENT)], self._labels)
+
+    def _read_ahead(self, rows: Callable[["FileReader"], Iterable[object]]) -> None:
+        """Find the rows to join, and any fault of the whole file, before a label is used."""
+        if not self._reads_ahead:
+            return
+        with TextFile(self._file.path, self._file.encoding) as file:
+            reader = FileReader(file, self._layout, self._settings.model_copy(update={"clean": ()}))
+            reader._reads_ahead = False
+            deque(rows(reader), maxlen=0)
+        self._joined = reader._joiner.joined
 
     def _read(
         self,
@@ -122,11 +146,11 @@ class FileReader:
         paths = {name: list(map(FieldPath, self._names[name])) for name in wanted}
         try:
             columns = self._wanted(paths, needed)
-            source = Source(self._file, self._layout, self._settings, columns, self._note)
+            source = Source(self._file, self._layout, self._settings, columns, paths, self._note)
         except BadInput as error:
             raise _with_hint(error, error.line) from None
         self._is_table = source.header is not None
-        is_json = source.format in ("json", "jsonl")
+        is_json = source.format in ("json", "jsonl", "avro")
         if source.header:
             paths = _present(paths, source.header)
         elif not is_json:
@@ -140,7 +164,9 @@ class FileReader:
                 message = self._message(record, paths, is_json)
                 items = list(make(message, record))
             except Deleted:
-                self._note("Change events that delete a row were passed over.")
+                self._note("Change events that delete a row or lack its text were passed over.")
+            except EmptyLabel:
+                raise EmptyLabel(line) from None
             except BadInput as error:
                 yield line, _with_hint(error, line)
             else:
@@ -189,6 +215,8 @@ class FileReader:
         return message
 
     def _value(self, name: str, value: Any, path: FieldPath) -> Any:
+        if self._is_table and name in ("id", "text"):
+            label_cells.refuse_error_value(value, f"bad_{name}", name)
         if name in _CONTENT:
             return value if value is None else text_of(value, path)
         if name in ("cleaned", "machine"):
@@ -248,17 +276,14 @@ class FileReader:
         rest = {n: value for n, value in message.items() if n not in ("labels", "profile", "match")}
         for answer in answers:
             label = self._parser.label_from(rest | answer, own=True)
-            before, self._last_label = self._last_label, label
-            if (
-                before.id == label.id
-                and before.labels
-                and label.labels not in (None, before.labels)
-            ):
-                self._note(
-                    "Consecutive rows give one document different labels, and only the latest "
-                    "counts. For several labels, put them in one cell."
-                )
-            yield label
+            if self._joined is None:
+                is_list = self._answers.is_list(message.get("labels"))
+                yield self._joiner.add(self.rows, label, is_list)
+            elif self.rows not in self._joined:
+                yield label
+            elif names := self._joined[self.rows]:
+                self._note("Rows that give one document different labels were joined.")
+                yield replace(label, labels=names)
 
     def _note_missing_fields(self, wanted: Sequence[str]) -> None:
         if not self.columns:

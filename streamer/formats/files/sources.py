@@ -5,29 +5,33 @@ To add a format, name it in `layout.Format`, and give it a line in `detect_forma
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from itertools import chain, count
 from typing import Any
+
+import orjson
 
 from streamer.errors import BadInput
 from streamer.formats.files.headers import Header, Row, Wanted
-from streamer.formats.files.json_arrays import array_items
+from streamer.formats.files.json_arrays import UNWRAP_ADVICE, array_items
 from streamer.formats.files.layout import Format, Layout
 from streamer.formats.files.tables import MAX_ROW, Table
 from streamer.formats.files.text_files import TextFile, is_decoded
-from streamer.formats.files.typed_tables import read_parquet, read_workbook
-from streamer.formats.records.decoding import decode_object
+from streamer.formats.files.typed_tables import read_avro, read_parquet, read_workbook
+from streamer.formats.files.wrapped_rows import Paths, wrapped_rows
+from streamer.formats.records.decoding import decode_object, too_large
 from streamer.settings.input import InputSettings
 
 Records = Iterator[tuple[int, dict[str, Any] | BadInput]]
 
-_BY_MAGIC: dict[bytes, Format] = {b"PK\x03\x04": "xlsx", b"PAR1\x15": "parquet"}
+_BY_MAGIC: dict[bytes, Format] = {b"PK\x03\x04": "xlsx", b"PAR1\x15": "parquet", b"Obj\x01": "avro"}
 _BY_SUFFIX: dict[str, Format] = {
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
     ".csv": "csv",
     ".tsv": "csv",
 }
-_JSON_ARRAY = re.compile(r"\[\s*(\{|\]?\s*$)")
+# An array, or an object that goes on in the next line.
+_JSON = re.compile(r"\[\s*(\{|\]?\s*$)|\{(?:[^\n]*(?:[\[{]|,(?!\s*\n\{)))?[ \t\r]*\n")
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)\s*")
 
 
@@ -36,7 +40,7 @@ def detect_format(file: TextFile) -> Format | None:
     for magic, kind in _BY_MAGIC.items():
         if file.starts_with(magic):
             return kind
-    if _JSON_ARRAY.match(head := file.head()):
+    if _JSON.match(head := file.head()):
         return "json"
     return _BY_SUFFIX.get(file.suffix) or ("fasttext" if head.startswith("__label__") else None)
 
@@ -50,6 +54,7 @@ class Source:
         layout: Layout,
         settings: InputSettings,
         wanted: Wanted,
+        paths: Paths,
         note: Callable[[str], None],
     ) -> None:
         self.header: Header | None = None
@@ -57,10 +62,15 @@ class Source:
         self.format = layout.format or detect_format(file)
         self._file = file
         self._settings = settings
+        self._paths = None if layout.format == "jsonl" else paths
+        """None where each object is a row, whatever it holds."""
+        self._note = note
         if self.format == "xlsx":
             self._take_table(*read_workbook(file.binary(), wanted, layout.sheet, note))
         elif self.format == "parquet":
             self._take_table(*read_parquet(file.binary(), wanted))
+        elif self.format == "avro":
+            self.records = read_avro(file.binary(), settings)
         elif self.format == "json":
             self.records = self._objects(array_items(file.read_some))
         elif lines := self._lines(layout):
@@ -79,12 +89,6 @@ class Source:
         self.format = self.format or ("jsonl" if first.lstrip().startswith("{") else "csv")
         if "\0" in first or (self.format == "csv" and not is_decoded(first)):
             raise self._file.wrong_encoding()
-        if layout.format is None and first.strip() == "{":
-            raise BadInput(
-                "not_json",
-                "This is one JSON object, not JSON Lines or an array of objects. "
-                "`jq -c '.NAME[]' FILE` takes an array out of it.",
-            )
         return chain(("\n" for _ in range(blank)), [first], lines)
 
     def _take_table(self, header: Header, rows: Iterable[Row | BadInput]) -> None:
@@ -100,15 +104,34 @@ class Source:
         return ((line, {"text": text}) for line, text in texts)
 
     def _objects(self, texts: Iterator[tuple[int, str]]) -> Records:
+        limit = self._settings.max_record_bytes
+        wrapper = self._settings.model_copy(update={"max_record_bytes": max(limit, MAX_ROW)})
+        may_join = _BY_SUFFIX.get(self._file.suffix) == "jsonl"
+        items = count(1)
         for line, text in texts:
             try:
-                record = decode_object(text.encode(), self._settings)
+                record = decode_object(value := text.encode(), wrapper)
             except UnicodeEncodeError:
                 yield line, self._file.wrong_encoding()
             except BadInput as error:
-                yield line, error
+                yield line, _too_long(error) if len(text) > MAX_ROW else error
             else:
-                yield line, record
+                if self._paths and (found := wrapped_rows(record, self._paths, may_join)):
+                    self._note(f"The rows are the items of `{found[0]}`, numbered as lines.")
+                    yield from ((next(items), self._item(item)) for item in found[1])
+                else:
+                    self._paths = None  # A file that starts with a row has no wrappers.
+                    yield line, too_large(self._settings) if len(value) > limit else record
+
+    def _item(self, item: object) -> dict[str, Any] | BadInput:
+        try:
+            return decode_object(orjson.dumps(item), self._settings)
+        except BadInput as error:
+            return error
+
+
+def _too_long(error: BadInput) -> BadInput:
+    return BadInput(error.reason, f"The line is over {MAX_ROW:,} characters. {UNWRAP_ADVICE}")
 
 
 def _fasttext(line: str) -> dict[str, Any]:

@@ -1,6 +1,6 @@
-"""Excel workbooks and Parquet files, whose cells are read as the text that CSV would hold.
+"""Excel and Parquet, whose cells are read as the text that CSV would hold, and Avro containers.
 
-Both are compressed and can refer many times to one string, so a small file can stand for any
+All are compressed and can refer many times to one string, so a small file can stand for any
 amount of text. What is declared is checked first, and what is read is counted.
 """
 
@@ -15,13 +15,17 @@ from typing import IO, Any
 
 from streamer.errors import BadInput
 from streamer.formats.files.headers import TITLE_ROWS, Header, Row, Wanted
+from streamer.formats.records.decoding import too_large
 from streamer.formats.records.values import as_json_value
+from streamer.settings.input import InputSettings
 
 MAX_WORKBOOK_BYTES = 1_000_000_000
 _MAX_WORKBOOK_RATIO, _MAX_RATIO = 100, 1000
 _ANY_RATIO_WORKBOOK_BYTES, _ANY_RATIO_BYTES = 20_000_000, 200_000_000
 _EXCEL_ROWS = 1_048_576
 _PARQUET_BATCH = 64
+_MIN_AVRO_RECORD = 100
+"""What a record counts for at least, since one of nulls takes no bytes."""
 
 
 def read_workbook(
@@ -34,10 +38,13 @@ def read_workbook(
     """
     import openpyxl
 
+    from streamer.formats.files.sheet_cells import scan_sheet, was_never_calculated
+
     size = file.seek(0, 2)
     with _errors_of("workbook", "Another kind of spreadsheet must be saved as CSV or .xlsx."):
         # `zipfile` never unpacks more than an entry declares.
-        unpacked = sum(entry.file_size for entry in zipfile.ZipFile(file).infolist())
+        archive = zipfile.ZipFile(file)
+        unpacked = sum(entry.file_size for entry in archive.infolist())
         limit = max(_ANY_RATIO_WORKBOOK_BYTES, _MAX_WORKBOOK_RATIO * size)
         _check_size(unpacked, min(limit, MAX_WORKBOOK_BYTES))
         sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
@@ -54,7 +61,10 @@ def read_workbook(
         names = ", ".join(f"`{each.title}`" for each, _ in others)
         note(f"Only the sheet `{first.title}` was read. Read {names} with --sheet.")
     header = Header(tops[first][line - 1], wanted, line)
-    return header, _counted(_sheet_rows(first, header, line + 1), size)
+    indexes = {index for found in header.indexes.values() for index in found}
+    with _errors_of("workbook"):
+        merged = scan_sheet(first, indexes, line + 1, was_never_calculated(archive))
+    return header, _counted(_sheet_rows(first, header, line + 1, merged), size)
 
 
 def read_parquet(file: IO[bytes], wanted: Wanted) -> tuple[Header, Iterator[Row]]:
@@ -77,6 +87,23 @@ def read_parquet(file: IO[bytes], wanted: Wanted) -> tuple[Header, Iterator[Row]
     return header, _counted(_parquet_rows(source, header), size)
 
 
+def read_avro(
+    file: IO[bytes], settings: InputSettings
+) -> Iterator[tuple[int, dict[str, Any] | BadInput]]:
+    """The records of a container file, each with its number."""
+    from streamer.formats.records.avro import container_records
+
+    total, limit = 0, _limit(file.seek(0, 2))
+    file.seek(0)
+    with _errors_of("Avro file"):
+        for number, (record, size) in enumerate(container_records(file), 1):
+            _check_size(total := total + max(size, _MIN_AVRO_RECORD), limit)
+            if size > settings.max_record_bytes:
+                yield number, too_large(settings)
+            else:
+                yield number, record if type(record) is dict else {"text": record}
+
+
 def _chosen(sheets: list[Any], name: str | None) -> list[Any]:
     if name is None:
         return [sheet for sheet in sheets if sheet.sheet_state == "visible"]
@@ -93,17 +120,23 @@ def _top_rows(sheet: Any) -> list[list[str]]:
     return [[_sheet_cell(value)[:1000] for value in row] for row in rows]
 
 
-def _sheet_rows(sheet: Any, header: Header, start: int) -> Iterator[Row]:
+def _sheet_rows(
+    sheet: Any, header: Header, start: int, merged: dict[tuple[int, int], int]
+) -> Iterator[Row]:
+    """A merged range holds its value in its first cell, which stands for those below it."""
     indexes = {index for found in header.indexes.values() for index in found}
     repeated_header = header.row(0, header.cells).cells
     rows = sheet.iter_rows(min_row=start, max_col=max(indexes) + 1, values_only=True)
+    above: dict[int, tuple[str, int]] = {}
     with _errors_of("workbook"):
         for line, values in enumerate(islice(rows, _EXCEL_ROWS), start):
             cells = [_sheet_cell(value) if n in indexes else "" for n, value in enumerate(values)]
-            if (
-                any(map(str.strip, cells))
-                and (row := header.row(line, cells)).cells != repeated_header
-            ):
+            if not any(map(str.strip, cells)):
+                continue
+            above |= {n: (cells[n], merged[line, n]) for n in indexes if (line, n) in merged}
+            for index, (value, last_line) in above.items():
+                cells[index] = value if line <= last_line else cells[index]
+            if (row := header.row(line, cells)).cells != repeated_header:
                 yield row
 
 
