@@ -3,7 +3,7 @@
 from functools import cache
 from importlib.metadata import version
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
@@ -13,6 +13,7 @@ from streamer.runtime.daemon import Daemon
 from streamer.web.access import AccessControl
 from streamer.web.errors import UnhandledErrors, handle_error
 from streamer.web.openapi import ERROR_RESPONSES, describe_api
+from streamer.web.parameters import refuse_unknown_parameters
 from streamer.web.recent_scores import RecentScores
 from streamer.web.routes import (
     backtest,
@@ -41,6 +42,7 @@ def create_app(daemon: Daemon, recent: RecentScores, tokens: Tokens) -> ASGIApp:
         # This also turns off FastAPI's own pages, which load their scripts from another host.
         openapi_url=None,
         redirect_slashes=False,
+        dependencies=[Depends(refuse_unknown_parameters)],
         responses=ERROR_RESPONSES,
         generate_unique_id_function=lambda route: route.name,
     )

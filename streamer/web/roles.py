@@ -46,6 +46,8 @@ class Caller:
 
     name: str | None = None
     role: Role = "admin"
+    machine: bool = False
+    """Its labels are a machine's, whatever they claim."""
 
     def require(self, role: Role, action: str) -> None:
         if ROLES.index(self.role) < ROLES.index(role):
@@ -69,7 +71,9 @@ class Caller:
             for name in [label.profile] if label.match else label.labels or ():
                 if name not in models.profiles and name not in models.progress.former_names:
                     self.require("admin", f"There is no profile {name!r}. Creating one")
-        return label if self.name is None else replace(label, by=self.name)
+        if self.name is None:
+            return label
+        return replace(label, by=self.name, machine=label.machine or self.machine)
 
 
 def caller_of(request: Request) -> Caller:

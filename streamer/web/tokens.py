@@ -62,10 +62,12 @@ class Tokens:
             raise ValueError(f"it is not TOML (at {str(error).rpartition('(at ')[2]}") from None
         callers: dict[bytes, Caller] = {}
         for number, (name, entry) in enumerate(entries.items(), 1):
-            if not isinstance(entry, dict) or entry.keys() != {"role", "token"}:
+            if not isinstance(entry, dict) or entry.keys() - {"machine"} != {"role", "token"}:
                 why = "must be a table with `role` and `token`. Quote a name that has a dot"
             elif not 0 < len(name) <= self._max_name_length:
                 why = f"needs a name of 1 to {self._max_name_length} characters"
+            elif not isinstance(entry.get("machine", False), bool):
+                why = "needs `machine` to be true or false"
             elif entry["role"] not in ROLES:
                 why = f"needs one of the roles {', '.join(ROLES)}"
             elif not (isinstance(entry["token"], str) and _PRINTABLE.fullmatch(entry["token"])):
@@ -73,7 +75,7 @@ class Tokens:
             elif (digest := _digest(entry["token"])) in callers or digest in self._single:
                 why = "has a token that is already in use"
             else:
-                callers[digest] = Caller(name, entry["role"])
+                callers[digest] = Caller(name, entry["role"], entry.get("machine", False))
                 continue
             raise ValueError(f"entry {number} {why}.")
         return callers

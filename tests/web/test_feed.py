@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from streamer.abbreviations.glossary import Entry, Glossary
 from streamer.log.open import open_log
+from streamer.protocol import by_id
 from streamer.scoring.scorer import Scorer
 from streamer.settings.http import HttpSettings
 from streamer.settings.scoring import ScoringSettings
@@ -97,3 +98,24 @@ def test_the_feed_is_searched_by_words_and_read_in_pages(app):
         pages.append(app.get("scores", limit=3, before=older))
     assert [len(page["scores"]) for page in pages] == [3, 3, 1]
     assert [entry["score"]["id"] for page in pages for entry in page["scores"]] == ids()
+
+
+def test_a_score_is_found_by_id_beyond_the_recent_ones(serve, monkeypatch):
+    monkeypatch.setattr(by_id, "_FIRST_RECORDS", 3)
+    app = serve(http={"recent_scores": 5})
+    app.learn()
+    app.publish({"id": "é/1", "text": "coffee"})
+    app.publish({"id": "é/1", "text": "geese"})
+    app.publish({"id": "quoting", "text": "é/1"})
+    for n in range(20):
+        app.publish({"id": f"d{n}", "text": "tea"})
+    [found] = app.get("scores", id="é/1")["scores"]
+    assert (found["document"]["text"], found["score"]["labels"]) == ("geese", [BIRDS])
+    assert app.get("scores", id="absent")["scores"] == []
+    assert by_id.latest_document(app.daemon.log, app.daemon.settings, "é/1").text == "geese"
+
+
+def test_an_unknown_parameter_is_refused_with_the_known_ones(app):
+    reply = app.http.get("/v1/scores", params={"ids": "7"})
+    assert (reply.status_code, reply.json()["reason"]) == (422, "bad_parameter")
+    assert "'ids'. It takes profile," in reply.json()["detail"]

@@ -197,3 +197,14 @@ def test_every_list_of_a_command_is_bounded():
     for kind in COMMAND_TYPES:
         for found in lists(kind.__pydantic_core_schema__):
             assert found.keys() >= {"max_length", "fail_fast"}, kind
+
+
+def test_a_machines_token_marks_its_labels_whatever_they_claim(guarded, tokens_file, post):
+    tokens_file.write_text(entries(llm="admin") + "machine = true\n")
+    label = {"id": "by-llm", "text": "geese", "labels": [], "machine": False}
+    assert post("llm", "answers", **label).json()["outcome"] == "applied"
+    [listed] = guarded.http.get("/v1/labels?by=llm", headers=bearer("llm")).json()["labels"]
+    assert listed["machine"] is True
+
+    tokens_file.write_text(entries(llm="admin") + 'machine = "yes"\n')
+    assert post("llm", "answers", **label).status_code == 503

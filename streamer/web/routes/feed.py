@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query, Response
 from pydantic import AwareDatetime
 
 from streamer.formats.times import format_time
+from streamer.protocol.by_id import latest_score
 from streamer.runtime.daemon import Daemon
 from streamer.scoring.scorer import Scorer
 from streamer.text.search import Search
@@ -61,6 +62,7 @@ def routes(daemon: Daemon, recent: RecentScores) -> APIRouter:
         search: SearchWords = "",
         limit: Limit = 30,
         before: Cursor = None,
+        id: Annotated[str | None, Query(description="Only this document's, however old.")] = None,
     ) -> Response:
         """The latest published scores of all replicas, newest first, one for each document."""
         scorer, size = daemon.scorer(), 0
@@ -71,7 +73,11 @@ def routes(daemon: Daemon, recent: RecentScores) -> APIRouter:
         depth = None if profile or containing or search or before else _DEPTH_PER_SHOWN * limit
         last = before and tuple(map(int, before.split("_")))
         wanted = Search(search, containing)
-        for record, score, document in read_scores(recent.latest(depth), wanted):
+        if id is None:
+            records = recent.latest(depth)
+        else:
+            records = list(filter(None, [latest_score(daemon.log, daemon.settings, id)]))
+        for record, score, document in read_scores(records, wanted):
             place = record.timestamp, record.offset, record.partition
             if (last and place >= last) or (profile is not None and profile not in score["labels"]):
                 continue

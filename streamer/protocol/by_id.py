@@ -1,0 +1,55 @@
+"""Finds a document, or its score, among all that the log keeps."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import orjson
+
+from streamer.formats.records.headers import RESCORE, header
+from streamer.log.interface import Log
+from streamer.protocol.ranges import DocumentRange, RecordRange, newest
+from streamer.settings import Settings
+from streamer.values.document import Document
+from streamer.values.records import Record
+
+_FIRST_RECORDS = 2000
+
+
+def latest_score(log: Log, settings: Settings, id: str) -> Record | None:
+    """The last that the live feed published for the id."""
+    spelled = orjson.dumps(id)
+
+    def is_wanted(record: Record) -> bool:
+        # Anyone may have written to the topic.
+        with suppress(ValueError, LookupError, TypeError):
+            if record.value and spelled in record.value and header(record.headers, RESCORE) is None:
+                return bool(orjson.loads(record.value)["id"] == id)
+        return False
+
+    for part in _backwards(log, RecordRange.whole(log, [settings.topics.scores])):
+        if found := [record for batch in part for record in batch if is_wanted(record)]:
+            return max(found, key=_age)
+    return None
+
+
+def latest_document(log: Log, settings: Settings, id: str) -> Document | None:
+    documents = DocumentRange(log, settings)
+    for part in _backwards(log, documents.records):
+        documents.records = part
+        if found := [
+            pair for batch in documents.with_records() for pair in batch if pair[1].id == id
+        ]:
+            return max(found, key=lambda pair: _age(pair[0]))[1]
+    return None
+
+
+def _backwards(log: Log, whole: RecordRange) -> Iterator[RecordRange]:
+    """The newest records first, in parts that double, since most who ask mean a recent one."""
+    start, end, size = whole.positions, whole.end, _FIRST_RECORDS
+    while (part := RecordRange(log, newest(start, end, size), end)).size:
+        end, size = part.positions, 2 * size
+        yield part
+
+
+def _age(record: Record) -> tuple[int, int]:
+    return record.timestamp, record.offset
