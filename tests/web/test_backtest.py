@@ -41,7 +41,7 @@ def test_the_feed_is_backtested_exported_and_counted(app):
     periods = get("trend", by="month").json()["periods"]
     assert sum(period["matches"] for period in periods) == 3
     assert version + 1 in periods[-1]["versions"]
-    assert get("status/periods").json()["all"]["matches"] == 2
+    assert app.get("status/periods")["all"]["matches"] == 2
 
 
 def test_a_half_life_calls_for_a_rebuild(app):

@@ -41,8 +41,10 @@ def test_real_replies_have_their_described_shape(trained, description):
                 body = DOCUMENT | ({"labels": None} if path == "/v1/answers" else {})
                 if operation["operationId"] == "start_profile":
                     body = {"profile": "new_profile"}
+                taken = {each["name"] for each in operation.get("parameters", ())}
+                params = {name: query[name] for name in query.keys() & taken}
                 response = trained.http.request(
-                    method, path, params=queries.get(path, query), json=body
+                    method, path, params=queries.get(path, params), json=body
                 )
                 assert response.status_code == int(status)
                 shape = shapes[reference.rpartition("/")[2]]
