@@ -43,6 +43,7 @@ def _options(described: dict[str, Any]) -> dict[str, Any]:
         **{name: described[name] for name in ("status", "method", "threshold", "bias")},
         "negations": controls["negations"],
         "half_life": controls.get("half_life"),
+        "rules_only": controls.get("rules_only", False),
         "banned": controls["banned"],
         "pinned": sorted(rule["text"] for rule in described["rules"] if rule["pinned"]),
         "disabled": sorted(rule["text"] for rule in controls["disabled"]),

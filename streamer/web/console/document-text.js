@@ -3,6 +3,8 @@
 import { fill, h } from "./dom.js";
 
 const CLIP_POINTS = 700;
+const STRONGEST_WORDS = 5;
+const LEAST_WORD_WEIGHT = 0.05;
 
 /**
  * The title and the text, expanded or as written. Long text is clipped until it is asked for.
@@ -34,15 +36,21 @@ export function legend(against) {
   return h(
     "p.legend",
     null,
-    h("span", null, h("mark", null, "word"), against ? " speaks for" : " matched by a rule"),
+    h("span", null, h("mark", null, "word"), " speaks for a match"),
     against && h("span", null, h("mark.against", null, "word"), " speaks against"),
     h("span", null, h("span.expansion", null, "word"), " expanded abbreviation"),
   );
 }
 
-/** The words behind the rules of one explained profile. */
-export const ruleSpans = (explained) =>
-  (explained?.rules ?? []).flatMap(({ spans, weight }) =>
+/** The few words that weigh most in one explained profile's word evidence. */
+export const strongestWords = (explained) =>
+  (explained?.evidence?.overruled ? [] : (explained?.evidence?.words ?? []))
+    .filter(({ weight }) => Math.abs(weight) >= LEAST_WORD_WEIGHT)
+    .slice(0, STRONGEST_WORDS);
+
+/** Where one explained profile's rules and strongest words are in the text. */
+export const explainedSpans = (explained) =>
+  [...(explained?.rules ?? []), ...strongestWords(explained)].flatMap(({ spans, weight }) =>
     spans.map((span) => ({ ...span, against: weight < 0 })),
   );
 

@@ -11,6 +11,7 @@ const OPTIONS = {
   threshold: ["Threshold", percent],
   bias: ["Starting weight", signed],
   negations: ["Absent words", (allowed) => (allowed ? "allowed" : "not allowed")],
+  rules_only: ["Rules alone", (alone) => (alone ? "yes" : "no")],
   half_life: ["Half-life", (seconds) => (seconds ? count(seconds / 86_400, "day") : "none")],
   banned: ["Banned", listed],
   pinned: ["Pinned", listed],

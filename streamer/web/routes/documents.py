@@ -40,6 +40,22 @@ class ExplainedRule(FiredRule):
     """The words that made it fire."""
 
 
+class WeighedWord(Schema):
+    text: str
+    weight: float
+    spans: list[Span]
+
+
+class WordEvidence(Schema):
+    weight: float
+    """What all the document's words add to the log-odds."""
+    words: list[WeighedWord]
+    """The strongest, for or against."""
+    rest: float
+    overruled: bool = False
+    """A pinned rule decides, so `words` and `rest` do not add up to `weight`."""
+
+
 class ExplainedProfile(Schema):
     profile: str
     version: int
@@ -49,6 +65,7 @@ class ExplainedProfile(Schema):
     match: bool
     arithmetic: str
     rules: list[ExplainedRule]
+    evidence: WordEvidence | None = None
     answered: schemas.Answered | None = None
     bias: float | None = None
     log_odds: float | None = None

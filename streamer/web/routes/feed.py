@@ -32,6 +32,8 @@ Cursor = Annotated[
 _REPLY_BYTES = 1_000_000
 _MAX_CACHED_SPANS = 500
 _DEPTH_PER_SHOWN = 10
+_WORDS_MARKED = 5
+_LEAST_WORD_WEIGHT = 0.05
 
 
 class RecentScore(Schema):
@@ -41,7 +43,7 @@ class RecentScore(Schema):
     document: schemas.Document | None
     """The original. Null if `score` omits its text."""
     spans: list[Span]
-    """The words behind those of its rules that are still in force."""
+    """The words behind its matches, as far as they still speak for them."""
 
 
 class Feed(Schema):
@@ -100,19 +102,19 @@ def routes(daemon: Daemon, recent: RecentScores) -> APIRouter:
 
 
 def _spans(scorer: Scorer, score: dict[str, Any], document: Document | None) -> list[Any]:
-    """Where the published rules with a positive weight fire, if they are still in force."""
+    """Where the published rules that speak for each match fire, if they are still in force. For a
+    match with no such rule, the strongest words for it."""
     published = {
-        (match["profile"], rule["id"])
+        match["profile"]: {rule["id"] for rule in match["rules"] if rule["weight"] > 0}
         for match in score.get("matches", ())
-        for rule in match["rules"]
-        if rule["weight"] > 0
     }
     if not (document and published):
         return []
-    return [
-        span
-        for explained in scorer.explain(document)["profiles"]
-        for rule in explained["rules"]
-        if (explained["profile"], rule["id"]) in published
-        for span in rule["spans"]
-    ]
+    found = []
+    for explained in scorer.explain(document)["profiles"]:
+        if ids := published.get(explained["profile"]):
+            found += [rule for rule in explained["rules"] if rule["id"] in ids]
+        elif ids is not None and explained["match"] and "evidence" in explained:
+            words = explained["evidence"]["words"][:_WORDS_MARKED]
+            found += [word for word in words if word["weight"] >= _LEAST_WORD_WEIGHT]
+    return [span for each in found for span in each["spans"]]

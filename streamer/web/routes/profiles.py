@@ -36,6 +36,7 @@ class Controls(Schema):
     threshold: float | None
     precision: float | None = None
     negations: bool
+    rules_only: bool = False
     frozen: bool
     retired: bool
     disabled: list[Rule]

@@ -20,12 +20,20 @@ def test_rules_are_edited(page, app):
 
     click(rules, "Add a rule")
     dialog = page.get_by_role("dialog")
+    dialog.get_by_text("What a rule can say").click()
+    examples = dialog.locator("td code").all_inner_texts()
+    assert "valve NEAR/3 stuck" in examples
+    for text in examples:
+        app.get("backtest", profile=BIRDS, edit=json.dumps({"command": "add_rule", "text": text}))
     dialog.get_by_label("Rule").fill("swan duck")
     page.keyboard.press("Enter")
     expect(dialog.get_by_role("alert")).to_contain_text("column 6")
     confirm(page, "Add rule", Rule='swan AND NOT "black swan"')
     expect(rules.get_by_role("row", name="swan and not black swan")).to_contain_text("Pinned")
     assert app.post("score", {"text": "a swan"})["labels"] == [BIRDS]
+    app.command("add_rule", profile=BIRDS, text="wing NEAR/2 dent* AND NEGATED fuel AND HAS URL")
+    page.reload()
+    expect(rules).to_contain_text("wing within 2 words of dent* and negated fuel and any url")
 
     click(rules, "Pin geese")
     click(rules, "Unpin geese")

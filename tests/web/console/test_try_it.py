@@ -44,3 +44,22 @@ def test_a_document_opens_in_a_new_tab_and_back_closes_a_dialog(page, trained):
     expect(page.get_by_role("dialog").get_by_label("Profile", exact=True)).to_have_value(other)
     page.go_back()
     expect(page.get_by_role("dialog")).to_have_count(0)
+
+
+def test_word_evidence_is_one_sum_with_its_strongest_words_marked(page, app):
+    weights = {"feather": 4.0, "dent": 2.0, "pillow": -1.0, "report": 0.01}
+    profile = {"name": "birds", "bias": -0.5, "rules": [], "evidence": {"weights": weights}}
+    app.command("import_profiles", export={"schema": 2, "profiles": [profile]})
+    text = "report: a feather in the dent, no pillow"
+    visit(page, app, "try")
+    page.get_by_label("Text", exact=True).fill(text)
+    [explained] = app.post("explain", {"text": text})["profiles"]
+    words = page.locator(".breakdown li").filter(has_text="All the words together")
+    expect(words.locator("> .weight")).to_have_text(f"{explained['evidence']['weight']:+.2f}")
+    expect(words.locator("bdi")).to_have_text(["feather", "dent", "pillow"])
+    expect(page.locator(".text mark:not(.against)")).to_have_text(["feather", "dent"])
+    expect(page.locator(".text mark.against")).to_have_text(["pillow"])
+
+    app.publish({"id": "worded", "text": text})
+    visit(page, app, "feed")
+    expect(page.get_by_role("article").locator("mark")).to_have_text(["feather", "dent"])

@@ -2,7 +2,7 @@ import { answerLog } from "../answers/log.js";
 import { liveAnswerRows } from "../answers/standing.js";
 import { answersMark } from "../answers/store.js";
 import { post } from "../api.js";
-import { documentText, legend, ruleSpans } from "../document-text.js";
+import { documentText, explainedSpans, legend } from "../document-text.js";
 import { fill, h } from "../dom.js";
 import { count, number, percent } from "../format.js";
 import { shortcuts } from "../input.js";
@@ -161,10 +161,10 @@ function reviewItem(item, profile, signal) {
       const explained = profiles.find((each) => each.profile === profile);
       const verdict = explained?.match ? "yes" : "no";
       if (explained && !explained.answered) {
-        fill(guess, `The rules say ${verdict}, with a score of ${percent(explained.score)}.`);
+        fill(guess, `The profile says ${verdict}, with a score of ${percent(explained.score)}.`);
       }
       const show = (original) => {
-        const view = { expansions, spans: ruleSpans(explained), original, clip: 2000 };
+        const view = { expansions, spans: explainedSpans(explained), original, clip: 2000 };
         fill(body, documentText(document, view));
         fill(flip, original ? "Show expanded" : "Show original");
         flip.onclick = () => show(!original);

@@ -8,7 +8,7 @@ import { count, percent } from "../format.js";
 import { keepDraft, loadDraft } from "../opened-document.js";
 import { ruleText, weight } from "../rule-text.js";
 import { follow, state } from "../status.js";
-import { documentText, legend, ruleSpans } from "../document-text.js";
+import { documentText, explainedSpans, legend, strongestWords } from "../document-text.js";
 import {
   action,
   badge,
@@ -108,7 +108,7 @@ function workspace(opened, draft, signal) {
     const { cleaned_title: title = document.title, cleaned_text: text = document.text } =
       explanation;
     const read = { title, text };
-    const marked = documentText(read, { expansions, spans: ruleSpans(current), clip: 3000 });
+    const marked = documentText(read, { expansions, spans: explainedSpans(current), clip: 3000 });
     fill(
       reading,
       panel(
@@ -201,30 +201,22 @@ function scoreRow(explained, open, choose) {
   return h("li", null, summary, open && breakdown(explained));
 }
 
-function breakdown({
-  profile,
-  method,
-  rules,
-  bias,
-  log_odds: total,
-  arithmetic,
-  score,
-  threshold,
-  match,
-  answered,
-}) {
+function breakdown(explained) {
+  const { profile, method, score, threshold, match, answered } = explained;
+  const { rules, evidence, bias, log_odds: total, arithmetic } = explained;
   const line = (what, value) => h("li", null, what, weight(value, method));
   // A profile with no rules yet is listed only for its answer, and has no arithmetic.
   const weighted = method === "weighted" && bias != null;
   const lines = [
-    weighted && line(h("span.muted", null, "Before any rule"), bias),
+    weighted && line(h("span.muted", null, "Starting weight"), bias),
     rules.map((rule) => line(ruleText(rule.text), rule.weight)),
+    evidence && line(wordEvidence(explained), evidence.weight),
     weighted && line(h("strong", null, "Total"), total),
   ];
   const alone =
     answered?.rules_score == null
       ? "The profile has no rules yet."
-      : `The rules alone give ${percent(answered.rules_score)}.`;
+      : `Without it the score is ${percent(answered.rules_score)}.`;
   const reason = answered
     ? `The score follows a person's ${answered.match ? "yes" : "no"} for this text. ${alone} `
     : weighted
@@ -238,6 +230,16 @@ function breakdown({
     h("p", null, !rules.length && weighted && "No rule fits. ", reason, link),
     h("p.small", null, h("code", null, arithmetic)),
   );
+}
+
+function wordEvidence(explained) {
+  const chips = strongestWords(explained).map((word) =>
+    h("span.chip", null, h("bdi", null, word.text.replaceAll('"', "")), " ", weight(word.weight)),
+  );
+  const detail = explained.evidence.overruled
+    ? "A pinned rule overrules them."
+    : chips.length > 0 && ["Strongest:", chips];
+  return h("div", null, "All the words together", detail && h("div.chips.small", null, detail));
 }
 
 function expanded(expansions) {

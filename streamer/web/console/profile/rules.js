@@ -6,17 +6,18 @@ import { confirmEdit, editDraft, livePreview } from "../preview.js";
 import { ruleText, weight } from "../rule-text.js";
 import { steadyList } from "../steady.js";
 import { action, badge, empty, href, panel, table } from "../widgets.js";
+import { ruleHelp } from "./rule-help.js";
 
 const FIRST = 12;
-const COLUMNS = ["When the document has", "#Weight", "#Support", "#Precision", "Actions"];
+const COLUMNS = ["When the document has", "#Weight", "#Support", "#Yes", "Actions"];
 const LEADS = {
-  weighted:
-    "The weights of the rules that fit a document are added up, and the total gives its score.",
+  weighted: "A document's score adds up the rules that fit it, and the evidence of all its words.",
+  rulesOnly: "A document's score adds up the rules that fit it.",
   hybrid: "A document matches when a rule with a weight above the threshold fits it.",
 };
 const TERMS =
-  "Support is the number of examples that a rule fits, and precision the share of those that " +
-  "were answered yes. Learning never changes a pinned rule.";
+  "Support is the number of examples that a rule fits, and Yes the share of those that were " +
+  "answered yes. Learning never changes a pinned rule.";
 const UNPINNED =
   "The rules are learned again, and this one stays only if the answers support it. " +
   "Without it, and before any other rule moves:";
@@ -37,7 +38,7 @@ export function rulesPanel(signal) {
     const label = all ? "Show fewer" : `Show all ${count(rules.length, "rule")}`;
     const more = action(label, () => ((all = !all), draw()), { key: "more" });
     const foot = h("footer", null, h("p.small", null, TERMS), rules.length > FIRST && more);
-    fill(lead, LEADS[profile.method]);
+    fill(lead, LEADS[isRulesOnly(profile) ? "rulesOnly" : profile.method]);
     fill(body, rules.length ? [table("rules", COLUMNS, shown.map(row)), foot] : none(profile.name));
   }
 
@@ -101,7 +102,7 @@ export function rulesPanel(signal) {
   }
 
   const actions = action("Add a rule", () => addRule(profile), { needs: "admin" });
-  const mark = ({ method, rules }) => [method, rules];
+  const mark = (shown) => [shown.method, shown.rules, isRulesOnly(shown)];
   const steady = steadyList(body, (shown) => ((profile = shown), draw()), signal, { mark });
   return {
     element: panel("Rules", { lead, actions }, steady.offer, body),
@@ -110,6 +111,8 @@ export function rulesPanel(signal) {
     showExamples: (shown) => ((documents = new Map(Object.entries(shown))), draw()),
   };
 }
+
+const isRulesOnly = ({ method, controls }) => method === "weighted" && controls.rules_only;
 
 function example(id, { title, text }) {
   const heading = title && [h("strong", null, excerpt(title, 120)), " "];
@@ -134,11 +137,6 @@ function addRule({ name, method }) {
     spellcheck: "false",
   });
   const amount = h("input", { type: "number", step: "any" });
-  const sample = (rule) => h("code", null, rule);
-  const grammar = [
-    ["Join words with AND and OR, as in ", sample('(refund OR repay) AND NOT "gift card"'), ". "],
-    ["A word may be followed by ", sample("IN TITLE"), " or ", sample("TWICE"), "."],
-  ];
   const range =
     method === "hybrid" ? "It lies from 0 to 1." : "Below 0, it speaks against a match.";
   const command = () => ({
@@ -153,7 +151,8 @@ function addRule({ name, method }) {
     title: "Add a rule",
     text: "It is pinned: learning works around it and never changes it.",
     fields: [
-      field("Rule", text, grammar),
+      field("Rule", text, "Join words with AND, OR and NOT. Quotes make a phrase."),
+      ruleHelp(),
       field("Weight", amount, `Leave it empty for a rule that matches on its own. ${range}`),
       preview.element,
     ],
