@@ -5,13 +5,14 @@ BIN := .venv/bin
 # Installing compiles the scoring kernel, so a change of its source installs again.
 INSTALLED_FROM := pyproject.toml constraints.txt $(wildcard streamer/scoring/native/*.[ch])
 
-.PHONY: help run test faults lint kafka bench
+.PHONY: help run test faults sanitise lint kafka bench
 .SECONDARY:
 
 help:
 	@echo "make run     start the demo"
 	@echo "make test    run the tests"
 	@echo "make faults  run the tests that crash daemons and brokers"
+	@echo "make sanitise  test the scoring kernel under ASan and UBSan"
 	@echo "make lint    check style, layers and types"
 	@echo "make kafka   run a local Apache Kafka on 127.0.0.1:19092"
 	@echo "make bench   compare with other classifiers, on the corpora in DATA"
@@ -27,6 +28,9 @@ test: .venv/.installed-test
 faults: .venv/.installed-test
 	$(BIN)/python -m compileall -q streamer tools
 	$(BIN)/python -m pytest -n 3 --dist worksteal tests/faults $(ARGS)
+
+sanitise: .venv/.installed-test
+	$(BIN)/python -m tools.sanitise_kernel
 
 lint: .venv/.installed-test .venv/.installed-lint
 	$(BIN)/ruff check

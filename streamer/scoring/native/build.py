@@ -13,9 +13,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
-_FLAGS = ["-O3", "-std=gnu11", "-shared", "-fPIC", "-fvisibility=hidden", "-ffp-contract=off"]
+FLAGS = ["-O3", "-std=gnu11", "-shared", "-fPIC", "-fvisibility=hidden", "-ffp-contract=off"]
 if sys.platform == "darwin":  # Python's functions are found in the running process.
-    _FLAGS += ["-undefined", "dynamic_lookup"]
+    FLAGS += ["-undefined", "dynamic_lookup"]
 
 
 def library_path() -> Path:
@@ -36,7 +36,7 @@ def build() -> Path:
     # Several processes may build at once. Each renames a whole file into place.
     partial, faults = library.with_suffix(f".{os.getpid()}.tmp"), []
     for compiler in compilers:
-        command = [*compiler, *_FLAGS, str(FOLDER / "kernel.c"), "-o", str(partial), "-lm"]
+        command = [*compiler, *FLAGS, str(FOLDER / "kernel.c"), "-o", str(partial), "-lm"]
         try:
             subprocess.run(command, check=True, capture_output=True, text=True)
         except (OSError, subprocess.CalledProcessError) as error:
