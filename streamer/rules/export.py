@@ -66,7 +66,7 @@ def profile_from_json(stored: Mapping[str, Any]) -> Profile:
         detail = f"A stored profile has schema {schema!r}; this release reads 1 to {STORED_SCHEMA}."
         raise BadState("unknown_schema", detail)
     terms, language = stored.get("terms", 1), stored.get("language", "english")
-    if terms not in (1, TERMS_VERSION) or language not in LANGUAGES:
+    if terms not in range(1, TERMS_VERSION + 1) or language not in LANGUAGES:
         detail = (
             f"A stored profile has terms of version {terms!r} in {language!r}. Upgrade streamer."
         )

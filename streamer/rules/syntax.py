@@ -147,8 +147,11 @@ def with_current_stems(condition: Condition, analyser: Analyser) -> Condition:
     if kind in ("any", "near") and word:
         return replace(condition, term=parse_rule(word, analyser)[0].term)
     real = _parts(word, analyser) if len(phrases(condition.term)) == 1 else []
-    if len(real) == len(stems) and word in (join_words(real), " ".join(real)):
-        return replace(condition, term=make_term(kind, list(map(analyser.stem, real))))
+    current = list(map(analyser.stem, real))
+    # Out of its sentence, Thai may split at another place.
+    is_changed = len(real) == len(stems) and "".join(current) != "".join(stems)
+    if is_changed and word in (join_words(real), " ".join(real)):
+        return replace(condition, term=make_term(kind, current))
     return condition
 
 

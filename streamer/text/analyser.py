@@ -27,7 +27,7 @@ from streamer.text.terms import (
     phrases,
     split_term,
 )
-from streamer.text.words import word_spans, words
+from streamer.text.words import PAUSE, word_spans, words
 from streamer.values.document import Document
 from streamer.values.profile import TERMS_VERSION, Profile
 
@@ -55,7 +55,7 @@ class Analyser:
     @cached_property
     def function_stems(self) -> frozenset[str]:
         """The stems of the language's stop words."""
-        return frozenset(self.stems(function_words(self.language)))
+        return frozenset([PAUSE, *self.stems(function_words(self.language))])
 
     @cached_property
     def cues(self) -> Cues:

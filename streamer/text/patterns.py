@@ -5,7 +5,8 @@ from collections.abc import Callable
 from fnmatch import translate
 from functools import lru_cache
 
-from streamer.text.words import is_unspaced, without_accents, word_spans
+from streamer.text.stemming import ARABIC_FORMS
+from streamer.text.words import PAUSE, is_unspaced, without_accents, word_spans
 
 LONG_WORD = 9
 """From this many letters on, `~` allows two edits. With two, `shoulder~` would match "should"."""
@@ -17,7 +18,7 @@ _MIN_FUZZY_LENGTH = 3
 def typed_parts(text: str, version: int, is_quoted: bool) -> list[tuple[str, int, int]]:
     """`word_spans`, with each pattern as one word. Raises ValueError for one that cannot work.
 
-    In quotes, `?` is punctuation.
+    In quotes, `?` is punctuation. Punctuation at either end is left out.
     """
     signs = (_SIGNS_IN_QUOTES if is_quoted else _SIGNS).finditer(text)
     found = [(sign[0], *sign.span()) for sign in signs]
@@ -31,7 +32,9 @@ def typed_parts(text: str, version: int, is_quoted: bool) -> list[tuple[str, int
             before, start, _ = parts.pop()
             piece = before + piece
         parts.append((piece, start, end))
-    return [(_checked(part), start, end) for part, start, end in parts]
+    wordy = [at for at, (part, _, _) in enumerate(parts) if part != PAUSE]
+    kept = parts[wordy[0] : wordy[-1] + 1] if wordy else []
+    return [(_checked(part), start, end) for part, start, end in kept]
 
 
 def _checked(part: str) -> str:
@@ -59,7 +62,9 @@ def matches(pattern: str, word: str, stem: str) -> bool:
     By the stem, `*pump` finds "fuelpumps" and `shoulder~` finds "sholders".
     """
     fits = _predicate(pattern)
-    return bool(fits(stem) or (word != stem and fits(without_accents(word))))
+    return bool(
+        fits(stem) or (word != stem and fits(without_accents(word).translate(ARABIC_FORMS)))
+    )
 
 
 @lru_cache(maxsize=4096)

@@ -7,10 +7,14 @@ from typing import Any
 
 import Stemmer
 
+from streamer.text import korean
 from streamer.text.words import without_accents
+from streamer.values.profile import TERMS_VERSION
 
 LANGUAGES = (*Stemmer.algorithms(), "none")
 MAX_STEMMED = 40
+ARABIC_FORMS = str.maketrans("یک", "يك")
+"""Persian keyboards type yeh and kaf as other characters."""
 _FRONT_VOWELS, _BACK_VOWELS = str.maketrans("ou", "öü"), str.maketrans("i", "ı")
 _NOT_LETTERS = re.compile(r"[\0-`{-\x7f]")
 
@@ -29,7 +33,7 @@ def _snowball(language: str) -> Callable[[Any], Any]:
 
 
 @lru_cache(maxsize=1 << 16)
-def stem(word: str, language: str = "english", version: int = 2) -> str:
+def stem(word: str, language: str = "english", version: int = TERMS_VERSION) -> str:
     """The stem of one of `words`. Codes, numbers and names with symbols are not shortened.
 
     Accents go first, so that a word has one stem however it was typed. Outside English a stemmer
@@ -37,6 +41,8 @@ def stem(word: str, language: str = "english", version: int = 2) -> str:
     """
     if version > 1:
         word = without_accents(word)
+    if version > 2 and not word.isascii():
+        word = korean.without_endings(word.translate(ARABIC_FORMS))
     if len(word) > MAX_STEMMED or _NOT_LETTERS.search(word):
         return word
     shorten = _snowball(language)

@@ -11,6 +11,8 @@ from collections.abc import Iterator, Sequence
 
 import regex
 
+from streamer.values.profile import TERMS_VERSION
+
 MAX_WORD_LENGTH = 64
 """A longer word counts as its first this many characters."""
 # Normalisation is quadratic in a run of combining marks, so it never sees more than this.
@@ -25,7 +27,7 @@ _LETTER = rf"[{_SPACED}--\p{{Nd}}]"
 _PART = rf"[{_SPACED}{_MARK}{_INVISIBLE}]"
 _SINGLE = rf"{_UNSPACED}{_MARK}*|\p{{So}}"
 _WORD_V1 = regex.compile(rf"{_SPACED_V1}[{_SPACED_V1}{_MARK}]*|{_SINGLE}", regex.V1)
-_WORD = regex.compile(
+_WORD_V2 = regex.compile(
     rf"""(?<![{_PART}.])\.[Nn][Ee][Tt](?!{_PART})
     | [A-Za-z]{{1,2}}&(?![lg]t;)[A-Za-z]{{1,2}}(?!{_PART})  # AT&T, but not a&lt;b
     | [A-Za-z]\#(?![{_LETTER}\#])  # C#, but not order#
@@ -33,12 +35,23 @@ _WORD = regex.compile(
     | {_SINGLE}""",
     regex.V1 | regex.VERBOSE,
 )
+PAUSE = "，"
+"""The word that stands for any Chinese or Japanese punctuation, so that no phrase crosses it."""
+_PAUSES = "，。、；：！？"
+_BY_DICTIONARY = r"[[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]&&\p{L}]"
+_WORD = regex.compile(
+    rf"""(?P<run> {_BY_DICTIONARY} [{_BY_DICTIONARY}[{_MARK}--{_INVISIBLE}]]*+ )
+    | {_WORD_V2.pattern}
+    | (?P<pause> [{_PAUSES}]++ | (?<=[{_UNSPACED}--{_BY_DICTIONARY}]) [,.;:!?]++ )""",
+    regex.V1 | regex.VERBOSE,
+)
+_MAY_BE_UNSPACED = re.compile("[\u0e00-\u19ff\u2e80-\U0003ffff]")
 SYMBOLS = "+#&"
 """ASCII text without these or ".net" has no words but its runs of letters and digits."""
 _SYMBOL = re.compile(rf"[{SYMBOLS}]|\.net")
 _ASCII_WORD = re.compile(f"([a-z0-9]{{1,{MAX_WORD_LENGTH}}})[a-z0-9]*")
 _INVISIBLES = regex.compile(_INVISIBLE)
-is_unspaced = regex.compile(_UNSPACED, regex.V1).match
+is_unspaced = regex.compile(f"{_UNSPACED}|{PAUSE}", regex.V1).match
 # Marks that writers leave off. Others tell words apart: Hindi's vowels, Japanese が, Russian й.
 _ACCENTS = regex.compile(
     r"(?<=[\p{Latin}\p{Greek}\p{Hebrew}\p{Arabic}\p{Syriac}\d\u0640])\p{M}+|\u0640"
@@ -50,25 +63,39 @@ _BASE_LETTER = re.compile(
 )
 
 
-def words(text: str, version: int = 2) -> list[str]:
+def words(text: str, version: int = TERMS_VERSION) -> list[str]:
     """Runs of letters, digits and their marks, case-folded and without invisible characters.
 
     Names such as C++, C#, AT&T and .NET are whole words. A pictograph is a word, and so is each
-    letter of a script that is written without spaces: there, phrases stand for the longer words.
-    Version 1 splits at symbols and invisible characters, and has no greatest length.
+    Chinese or Japanese letter: there, phrases stand for the longer words. ICU's dictionaries split
+    Thai, Lao, Khmer and Burmese. Version 2 reads those letter by letter too, and has no `PAUSE`.
+    Version 1 also splits at symbols and invisible characters, and has no greatest length.
     """
     if version > 1 and text.isascii() and not _SYMBOL.search(lower := text.lower()):
         return _ASCII_WORD.findall(lower)
-    pattern, fold = (_WORD, _fold) if version > 1 else (_WORD_V1, _fold_v1)
-    return list(map(fold, pattern.findall(text)))
+    if version > 1 and not _MAY_BE_UNSPACED.search(text):
+        return list(map(_fold, _WORD_V2.findall(text)))
+    return [word for word, _, _ in word_spans(text, version)]
 
 
-def word_spans(text: str, version: int = 2) -> Iterator[tuple[str, int, int]]:
+def word_spans(text: str, version: int = TERMS_VERSION) -> Iterator[tuple[str, int, int]]:
     """Each of `words(text)` with its start and end in the text."""
     if version > 1 and text.isascii() and not _SYMBOL.search(lower := text.lower()):
-        return ((found[1], *found.span()) for found in _ASCII_WORD.finditer(lower))
-    pattern, fold = (_WORD, _fold) if version > 1 else (_WORD_V1, _fold_v1)
-    return ((fold(found.group()), *found.span()) for found in pattern.finditer(text))
+        yield from ((found[1], *found.span()) for found in _ASCII_WORD.finditer(lower))
+        return
+    fold = _fold if version > 1 else _fold_v1
+    for found in (_WORD_V1, _WORD_V2, _WORD)[version - 1].finditer(text):
+        if found.lastgroup == "run":
+            yield from _split_by_dictionary(found[0], found.start())
+        else:
+            yield PAUSE if found.lastgroup else fold(found[0]), found.start(), found.end()
+
+
+def _split_by_dictionary(run: str, offset: int) -> Iterator[tuple[str, int, int]]:
+    from icu4py.breakers import WordBreaker  # It loads 40 MB, which few feeds need.
+
+    for start, end in WordBreaker(run, "th").segments():
+        yield run[start:end][:MAX_WORD_LENGTH], offset + start, offset + end
 
 
 def join_words(phrase: Sequence[str]) -> str:
@@ -102,7 +129,7 @@ def _base_character(character: str) -> str:
 def _fold(word: str) -> str:
     if word.isascii():
         return word[:MAX_WORD_LENGTH].lower()
-    return _fold_v1(_INVISIBLES.sub("", word)[:_MAX_NORMALISED], _WORD)[:MAX_WORD_LENGTH]
+    return _fold_v1(_INVISIBLES.sub("", word)[:_MAX_NORMALISED], _WORD_V2)[:MAX_WORD_LENGTH]
 
 
 def _fold_v1(word: str, pattern: regex.Pattern[str] = _WORD_V1) -> str:

@@ -12,7 +12,7 @@ Scheme = Literal["split", "average"]
 FrozenBy = Literal["pause", "import", "rollback"]
 Status = Literal["warming", "active", "frozen", "retired"]
 
-TERMS_VERSION = 2
+TERMS_VERSION = 3
 """Of the way in which text is split into words and folded."""
 UNLEARNED_BIAS = -4.0
 """The log-odds of a profile that has learned nothing: low, so that only a rule makes it match."""

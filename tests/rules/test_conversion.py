@@ -49,7 +49,7 @@ def test_an_old_profile_reads_text_as_before_beside_a_new_one():
 
 def test_hand_written_rules_and_bans_survive_the_first_rebuild():
     new = rebuilt(OLD, ["my résumé attached", "a resume attached"] * 4, ["lunch menu"] * 8)
-    assert new.terms_version == 2
+    assert new.terms_version == 3
     assert all(matches(new, text) for text in ("cafés", "cafe", "C++", "AT&T", "run\u00adway"))
     assert PINNED[-1].id in {rule.id for rule in new.controls.pinned}
     assert describe(new)["controls"]["banned"] == ["résumé"]

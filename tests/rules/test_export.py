@@ -75,7 +75,7 @@ def test_a_term_from_another_stemmer_follows_its_word():
     ("change", "reason"),
     [
         ({"schema": 4}, "unknown_schema"),
-        ({"terms": 3}, "unknown_schema"),
+        ({"terms": 4}, "unknown_schema"),
         ({"rules": [[]]}, "damaged_state"),
         ({"controls": {}}, "damaged_state"),
     ],

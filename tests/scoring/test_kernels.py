@@ -12,6 +12,7 @@ from streamer.rules.syntax import parse_rule
 from streamer.scoring import compiled_model
 from streamer.scoring.native import callbacks, kernel, library
 from streamer.text.analyser import ENGLISH, Analyser, DocumentTerms
+from streamer.text.words import PAUSE
 from streamer.values.answers import Answers
 from streamer.values.document import Document
 from streamer.values.example import Example
@@ -63,7 +64,7 @@ WORDS = [
         "s",
     ],
     *("abcdefghijkl", "abcdefghijklm", "ing" * 14, "z" * 70, "Häuser", "haus", "re\u00adfund"),
-    *("東京", "🙂", "\ud800", "a\u0301", "٢٧"),
+    *("東京", "🙂", "\ud800", "a\u0301", "٢٧", "，", "กินยา", "환불을"),
 ]
 CUES = [
     *("no", "no", "not", "didn't", "without", "and", "or", "but", "not seen", "not only"),
@@ -93,7 +94,7 @@ def rules(rng, analyser, sources, count):
     """Conditions of every kind, mostly of words that follow one another in the sources."""
 
     def term():
-        words = analyser.words(rng.choice(sources).text) or ["runway"]
+        words = [w for w in analyser.words(rng.choice(sources).text) if w != PAUSE] or ["runway"]
         start = rng.randrange(len(words))
         word, phrase = words[start], " ".join(words[start : start + rng.randint(1, 4)])
         other, part = rng.choice(words), word[:3] if word.isalpha() and word.isascii() else "run"

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from streamer.rules.syntax import parse_rule
 from streamer.text.analyser import ENGLISH, Analyser, DocumentTerms, is_listed
 from streamer.text.stemming import LANGUAGES
-from streamer.text.words import MAX_WORD_LENGTH, words
+from streamer.text.words import MAX_WORD_LENGTH, PAUSE, words
 from streamer.values.document import Document
 
 
@@ -29,6 +29,11 @@ def fires(rule, text="", language="english", **fields):
         ["مدرسة", "مَدْرَسَة", "مدرســة"],
         ["שלום", "שָׁלוֹם"],
         ["میخواهم", "می\u200cخواهم"],
+        ["کیف", "كيف", "کيف"],
+        ["환불", "환불을", "환불은", "환불에서는", "환불해주세요", "환불됩니다"],
+        ["고양이", "고양이가", "고양이들을"],
+        ["돈", "돈을"],
+        ["api", "API를"],
         ["27", "٢٧", "２７"],
     ],
 )
@@ -84,8 +89,35 @@ def test_a_language_matches_its_inflections(language, rule, text):
     assert not fires("runways", "runway", "none")
 
 
+@pytest.mark.parametrize(
+    ("rule", "text", "expected"),
+    [
+        ("ยา", "ฉันต้องกินยาทุกวัน", True),
+        ("ยา", "ข้อสอบนี้ยากมาก", False),
+        ("ตา", "เขาตายเมื่อวาน", False),
+        ("ใบเสร็จ", "กรุณาส่งใบเสร็จให้ฉันด้วย", True),
+        ("น้ำมัน", "น้ำมันรั่วจากเครื่องยนต์", True),
+        ("*ยา*", "ข้อสอบนี้ยากมาก", True),
+        ("退款", "我要退款。", True),
+        ("退款？", "退款", True),
+        ("退款", "无法撤退，款项已付", False),
+        ("退款", "无法撤退, 款项已付", False),
+        ("申请退款", "申请“退款”", True),
+        ("가을", "가", False),
+        ("국가", "국", False),
+    ],
+)
+def test_a_word_ends_where_its_script_ends_it(rule, text, expected):
+    assert fires(rule, text) == expected
+
+
+def test_a_profile_of_an_earlier_version_reads_text_as_it_did():
+    earlier = Analyser(version=2)
+    assert earlier.stems("환불을 کیف ยาก 退，款") == ["환불을", "کیف", "ย", "า", "ก", "退", "款"]
+
+
 def test_nearly_every_language_has_its_own_stop_words():
-    lacking = {name for name in LANGUAGES if not Analyser(name).function_stems}
+    lacking = {name for name in LANGUAGES if Analyser(name).function_stems == {PAUSE}}
     assert lacking == {"nepali", "none", "tamil", "yiddish"}
     for language, word in {"german": "für", "swedish": "och", "polish": "się"}.items():
         assert Analyser(language).stem(word) in Analyser(language).function_stems - {"the"}

@@ -7,7 +7,7 @@ from streamer.text.terms import (
     make_term,
     split_term,
 )
-from streamer.text.words import join_words, word_spans, words
+from streamer.text.words import PAUSE, join_words, word_spans, words
 from streamer.values.document import Document
 
 
@@ -21,7 +21,7 @@ from streamer.values.document import Document
         ("हिन्दी भाषा, தமிழ்", ["हिन्दी", "भाषा", "தமிழ்"]),
         ("مَدْرَسَة كبيرة", ["مَدْرَسَة", "كبيرة"]),
         ("飞机A320起飞", ["飞", "机", "a320", "起", "飞"]),
-        ("ที่ทำ", ["ที่", "ท", "ำ"]),
+        ("ที่ทำ", ["ที่", "ทำ"]),
         ("항공기 이륙", ["항공기", "이륙"]),
         ("great😀❤️", ["great", "😀", "❤"]),
         ("\ud800 \x00 …", []),
@@ -35,7 +35,7 @@ def test_words_in_any_script_are_words(text, expected):
 def test_spans_hold_the_same_words(text):
     spans = list(word_spans(text))
     assert [word for word, _, _ in spans] == words(text)
-    assert all(words(text[start:end]) == [word] for word, start, end in spans)
+    assert all(words(text[start:end]) == [word] for word, start, end in spans if word != PAUSE)
 
 
 @given(st.text())

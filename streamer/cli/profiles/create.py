@@ -1,5 +1,6 @@
 """`rules create`."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -40,7 +41,7 @@ def create(
     if inputs.refused or (like and not examples):
         problem = "has rows that cannot be read" if inputs.refused else "holds no documents"
         raise BadInput("bad_file", f"The --like file {problem}. No profile was created.")
-    words = [word for given in keywords or () for word in given.split(",")]
+    words = [word for given in keywords or () for word in re.split("[,，、]", given)]
     command = CreateProfile(profile=profile, keywords=words, description=describe, by=by)
     with connect(settings) as (log, client), progress("Learning"), ensure_learner(log, settings):
         reply = create_profile(client, command, examples)
