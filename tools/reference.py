@@ -1,8 +1,10 @@
 """Write docs/settings.md and docs/metrics.md from the code. A test keeps them current."""
 
+import ast
 import inspect
 import json
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal, get_args, get_origin
 
@@ -61,12 +63,12 @@ def settings_page() -> str:
 
 def _table(section: type[Section]) -> Iterator[str]:
     yield from ("| Setting | Default | Meaning |", "|---|---|---|")
-    defaults = section().model_dump(mode="json")
+    defaults, docstrings = section().model_dump(mode="json"), _field_docstrings(section)
     for name, field in section.model_fields.items():
         if isinstance(field.default, Section):
             continue
-        assert field.description, f"{section.__name__}.{name} has no docstring"
-        meaning = " ".join(field.description.split())
+        assert name in docstrings, f"{section.__name__}.{name} has no docstring"
+        meaning = " ".join(docstrings[name].split())
         kinds = (field.annotation, *get_args(field.annotation))
         if choices := [c for kind in kinds if get_origin(kind) is Literal for c in get_args(kind)]:
             meaning += f" One of {', '.join(f'`{choice}`' for choice in choices)}."
@@ -75,6 +77,16 @@ def _table(section: type[Section]) -> Iterator[str]:
             f"| `{name}` | " + " | ".join(c.replace("|", "\\|") for c in (default, meaning)) + " |"
         )
     yield ""
+
+
+def _field_docstrings(section: type[Section]) -> dict[str, str]:
+    """pydantic can read these too, but would do so at the start of every command."""
+    [definition] = ast.parse(inspect.getsource(section)).body
+    return {
+        field.target.id: after.value.value
+        for field, after in pairwise(definition.body)
+        if isinstance(field, ast.AnnAssign) and isinstance(after, ast.Expr)
+    }
 
 
 def metrics_page() -> str:

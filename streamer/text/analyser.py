@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import islice
+from itertools import islice, repeat
 from typing import TypeVar
 
 from streamer.text import patterns, technical
@@ -27,7 +27,7 @@ from streamer.text.terms import (
     phrases,
     split_term,
 )
-from streamer.text.words import PAUSE, word_spans, words
+from streamer.text.words import PAUSE, word_bounds, words
 from streamer.values.document import Document
 from streamer.values.profile import TERMS_VERSION, Profile
 
@@ -50,7 +50,10 @@ class Analyser:
         return stem(word, self.language, self.version)
 
     def stems(self, text: str) -> list[str]:
-        return list(map(self.stem, self.words(text)))
+        return self._stems_of(self.words(text))
+
+    def _stems_of(self, words: list[str]) -> list[str]:
+        return list(map(stem, words, repeat(self.language), repeat(self.version)))
 
     @cached_property
     def function_stems(self) -> frozenset[str]:
@@ -64,12 +67,12 @@ class Analyser:
 
     def negated(self, text: str, stems: list[str]) -> set[int]:
         """The positions, among the text's `stems`, of the words in the scope of a negation."""
-        spans: list[tuple[str, int, int]] = []
-        unread = word_spans(text, self.version)
+        spans: list[tuple[int, int]] = []
+        unread = word_bounds(text, self.version)
 
         def gap(at: int) -> Gap:
             spans.extend(islice(unread, max(at + 1 - len(spans), 0)))
-            return gap_before(text, spans[at - 1][2], spans[at][1])
+            return gap_before(text, spans[at - 1][1], spans[at][0])
 
         return negated_positions(stems, self.cues, gap)
 
@@ -85,8 +88,8 @@ class Analyser:
         title, text = list(map(stem_of, title_words)), list(map(stem_of, text_words))
         counts = Counter(title + text)
         numbers = set(filter(str.isdecimal, title_words + text_words))
-        inside = self.negated(document.title, list(map(self.stem, title_words)))
-        in_text = self.negated(document.text, list(map(self.stem, text_words)))
+        inside = self.negated(document.title, self._stems_of(title_words))
+        in_text = self.negated(document.text, self._stems_of(text_words))
         negated = [title[at] for at in sorted(inside)] + [text[at] for at in sorted(in_text)]
         has = technical.kinds_in(document.title) | technical.kinds_in(document.text)
         return {
@@ -136,6 +139,7 @@ class DocumentTerms:
     def __init__(self, analyser: Analyser, document: Document, expanded: Document) -> None:
         self._analyser = analyser
         self._document, self._expanded = document, expanded
+        self._texts = document.title, document.text
 
     @cached_property
     def listed(self) -> frozenset[str]:
@@ -146,7 +150,7 @@ class DocumentTerms:
         if kind == "field":
             return self._values.passes(parts[0])
         if kind == "has":
-            return parts[0] in self._technical_kinds
+            return any(technical.has(parts[0], text) for text in self._texts)
         if kind == "any":
             return any(part in self for part in parts)
         if "listed" in vars(self) and is_listed(term):  # It is quicker, once it has been made.
@@ -159,10 +163,6 @@ class DocumentTerms:
     @cached_property
     def _values(self) -> FieldValues:
         return FieldValues(self._document.fields)
-
-    @cached_property
-    def _technical_kinds(self) -> set[str]:
-        return technical.kinds_in(self._document.title) | technical.kinds_in(self._document.text)
 
     @cached_property
     def _forms(self) -> list[tuple["TermLocator", "TermLocator"]]:
@@ -191,7 +191,7 @@ class TermLocator:
             if alternative.startswith("has:"):
                 yield from technical.spans(split_term(alternative)[1][0], self._text)
             for first, end in self.runs(alternative):
-                yield self._spans[first][1], self._spans[end - 1][2]
+                yield self._spans[first][0], self._spans[end - 1][1]
 
     def runs(self, term: str) -> list[_Run]:
         """The occurrences of a term that tests words. A phrase is negated if its first word is."""
@@ -227,8 +227,8 @@ class TermLocator:
         return self._analyser.negated(self._text, self._stems)
 
     @cached_property
-    def _spans(self) -> list[tuple[str, int, int]]:
-        return list(word_spans(self._text, self._analyser.version))
+    def _spans(self) -> list[tuple[int, int]]:
+        return list(word_bounds(self._text, self._analyser.version))
 
 
 def _near(earlier: list[_Run], later: list[_Run], distance: int) -> Iterator[_Run]:

@@ -41,6 +41,8 @@ class Gap(IntEnum):
 def gap_before(text: str, previous_end: int, start: int) -> Gap:
     """A lone full stop joins, as in 3.5. One line break separates only before a capital."""
     gap = text[previous_end:start]
+    if gap == " ":
+        return Gap.NONE
     if (
         not _CLAUSE_MARKS.isdisjoint(gap)
         or ("." in gap and len(gap) > 1)

@@ -70,6 +70,11 @@ def kinds_in(text: str) -> set[str]:
     return NAMES.keys() & inline | blocks
 
 
+def has(kind: str, text: str) -> bool:
+    """As `kind in kinds_in(text)`, with no search for the other kinds."""
+    return any(spans(kind, text if kind in _COMPILED else _without_plain_words(text)))
+
+
 def spans(kind: str, text: str) -> Iterator[tuple[int, int]]:
     if kind in _COMPILED:
         return (found.span() for pattern in _COMPILED[kind] for found in pattern.finditer(text))

@@ -3,7 +3,7 @@
 import pytest
 
 from streamer.text.analyser import ENGLISH, TermLocator
-from streamer.text.technical import kinds_in, prose
+from streamer.text.technical import NAMES, kinds_in, prose
 from streamer.text.templates import template_terms
 from streamer.values.document import Document
 from tests.text.test_analyser import fires
@@ -95,7 +95,7 @@ def test_nearness_and_word_parts(rule, text, expected):
 )
 def test_technical_parts_are_told_from_prose(text, kinds):
     assert kinds_in(text) == kinds
-    assert fires("HAS STACK TRACE", text) == ("trace" in kinds)
+    assert {kind for kind, name in NAMES.items() if fires(f"HAS {name}", text)} == kinds
 
 
 def test_words_in_technical_parts_are_searchable_but_are_not_prose():
