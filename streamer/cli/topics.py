@@ -133,7 +133,7 @@ class _ReplayFilter:
         if message.size() > self._log.record_limit(topic):
             raise BadInput("too_large", f"It is too large for {topic}.")
         if topic in self._topics.feeds:
-            self._parser.document(value or b"", key, headers)
+            self._parser.document(value or b"", key, headers, topic)
         else:
             self._parser.label(value or b"", headers)
         return message

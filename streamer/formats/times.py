@@ -15,6 +15,8 @@ _LEAP_SECOND = re.compile(r"(?<=\d\d:\d\d:)60")
 # Seconds from 1979 to 2191. The range spans less than a factor of 1000, so it tells the unit of a
 # number, and it leaves out dates written as digits, such as 202405170930.
 _EPOCH_SECONDS = (3 * 10**8, 7 * 10**9)
+# Days from 1980 to 2069, as Debezium writes a date. Excel's numbers of this century lie above them.
+_EPOCH_DAYS = range(3652, 36525)
 
 
 def parse_time(text: object) -> int:
@@ -28,11 +30,13 @@ def parse_time(text: object) -> int:
 
 
 def parse_document_time(value: object, pattern: str | None = None) -> int:
-    """By a `strptime` pattern, ISO 8601, or a Unix time in seconds down to nanoseconds."""
+    """By a `strptime` pattern, ISO 8601, or a Unix time in days, or seconds down to nanoseconds."""
     text = str(value).strip()
     with suppress(ValueError, OverflowError, re.error):
         if pattern:
             return as_microseconds(datetime.strptime(text, pattern))
+    if type(value) is int and value in _EPOCH_DAYS:
+        return value * 86_400 * 10**6
     with suppress(ValueError):
         number = int(text) if text.isdigit() else float(text)
         for per_second in (1, 10**3, 10**6, 10**9):

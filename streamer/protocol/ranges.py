@@ -181,7 +181,7 @@ class DocumentRange:
                     continue
                 arrived = record.timestamp * 1000
                 try:
-                    document, fields = read(record.value, record.key, record.headers)
+                    document, fields = read(record.value, record.key, record.headers, record.topic)
                 except BadInput as error:
                     self.unreadable += arrived in times and not isinstance(error, Deleted)
                     continue

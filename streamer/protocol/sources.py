@@ -22,6 +22,8 @@ def fetch_documents(
         for record in log.read_at((topic, partition), offset, 1):
             if record.offset == offset and record.value is not None:
                 with suppress(BadInput):
-                    document = parser.document(record.value, record.key, record.headers)
+                    document = parser.document(
+                        record.value, record.key, record.headers, record.topic
+                    )
                     found[topic, partition, offset] = document
     return found

@@ -107,7 +107,7 @@ class ScorerLoop(Loop):
                 metrics.tombstones.labels(topic).inc()
                 continue
             try:
-                parsed.append((record, *parse(value, key, headers)))
+                parsed.append((record, *parse(value, key, headers, topic)))
             except Deleted:
                 metrics.tombstones.labels(topic).inc()
             except BadInput as error:

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamer.errors import BadInput
+from streamer.formats.records.change_events import Deleted
 from streamer.formats.records.parser import RecordParser, content_id
 from streamer.formats.records.reasons import REASONS
 from streamer.formats.records.writing import document_message, label_message
@@ -205,3 +206,30 @@ def test_any_bytes_are_read_or_refused_for_a_listed_reason(prefix, value, settin
         except BadInput as error:
             reasons.add(error.reason)
     assert reasons <= set(REASONS)
+
+
+def test_a_column_that_debezium_left_out_is_never_scored_or_learned():
+    missing = "__debezium_unavailable_value"
+    settings = InputSettings(text_field=["after.body", "after.notes"], fields=["after.plan"])
+    parser = RecordParser(settings)
+    for row in ({"body": missing}, {"body": "x", "notes": missing}):
+        with pytest.raises(Deleted):
+            parser.document(orjson.dumps({"op": "u", "after": row}))
+        label = parser.label(orjson.dumps({"id": 1, "after": row, "labels": ["a"]}))
+        assert label == Label("1", ("a",))
+    mention = {"id": 1, "after": {"body": f"We get {missing}", "plan": missing}}
+    assert parser.document(orjson.dumps(mention)) == Document("1", f"We get {missing}")
+
+
+def test_a_date_in_days_is_a_time():
+    parser = RecordParser(InputSettings(time_field="day"))
+    assert parser.document(b'{"text": "x", "day": 19860}').attributes()["time"][:10] == "2024-05-17"
+    for other in (b"2024", b"45429", b'"19860"'):
+        with pytest.raises(BadInput, match="time"):
+            parser.document(b'{"text": "x", "day": %s}' % other)
+
+
+@pytest.mark.parametrize("empty", [{"text": ""}, {"text": " ", "title": "", "fields": {}}])
+def test_an_empty_text_beside_an_id_is_no_text(empty):
+    label = RecordParser(InputSettings()).label(orjson.dumps({"id": 1, "labels": ["a"], **empty}))
+    assert label == Label("1", ("a",))

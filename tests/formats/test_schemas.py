@@ -10,9 +10,12 @@ import ssl
 import subprocess
 import sys
 import uuid
+import zlib
+from base64 import b64encode
 from contextlib import closing
 from datetime import UTC, datetime
 from decimal import Decimal
+from urllib.request import urlopen
 
 import fastavro
 import pytest
@@ -247,10 +250,10 @@ def test_a_login_and_certificates_are_used(tmp_path):
                 parser(**url, **lacking).document(value)
 
 
-def write_self_signed(key, certificate):
+def write_self_signed(key, certificate, *more):
     command = ["openssl", "req", "-x509", "-nodes", "-newkey", "rsa:2048", "-subj", "/CN=registry"]
     names = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
-    subprocess.run([*command, *names], check=True, capture_output=True)
+    subprocess.run([*command, *names, *more], check=True, capture_output=True)
 
 
 def doubling(depth):
@@ -307,3 +310,98 @@ def test_damaged_avro_is_read_or_refused(at, damage):
     except BadInput as error:
         result = error.reason
     assert result in (set(VALUE), "schema_mismatch")
+
+
+def test_a_default_that_does_not_fit_its_type_is_no_fault_of_a_writers_schema(registry):
+    fields = [{"name": "body", "type": "string", "default": None}]
+    fields += [{"name": "default", "type": ["null", "int"], "default": "x"}]
+    id = registry.register("t", {"schema": json.dumps(record("T") | {"fields": fields})})["id"]
+    assert parser(registry_url=registry.url).document(prefix(id) + b"\x02x\0").text == "x"
+
+
+@pytest.mark.parametrize(
+    ("kind", "logical", "value", "read_as"),
+    [
+        ("long", {"logicalType": "timestamp-micros"}, 9223372036825200000, None),
+        ("int", {"logicalType": "date"}, -(2**31), None),
+        ("long", {"logicalType": "time-micros"}, 86_400_000_000, None),
+        ("string", {"logicalType": "uuid"}, "", ""),
+        ("int", {"connect.name": "io.debezium.time.Date"}, 1, "1970-01-02"),
+    ],
+)
+def test_an_avro_value_outside_its_logical_type_costs_only_its_field(kind, logical, value, read_as):
+    schema = record("T", body="string", other=["null", {"type": kind, **logical}])
+    written = avro(record("T", body="string", other=["null", kind]), {"body": "x", "other": value})
+    read = avro_reader(FetchedSchema("AVRO", json.dumps(schema)))
+    assert read(written) == {"body": "x", "other": read_as}
+
+
+def test_the_topic_picks_the_context_of_a_schema_and_of_its_references(registry):
+    registry.register("other-value", {"schema": '"string"', "id": 1})
+    registry.register("customer", {"schema": json.dumps(record("Customer"))})
+    registry.register(":.eu:customer", {"schema": json.dumps(CUSTOMER)})
+    ticket = record(
+        "T", id="long", body=["null", "string"], opened=OPENED, customer="acme.Customer"
+    )
+    references = [{"name": "acme.Customer", "subject": "customer", "version": 1}]
+    schema = {"schema": json.dumps(ticket), "references": references, "id": 1}
+    registry.register(":.eu:tickets-value", schema)
+    reader = parser(registry_url=registry.url)
+    assert reader.document(prefix(1) + b"\x02x", topic="other").text == "x"
+    assert reader.document(prefix(1) + avro(TICKET, VALUE), topic="tickets") == EXPECTED
+
+
+def test_protobuf_with_maps_and_values_that_have_no_json(registry, tmp_path):
+    (tmp_path / "desk.proto").write_text("""syntax = "proto3";
+        import "google/protobuf/any.proto"; import "google/protobuf/timestamp.proto";
+        message Desk {
+            map<string, string> tags = 1;
+            message Ticket {
+                string body = 1; map<string, google.protobuf.Any> more = 2; Due due = 3;
+            }
+            message Due { google.protobuf.Timestamp at = 4; int32 days = 5; }
+        }""")
+    protoc = [sys.executable, "-m", "grpc_tools.protoc", "-I.", "--include_imports"]
+    subprocess.run([*protoc, "-odesk.desc", "desk.proto"], cwd=tmp_path, check=True)
+    files = descriptor_pb2.FileDescriptorSet.FromString((tmp_path / "desk.desc").read_bytes()).file
+    value = message_factory.GetMessages(files)["Desk"].Ticket(
+        body="x", more={"a": {"type_url": "a/b.C"}}, due={"at": {"seconds": 2**60}, "days": 3}
+    )
+    text = """syntax = "proto3";
+        message Desk { message TagsEntry { option map_entry = true; } }"""
+    serialized = b64encode(files[-1].SerializeToString()).decode()
+    schema = {"schemaType": "PROTOBUF", "schema": text, "serialized": serialized}
+    id, reader = registry.register("t", schema)["id"], parser(registry_url=registry.url)
+    for javas_or_pythons in (b"\x04\0\0", b"\x04\0\x02"):
+        written = prefix(id) + javas_or_pythons + value.SerializeToString()
+        assert reader.read(written, None, ())[1] == {"body": "x", "more": {}, "due": {"days": 3}}
+
+
+@pytest.mark.parametrize(("mark", "pack"), [(b"\3\0", bytes), (b"\3\5", zlib.compress)])
+def test_the_header_of_aws_glue_is_passed_over_or_named(tmp_path, registry, mark, pack):
+    header = mark + uuid.UUID(int=2**127).bytes
+    (tmp_path / "t.avsc").write_text(json.dumps(TICKET))
+    value = header + pack(avro(TICKET, VALUE))
+    assert parser(format="avro", schema_file=tmp_path / "t.avsc").document(value) == EXPECTED
+    assert parser().document(header + pack(b'{"body": "x"}')).text == "x"
+    for reader in (parser(), parser(registry_url=registry.url), parser(format="text")):
+        with pytest.raises(BadInput, match=r"AWS Glue.*input.schema_file"):
+            reader.document(value)
+
+
+def test_a_private_authority_is_trusted_also_where_python_is_strict(tmp_path, monkeypatch):
+    authority, key, certificate = (tmp_path / name for name in ("ca.pem", "key.pem", "own.pem"))
+    write_self_signed(tmp_path / "ca.key", authority)  # It has no key usage.
+    write_self_signed(
+        key, certificate, "-CA", authority, "-CAkey", tmp_path / "ca.key", "-subj", "/CN=own"
+    )
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    tls.load_cert_chain(certificate, key)
+    strict = ssl.create_default_context(cafile=authority)
+    strict.verify_flags |= ssl.VERIFY_X509_STRICT
+    monkeypatch.setattr(ssl, "create_default_context", lambda cafile: strict)
+    with closing(FakeRegistry(tls=tls)) as registry:
+        with pytest.raises(OSError, match="CERTIFICATE_VERIFY_FAILED"):
+            urlopen(registry.url, context=strict)
+        registry.register("t", {"schema": '"string"'})
+        assert parser(registry_url=registry.url).document(prefix(1) + b"\x02x").text == "x"

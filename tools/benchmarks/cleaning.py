@@ -6,20 +6,18 @@ python -m tools.benchmarks.cleaning --data DIR [--rules FILE] [--held-out N]
 import json
 import random
 from pathlib import Path
+from statistics import mean
 
 from streamer import Model, Settings
 from tools import corpora
 from tools.benchmarks.mail_styles import RARER_STYLES, STYLES
 
-SURE = 0.95
+STEPS = {"`[]`": [], "Default": ["html", "replies"], "All steps": ["html", "quotes", "signature"]}
 
 
-def measure(model, texts, labels):
-    """Top-1 accuracy, and that of the best scores over `SURE`."""
-    best = [max(s["scores"].items(), key=lambda e: e[1]) for s in model.score_many(texts)]
-    right = [(name == label, score) for (name, score), label in zip(best, labels, strict=True)]
-    sure = [is_right for is_right, score in right if score > SURE]
-    return sum(is_right for is_right, _ in right) / len(right), sum(sure) / max(1, len(sure))
+def top_1(model, texts, labels):
+    best = [max(s["scores"], key=s["scores"].get) for s in model.score_many(texts)]
+    return mean(name == label for name, label in zip(best, labels, strict=True))
 
 
 def main():
@@ -32,30 +30,31 @@ def main():
         train, test = train[options.held_out :], train[: options.held_out]
     else:
         test = corpora.rows(options.data, "banking77/test")
-    plain, cleaning = (
-        Model(Settings(scoring={"floor": 0}, input={"clean": steps}))
-        for steps in ([], ["html", "quotes", "signature"])
-    )
+    plain, *cleaning = models = [
+        Model(Settings(scoring={"floor": 0}, input={"clean": steps})) for steps in STEPS.values()
+    ]
     if options.rules and options.rules.exists():
         plain.import_rules(json.loads(options.rules.read_text()))
     else:
         plain.learn(train)
     if options.rules:
         options.rules.write_text(json.dumps(plain.export_rules()))
-    cleaning.import_rules(plain.export_rules())
+    for model in cleaning:
+        model.import_rules(plain.export_rules())
 
     labels, generator = [row["labels"][0] for row in test], random.Random(0)
 
-    def rows(kinds):
-        for kind, name, style in ((k, *each) for k in kinds for each in kinds[k].items()):
+    def row(kind, styles):
+        figures = []
+        for style in styles:
             texts = [style(row["text"], generator.choice(train)["text"], generator) for row in test]
-            before, after = measure(plain, texts, labels), measure(cleaning, texts, labels)
-            figures = (before[0], after[0], before[1], after[1])
-            yield kind, name, *(f"{figure:.3f}".lstrip("0") for figure in figures)
+            figures.append([top_1(model, texts, labels) for model in models])
+        cells = (f"{mean(each):.2f} / {min(each):.2f}" for each in zip(*figures, strict=True))
+        return kind, *(cell.replace("0.", ".") for cell in cells)
 
-    for kinds in ({"None": {"Plain text": lambda text, *_: text}} | STYLES, RARER_STYLES):
-        header = ["Kind", "Style", "Top-1", "Cleaned", f"Right over {SURE}", "Cleaned"]
-        corpora.print_table(header, rows(kinds))
+    rows = [row("Nothing", [lambda text, *_: text])]
+    rows += [row(kind, (STYLES[kind] | RARER_STYLES.get(kind, {})).values()) for kind in STYLES]
+    corpora.print_table(["Added", *STEPS], rows)
 
 
 if __name__ == "__main__":

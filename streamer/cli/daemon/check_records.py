@@ -41,7 +41,7 @@ def sample_records(log: Log, topic: str, settings: Settings) -> tuple[bool, str,
             description = (_describe_document if is_feed else _describe_label)(parser, record)
             good += 1
         except Deleted:
-            description, good = "a delete, which is passed over", good + 1
+            description, good = "a delete or an unchanged text, which is passed over", good + 1
         except BadInput as error:
             description = f"dead letter ({error.reason}): {error.detail}"
         lines.append(f"{record.partition}/{record.offset} {description}")
@@ -70,7 +70,7 @@ def _cleaning_advice(records: list[Record], settings: Settings) -> Iterator[str]
     for record in records:
         try:
             seen |= steps_that_apply(
-                parser.document(record.value or b"", record.key, record.headers).text
+                parser.document(record.value or b"", record.key, record.headers, record.topic).text
             )
         except BadInput:
             continue
@@ -81,7 +81,7 @@ def _cleaning_advice(records: list[Record], settings: Settings) -> Iterator[str]
 
 
 def _describe_document(parser: RecordParser, record: Record) -> str:
-    document = parser.document(record.value or b"", record.key, record.headers)
+    document = parser.document(record.value or b"", record.key, record.headers, record.topic)
     return f"id={document.id!r} title={_excerpt(document.title)}{_content(document)}"
 
 

@@ -244,7 +244,7 @@ class FileReader:
     def _drop_unreadable_time(self, message: Json) -> None:
         """A column that merely has the name `time` may hold anything, such as a duration."""
         try:
-            parse_document_time(message["time"], self._settings.time_format)
+            parse_document_time(str(message["time"]), self._settings.time_format)
         except BadInput:
             del message["time"]
 

@@ -9,13 +9,23 @@ from streamer.settings.input import InputSettings
 
 # Delete, truncate, and a message in PostgreSQL's log. None of them has a row `after`.
 _OPERATIONS_WITHOUT_ROW = ("d", "t", "m")
+UNAVAILABLE = "__debezium_unavailable_value"
+"""Stands for a long column that an update left alone."""
 
 
 class Deleted(BadInput):
-    """The record reports a deletion. Like a tombstone it is skipped, and is no dead letter."""
+    """The record has no text to score. Like a tombstone it is skipped, and is no dead letter."""
 
     def __init__(self) -> None:
-        super().__init__("deleted", "The record is a change event that deletes a row.")
+        detail = (
+            "The record is a change event that deletes a row, or leaves out its unchanged text."
+        )
+        super().__init__("deleted", detail)
+
+
+def is_unavailable(text: str) -> bool:
+    """Whether a column is missing from this text, which may join several."""
+    return UNAVAILABLE in text and UNAVAILABLE in text.split("\n\n")
 
 
 def is_delete(fields: Fields) -> bool:

@@ -9,7 +9,7 @@ from streamer.formats.records.decoding import Decoder, decode_object, decode_tex
 from streamer.settings.input import InputSettings
 
 
-def decoder_for(settings: InputSettings) -> Decoder:
+def decoder_for(settings: InputSettings, topic: str = "") -> Decoder:
     """Raises `BadSettings` if a file that the settings name cannot be used."""
     decode = decode_text if settings.format == "text" else decode_object
     plain = partial(decode, settings=settings)
@@ -18,4 +18,6 @@ def decoder_for(settings: InputSettings) -> Decoder:
     # Imported here, since most commands need no HTTP client.
     from streamer.formats.records.schemas import RegistryDecoder, file_decoder
 
-    return file_decoder(settings) if settings.schema_file else RegistryDecoder(settings, plain)
+    return (
+        file_decoder(settings) if settings.schema_file else RegistryDecoder(settings, plain, topic)
+    )

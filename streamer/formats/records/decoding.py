@@ -1,6 +1,7 @@
 """What a decoder is, and those of JSON and plain text. No error quotes a record's bytes."""
 
 import codecs
+import zlib
 from collections.abc import Callable
 from typing import Any
 
@@ -17,6 +18,9 @@ Decoder = Callable[[bytes], dict[str, Any]]
 REGISTRY_PREFIX = 5
 # How Avro's container files and single objects start.
 _AVRO_MAGIC = (b"Obj\x01", b"\xc3\x01")
+# AWS Glue writes a 3, then a 0 or for zlib a 5, then the schema's UUID.
+GLUE_MARKS = (b"\3\0", b"\3\5")
+_GLUE_HEADER = 18
 
 
 def decode_object(value: bytes, settings: InputSettings) -> dict[str, Any]:
@@ -43,9 +47,22 @@ def checked_object(fields: object, settings: InputSettings) -> dict[str, Any]:
 def decode_text(value: bytes, settings: InputSettings) -> dict[str, Any]:
     if len(value) > settings.max_record_bytes:
         raise too_large(settings)
+    if value.startswith(GLUE_MARKS):
+        raise _needs_glue_schema()
     if value.startswith(_AVRO_MAGIC) or _has_registry_prefix(value):
         raise _avro_or_protobuf()
     return {"text": _decode_utf8(value)}
+
+
+def without_glue_header(value: bytes, settings: InputSettings) -> bytes:
+    body, limit = value[_GLUE_HEADER:], settings.max_record_bytes
+    try:
+        body = zlib.decompressobj().decompress(body, limit + 1) if value[1] else body
+    except zlib.error:
+        raise BadInput("schema_mismatch", "The record's zlib data is damaged.") from None
+    if len(body) > limit:
+        raise too_large(settings)
+    return body
 
 
 def too_large(settings: InputSettings) -> BadInput:
@@ -57,7 +74,11 @@ def _decode_prefixed(value: bytes, settings: InputSettings) -> Any:
     """Read JSON that has a prefix, or say why the value is not JSON."""
     if value.startswith(_AVRO_MAGIC):
         raise _avro_or_protobuf()
-    if _has_registry_prefix(value):
+    if value.startswith(GLUE_MARKS):
+        value = without_glue_header(value, settings)
+        if not value.lstrip().startswith(b"{"):
+            raise _needs_glue_schema()
+    elif _has_registry_prefix(value):
         value = value[REGISTRY_PREFIX:]
         if not value.lstrip().startswith(b"{"):
             raise _avro_or_protobuf()
@@ -100,6 +121,12 @@ def _check_depth(fields: dict[str, Any], settings: InputSettings) -> None:
 def _too_deep(settings: InputSettings) -> BadInput:
     limit = settings.max_json_depth
     return BadInput("too_deep", f"The record nests over {limit} deep (input.max_json_depth).")
+
+
+def _needs_glue_schema() -> BadInput:
+    detail = "The record has the header of AWS Glue, whose registry input.registry_url cannot read."
+    advice = "Save its schema to a file, and set input.schema_file and input.format."
+    return BadInput("avro_or_protobuf", f"{detail} {advice}")
 
 
 def _avro_or_protobuf() -> BadInput:

@@ -2,12 +2,12 @@
 
 import hashlib
 from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
 
 from streamer.errors import BadInput
 from streamer.formats.cleaning.steps import clean_document, is_plain, needs_every_text
 from streamer.formats.records import change_events
+from streamer.formats.records.change_events import is_unavailable
 from streamer.formats.records.decoders import decoder_for
 from streamer.formats.records.decoding import Decoder, decode_object
 from streamer.formats.records.headers import FIRST_SENT, SCHEMA_ID, STANDARD_FIELDS, header
@@ -58,27 +58,33 @@ class RecordParser:
         self._named = NamedPaths(by_name(settings.fields))
         cleans_all = needs_every_text(settings.clean)
         self._has_attributes = bool(settings.time_field or settings.fields or cleans_all)
+        self._decoders: dict[str, Decoder] = {}
         self._reads_after = any("after." in path for path in paths)
         # A message at the size limit must still be read after we have added its id and author.
         limit = settings.max_record_bytes + _ADDED_BYTES + 6 * settings.max_name_length
         self._own_settings = settings.model_copy(update={"max_record_bytes": limit})
 
-    @cached_property
-    def decode(self) -> Decoder:
+    def decoder(self, topic: str = "") -> Decoder:
         """Made at its first use, since labels and files need no schema."""
-        return decoder_for(self._settings)
+        if topic not in self._decoders:
+            self._decoders[topic] = decoder_for(self._settings, topic)
+        return self._decoders[topic]
 
-    def document(self, value: bytes, key: bytes | None = None, headers: Headers = ()) -> Document:
-        return self.read(value, key, headers)[0]
+    def document(
+        self, value: bytes, key: bytes | None = None, headers: Headers = (), topic: str = ""
+    ) -> Document:
+        return self.read(value, key, headers, topic)[0]
 
-    def read(self, value: bytes, key: bytes | None, headers: Headers) -> tuple[Document, Fields]:
+    def read(
+        self, value: bytes, key: bytes | None, headers: Headers, topic: str = ""
+    ) -> tuple[Document, Fields]:
         """The document, and the whole record as it was decoded. A registry can be `Unavailable`."""
         if headers and STANDARD_FIELDS in headers:
             fields = decode_object(value, self._own_settings)
             return self._document(fields, _OWN, None), fields
         if headers and self._settings.registry_url:
             value = (header(headers, SCHEMA_ID) or b"") + value
-        fields = self.decode(value)
+        fields = (self._decoders.get(topic) or self.decoder(topic))(value)
         self.unwrap(fields)
         return self._document(fields, self._feed, key), fields
 
@@ -122,6 +128,8 @@ class RecordParser:
                 text, id = fields["text"], fields.get("id") if id is None else id
         if type(text) is not str or type(title) is not str:
             text, title = text_of(text, paths.text), text_of(title, paths.title)
+        if is_unavailable(text) or (title and is_unavailable(title)):
+            raise change_events.Deleted
         id = self._id(id) or self._key(key) or content_id(text, title)
         is_bare = not (self._has_attributes or paths.is_own or "cleaned" in fields)
         if is_bare and (not self._settings.clean or is_plain(text, title)):
@@ -163,7 +171,13 @@ class RecordParser:
     def _label(self, fields: Fields, paths: _Mapping, first_sent: int | None) -> Label:
         labels, profile, match = self._answer(fields)
         id = self._id(paths.id.find(fields)) or self._id(fields.get("id"))
-        document = self._content(fields, paths, None)
+        try:
+            document = self._content(fields, paths, None)
+        except change_events.Deleted:
+            document = None
+        # Typed clients and forms send an empty string for a field that was left out.
+        if id and document and not (document.fields or (document.text + document.title).strip()):
+            document = None
         if document is not None:
             id = id or document.id
             document = replace(document, id=id)

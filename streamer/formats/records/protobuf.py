@@ -14,7 +14,8 @@ from streamer.formats.records.registry import Schema
 
 try:
     from google.protobuf import descriptor_pb2, descriptor_pool, json_format, message_factory
-    from google.protobuf.message import DecodeError
+    from google.protobuf.message import DecodeError, Message
+    from google.protobuf.unknown_fields import UnknownFieldSet
 except ImportError:
     descriptor_pb2 = None  # type: ignore[assignment]
 
@@ -52,14 +53,36 @@ def registry_reader(schema: Schema) -> Callable[[bytes], Any]:
     def read(value: bytes) -> Any:
         try:
             indexes, start = _message_indexes(value)
-            message = list(file.message_types_by_name.values())[indexes[0]]
-            for index in indexes[1:]:
-                message = message.nested_types[index]
         except IndexError:
             raise _mismatch() from None
-        return _read(message, value[start:])
+        # Java's serializer skips the entries of maps when it counts nested messages, and Python's
+        # counts them. Where that matters, the message that has all the record's fields is meant.
+        found = (_message_at(file, indexes, skips_maps) for skips_maps in (True, False))
+        messages = list(dict.fromkeys(filter(None, found)))
+        if len(messages) > 1:
+            messages.sort(key=lambda message: not _fits(message, value[start:]))
+        if not messages:
+            raise _mismatch()
+        return _read(messages[0], value[start:])
 
     return read
+
+
+def _message_at(file: Any, indexes: list[int], skips_maps: bool) -> Any:
+    message, choices = None, list(file.message_types_by_name.values())
+    for index in indexes:
+        if index >= len(choices):
+            return None
+        message = choices[index]
+        choices = [n for n in message.nested_types if not (skips_maps and n.GetOptions().map_entry)]
+    return None if message is None or message.GetOptions().map_entry else message
+
+
+def _fits(message: Any, value: bytes) -> bool:
+    try:
+        return not len(UnknownFieldSet(message_factory.GetMessageClass(message).FromString(value)))
+    except DecodeError:
+        return False
 
 
 def file_reader(path: Path, message_type: str | None) -> Callable[[bytes], Any]:
@@ -88,17 +111,44 @@ def file_reader(path: Path, message_type: str | None) -> Callable[[bytes], Any]:
     return read
 
 
-def _read(message: Any, value: bytes) -> Any:
+def _read(descriptor: Any, value: bytes) -> Any:
+    try:
+        message = message_factory.GetMessageClass(descriptor).FromString(value)
+        if (fields := _as_json(message)) is None:
+            _clear_unprintable(message)
+            fields = _as_json(message)
+    except (DecodeError, RecursionError):
+        fields = None
+    if fields is None:
+        raise _mismatch()
+    return fields
+
+
+def _as_json(message: Any) -> Any:
     try:
         return json_format.MessageToDict(
-            message_factory.GetMessageClass(message).FromString(value),
+            message,
             # Protobuf does not send an empty string, a zero or a false.
             always_print_fields_with_no_presence=True,
             preserving_proto_field_name=True,
-            descriptor_pool=message.file.pool,
+            descriptor_pool=message.DESCRIPTOR.file.pool,
         )
-    except (DecodeError, json_format.Error, ValueError, TypeError, RecursionError):
-        raise _mismatch() from None
+    except (DecodeError, json_format.Error, ValueError, TypeError):
+        return None
+
+
+def _clear_unprintable(message: Any) -> None:
+    """An `Any` of an unknown type, or an infinite time, has no JSON and costs only its field."""
+    for field, value in message.ListFields():
+        if field.message_type is None:
+            continue
+        is_map = field.message_type.GetOptions().map_entry
+        items = [value] if isinstance(value, Message) else list(value.values() if is_map else value)
+        for item in (each for each in items if isinstance(each, Message)):
+            if item.DESCRIPTOR.file.package != "google.protobuf":
+                _clear_unprintable(item)
+            elif _as_json(item) is None:
+                message.ClearField(field.name)
 
 
 def _message_indexes(value: bytes) -> tuple[list[int], int]:

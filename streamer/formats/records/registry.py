@@ -4,6 +4,7 @@ Only the registry's own word that it has no such schema makes a record bad. Any 
 `Unavailable`, so that the record is read again later.
 """
 
+import re
 import ssl
 import time
 from base64 import b64encode
@@ -12,7 +13,7 @@ from dataclasses import dataclass
 from http.client import HTTPException
 from typing import Any
 from urllib.error import HTTPError
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 from urllib.request import Request, urlopen
 
 import orjson
@@ -26,6 +27,9 @@ _MAX_REFERENCES = 100
 _TIMEOUT_SECONDS = 5
 # "Subject", "version" and "schema not found". A plain 404 comes from a wrong address or a proxy.
 _NOT_FOUND = (40401, 40402, 40403)
+# A registry's own text of a Protobuf schema may hold `option map_entry`, which protoc refuses.
+_SERIALIZED = {"format": "serialized"}
+_CONTEXT = re.compile(r":\.[^:]*:")
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +49,9 @@ class Registry:
         try:
             self._authorization = _authorization(settings)
             self._tls = ssl.create_default_context(cafile=settings.registry_ca_file)
+            # Python 3.13 also demands RFC 5280's extensions, which many private authorities omit.
+            # Signatures, dates and names are checked on every version.
+            self._tls.verify_flags &= ~ssl.VERIFY_X509_STRICT
             if settings.registry_certificate_file:
                 files = (settings.registry_certificate_file, settings.registry_key_file)
                 self._tls.load_cert_chain(*files, password="")
@@ -52,9 +59,13 @@ class Registry:
             detail = f"Cannot read a file of the input.registry_* settings: {error}"
             raise BadSettings("bad_setting", detail) from None
 
-    def schema(self, id: int | str) -> Schema:
-        """By its number, or by its GUID."""
-        root = self._get(f"/schemas/{'ids' if isinstance(id, int) else 'guids'}/{id}")
+    def schema(self, id: int | str, topic: str) -> Schema:
+        """By its GUID, or by its number. Each context has its own numbers, so give the topic."""
+        path = f"/schemas/{'ids' if isinstance(id, int) else 'guids'}/{id}"
+        query = {"subject": f"{topic}-value"} if topic and isinstance(id, int) else {}
+        root = self._get(path, **query)
+        if isinstance(root, dict) and root.get("schemaType") == "PROTOBUF":
+            root = self._get(path, **query, **_SERIALIZED)
         if root is None:
             raise BadInput("unknown_schema", f"The registry has no schema {id}.")
         try:
@@ -67,17 +78,24 @@ class Registry:
 
     def check(self) -> None:
         """Raises `Unavailable` unless a registry answers here, to these credentials."""
-        self._get("/subjects?limit=1")
+        self._get("/subjects", limit="1")
 
     def _references(
         self, schema: Any, sizes: dict[str, int], own: int
     ) -> Iterator[tuple[str, str]]:
         for reference in schema.get("references") or ():
-            name, subject = reference["name"], quote(reference["subject"], safe="")
+            name, subject = reference["name"], reference["subject"]
             if name in sizes:
                 continue
             # A schema stays in use after the version that it refers to has been soft-deleted.
-            found = self._get(f"/subjects/{subject}/versions/{reference['version']:d}?deleted=true")
+            query = {"deleted": "true"} | (
+                _SERIALIZED if schema.get("schemaType") == "PROTOBUF" else {}
+            )
+            # A reference that names no context lies in that of the schema that has it.
+            context = _CONTEXT.match(schema.get("subject") or "")
+            subject = context[0] + subject if context and not _CONTEXT.match(subject) else subject
+            path = f"/subjects/{quote(subject, safe='')}/versions/{reference['version']:d}"
+            found = self._get(path, **query)
             if found is None:
                 raise BadInput("unknown_schema", f"The registry lacks the reference {name}.")
             sizes[name] = len(found["schema"])
@@ -86,13 +104,13 @@ class Registry:
             yield from self._references(found, sizes, own)
             yield name, found["schema"]
 
-    def _get(self, path: str) -> Any:
+    def _get(self, path: str, **query: str) -> Any:
         """The reply's JSON, or None if the registry does not have it."""
         if self._failure and time.monotonic() < self._retry_at:
             raise Unavailable(self._failure.reason, self._failure.detail)
         began = time.monotonic()
         try:
-            return self._request(path)
+            return self._request(f"{path}?{urlencode(query)}" if query else path)
         except Unavailable as error:
             # A registry that hangs then takes at most a third of the caller's time.
             waited = time.monotonic() - began

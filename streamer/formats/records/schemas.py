@@ -9,11 +9,13 @@ from typing import Any
 
 from streamer.errors import BadInput, BadSettings
 from streamer.formats.records.decoding import (
+    GLUE_MARKS,
     REGISTRY_PREFIX,
     Decoder,
     checked_object,
     decode_object,
     too_large,
+    without_glue_header,
 )
 from streamer.formats.records.registry import Registry, Schema
 from streamer.settings.input import InputSettings
@@ -34,13 +36,23 @@ def file_decoder(settings: InputSettings) -> Decoder:
     except (OSError, ValueError, BadInput) as error:
         detail = f"Cannot use input.schema_file {settings.schema_file}: {error}"
         raise BadSettings("bad_setting", detail) from None
-    return partial(_decode, read, settings)
+
+    def read_past_glue_header(value: bytes) -> Any:
+        try:
+            return read(value)
+        except BadInput:
+            if not value.startswith(GLUE_MARKS):
+                raise
+            return read(without_glue_header(value, settings))
+
+    return partial(_decode, read_past_glue_header, settings)
 
 
 class RegistryDecoder:
     """Reads a record by the schema that it names, and any other record with `fallback`."""
 
-    def __init__(self, settings: InputSettings, fallback: Decoder) -> None:
+    def __init__(self, settings: InputSettings, fallback: Decoder, topic: str) -> None:
+        self._topic = topic
         self._settings = settings
         self._fallback = fallback
         self._registry = Registry(settings)
@@ -65,7 +77,8 @@ class RegistryDecoder:
         if len(self._decoders) + len(self._failures) >= _MAX_SCHEMAS:
             self._decoders, self._failures = {}, {}
         try:
-            decoder = self._decoders[id] = _decoder(self._registry.schema(id), self._settings)
+            schema = self._registry.schema(id, self._topic)
+            decoder = self._decoders[id] = _decoder(schema, self._settings)
         except BadInput as failure:
             self._failures[id] = time.monotonic() + _UNKNOWN_SECONDS, failure
             raise

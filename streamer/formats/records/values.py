@@ -10,6 +10,7 @@ from typing import Any
 import orjson
 
 from streamer.errors import BadInput
+from streamer.formats.records.change_events import UNAVAILABLE
 from streamer.formats.records.paths import FieldPath
 from streamer.values.document import Fields, FieldValue
 
@@ -60,6 +61,8 @@ def _field_value(value: object) -> FieldValue:
     if type(value) not in (str, int, bool):
         return ""
     text = str(value).strip()[:MAX_FIELD_LENGTH].rstrip()
+    if text == UNAVAILABLE:
+        return ""
     if _NUMBER.fullmatch(text):
         return float(text)
     return text.lower() if text.lower() in ("true", "false") else text
