@@ -48,6 +48,12 @@ class Lexicon:
     def is_listed(self, word: str) -> bool:
         return word in self.lemmas or word in self.counts
 
+    def is_spoken_noun(self, word: str) -> bool:
+        """Whether speech uses both its numbers. The lemma table lacks some, such as `tab`."""
+        singular = word.removesuffix("s")
+        counts = (self.counts.get(form, 0) for form in (singular, f"{singular}s"))
+        return len(singular) > 2 and min(counts) >= _COMMON
+
     def is_content(self, word: str) -> bool:
         listed = word in self.lemmas or (len(word) > 3 and word.isalpha() and word in self.counts)
         return listed and word not in FUNCTION_WORDS

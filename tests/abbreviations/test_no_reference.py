@@ -3,11 +3,13 @@ import os
 import numpy as np
 import pytest
 
+from streamer.abbreviations.edits import approve_suggestions
 from streamer.abbreviations.learning import pipeline
 from streamer.abbreviations.learning.language_model import LanguageModel
 from streamer.errors import Unavailable
 from streamer.settings.abbreviations import AbbreviationSettings
-from tests.abbreviations.learning import learn, live
+from tests.abbreviations.learning import expanded, learn, live
+from tests.abbreviations.maintenance_log import LOG
 
 # Model-written. No long form occurs in it.
 NOTES = [
@@ -44,6 +46,52 @@ def test_a_frequent_unknown_word_is_listed_with_no_guess_unless_a_list_has_it():
     assert (entry.short, entry.long, entry.count) == ("QZKV", "", 4)
     assert "QZKV was signed" in entry.contexts[0]
     assert "qzkv" not in learn(NOTES, [], acronyms=["QZKV"]).entries
+
+
+@pytest.fixture(scope="module", params=["default", "semantic"])
+def log_glossary(request):
+    if request.param == "semantic":
+        request.getfixturevalue("model")
+    return learn(LOG, [], language_model=MODEL if request.param == "semantic" else "")
+
+
+def test_words_acronyms_plurals_and_letters_are_not_confident(log_glossary):
+    approved = live(approve_suggestions(log_glossary, 0.6))
+    assert approved.keys().isdisjoint({"tab", "aft", "rpms", "h"})
+    assert {"cyl": "cylinder", "cyls": "cylinders"}.items() <= approved.items()
+
+
+def test_a_misspelling_gets_no_guess(log_glossary):
+    slips = {"engien", "gaskt", "cylnder", "instaled", "tightend", "replacment", "mixutre"}
+    assert slips.isdisjoint(log_glossary.entries)
+
+
+def test_a_slashed_form_gets_a_guess_that_the_text_never_holds(log_glossary):
+    entries = [log_glossary.entries[short] for short in ("r/h", "l/h", "s/n")]
+    assert [entry.long for entry in entries] == ["right hand", "left hand", "serial number"]
+    assert all(entry.confidence < 0.6 for entry in entries)
+
+
+def test_a_phrase_from_advertising_is_never_guessed():
+    entries = learn([f"The female group {n} had a G/S and an F/E." for n in range(9)], []).entries
+    guesses = " ".join(f"{entry.long} {entry.runners_up}" for entry in entries.values())
+    assert entries["g/s"].long
+    assert "sex" not in guesses
+    assert "female" not in guesses
+
+
+@pytest.mark.parametrize(
+    ("template", "long"),
+    [
+        ("Checked cyl #{}.", "cylinder"),
+        ("Checked #{} cyl.", "cylinder"),
+        ("Checked {} cyl.", "cylinders"),
+    ],
+)
+def test_a_form_is_plural_only_after_a_quantity(template, long):
+    texts = [each.format(n) for n in range(2, 30) for each in (template, "Checked {} cylinders.")]
+    glossary = approve_suggestions(learn(texts, []), 0)
+    assert expanded(glossary, template.format(4)) == template.format(4).replace("cyl", long)
 
 
 def test_the_model_predicts_a_gap_alike_alone_and_in_a_batch(model):

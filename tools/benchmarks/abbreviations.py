@@ -4,7 +4,7 @@ import multiprocessing
 import random
 import resource
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from functools import cached_property
 from pathlib import Path
@@ -61,6 +61,20 @@ class Benchmark:
         return {name: learn(texts, with_model=with_model) for name, with_model in INSTALLS.items()}
 
     @cached_property
+    def _orders(self) -> list[dict]:
+        return corpora.rows(self._data, "maintnorm/orders")
+
+    @cached_property
+    def _orders_without_reference(self) -> dict[str, Glossary]:
+        """By the shipped trees, which have seen no work order."""
+        texts, glossaries = [" ".join(order["tokens"]) for order in self._orders], {}
+        for name, with_model in INSTALLS.items():
+            stats = CorpusStatistics(texts, [], DEFAULTS.max_words)
+            scored = rank(stats, self._training.model if with_model else None)
+            glossaries[name] = glossary_of(stats, *scored, (), (), DEFAULTS)
+        return glossaries
+
+    @cached_property
     def _glossary(self) -> Glossary:
         aviation = self._aviation
         return self._cross_validation.learn(
@@ -105,12 +119,9 @@ class Benchmark:
         corpora.print_table(["Reference", "Entries", *FIGURES[:2]], body)
 
     def unreferenced(self) -> None:
-        orders = corpora.rows(self._data, "maintnorm/orders")
-        texts, body = [" ".join(order["tokens"]) for order in orders], []
+        orders, body = self._orders, []
         for name, learned in self._without_reference.items():
-            stats = CorpusStatistics(texts, [], DEFAULTS.max_words)
-            scored = rank(stats, self._training.model if INSTALLS[name] else None)
-            unseen = glossary_of(stats, *scored, (), (), DEFAULTS)
+            unseen = self._orders_without_reference[name]
             aviation, mining = (live_from(g, DEFAULTS.confidence) for g in (learned, unseen))
             body.append([name, *self._figures(aviation), *by_aligned_tokens(mining, orders)])
         corpora.print_table(["No reference", *FIGURES, "MaintNorm token P / R", "Strict P"], body)
@@ -125,10 +136,23 @@ class Benchmark:
         corpora.print_table(["Token P / R", "Live", *(f"{n} answers" for n in stops)], body)
 
     def reliability(self) -> None:
-        glossaries = {"With a reference": self._glossary} | self._without_reference
+        normalised = defaultdict(Counter)
+        for order in self._orders:
+            for token, gold in zip(order["tokens"], order["gold"], strict=True):
+                normalised[token.lower()][gold.lower()] += 1
+        mining = {token: [golds.most_common(1)[0][0]] for token, golds in normalised.items()}
+        fields = [
+            ("MaintNorm", self._orders_without_reference, mining),
+            ("ASRS", self._without_reference, self._aviation.answers),
+            ("ASRS", {"With a reference": self._glossary}, self._aviation.answers),
+        ]
         corpora.print_table(
-            ["Confidence", *(f"{low} to {high}" for low, high in glossary_review.BINS)],
-            ([n, *glossary_review.reliability(g, self._aviation)] for n, g in glossaries.items()),
+            ["Text", "Learned", *(f"{low} to {high}" for low, high in glossary_review.BINS)],
+            (
+                [field, name, *glossary_review.reliability(glossary, answers)]
+                for field, glossaries, answers in fields
+                for name, glossary in glossaries.items()
+            ),
         )
 
     def stream(self) -> None:
@@ -171,7 +195,7 @@ class Benchmark:
         corpora.print_table([title, "Right, of those expanded", "Expanded"], body)
 
     def maintnorm(self) -> None:
-        orders = corpora.rows(self._data, "maintnorm/orders")
+        orders = self._orders
         texts = [" ".join(order["tokens"]) for order in orders]
         reference = texts_of(self._data, "maintnorm/reference")
         stats = CorpusStatistics(texts, reference, DEFAULTS.max_words)

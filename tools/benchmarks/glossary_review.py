@@ -1,6 +1,6 @@
 """Simulated approval of suggestions, and how well confidence predicts a right entry."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -10,7 +10,7 @@ from streamer.abbreviations.tokens import key_of
 from streamer.values.edits import EditGlossary
 from tools.training.training_sets import Aviation
 
-BINS = list(pairwise((0.2, 0.4, 0.6, 0.8, 0.9, 1.0)))
+BINS = list(pairwise((0.2, 0.4, 0.6, 0.8, 1.0)))
 
 
 def live_from(glossary: Glossary, confidence: float) -> Glossary:
@@ -40,12 +40,13 @@ def answered(glossary: Glossary, aviation: Aviation, stops: Collection[int]) -> 
         glossary = edit(glossary, EditGlossary(action=action, shorts=[entry.short], long=long))
 
 
-def reliability(glossary: Glossary, aviation: Aviation) -> Sequence[str]:
+def reliability(glossary: Glossary, answers: Mapping[str, Sequence[str]]) -> Sequence[str]:
     """For each bin of confidence: the share of the judged entries that is right, and how many."""
     judged = [
-        (entry.confidence, entry.long in aviation.answers[key])
+        (entry.confidence, entry.long in answers[key])
         for key, entry in glossary.entries.items()
-        if key in aviation.gold or (key in aviation.leave_alone and " " not in entry.long)
+        # A word to leave alone may be an acronym, whose long form the lists do not give.
+        if key in answers and (answers[key] or " " not in entry.long)
     ]
     bins = (
         [right for c, right in judged if low <= c < high or c == high == 1] for low, high in BINS

@@ -1,4 +1,7 @@
-"""Glossaries in which each entry comes from trees that were never trained on its stem."""
+"""Glossaries in which each entry comes from trees that were never trained on its stem.
+
+With no reference they were trained on no aviation text at all.
+"""
 
 from collections.abc import Collection, Sequence
 
@@ -12,7 +15,7 @@ from streamer.abbreviations.learning.forest import PASSES, Forest
 from streamer.abbreviations.learning.pipeline import glossary_of
 from streamer.abbreviations.learning.statistics import CorpusStatistics
 from streamer.settings.abbreviations import AbbreviationSettings
-from tools.training.passes import Training
+from tools.training.passes import LAST_PASSES, Training
 from tools.training.training_sets import FOLDS
 
 DEFAULTS = AbbreviationSettings()
@@ -47,8 +50,12 @@ class CrossValidation:
         stats = CorpusStatistics(texts, reference, DEFAULTS.max_words)
 
         def score(name: str, pairs: Pairs, features: Features) -> np.ndarray:
-            if not any(passes[-1] == name for passes in PASSES.values()):
-                return self._training.forests[name].probabilities(features)
+            training = self._training
+            if name not in LAST_PASSES:
+                return training.forests[name].probabilities(features)
+            if name not in PASSES["reference"]:
+                stored = training.cached(name, lambda: training.fit_without_gold(name))
+                return Forest.from_json(stored).probabilities(features)
             by_fold = [forest.probabilities(features) for forest in self._by_fold(name)]
             return np.choose(self._folds(stats, pairs), by_fold)
 

@@ -16,6 +16,8 @@ from tools.training.training_sets import WITH_REFERENCE, WITHOUT_REFERENCE, Avia
 
 FORESTS = [*dict.fromkeys(chain(*PASSES.values())), "terada_tokunaga_tree"]
 """In an order in which they can be trained."""
+LAST_PASSES = {passes[-1] for passes in PASSES.values()}
+"""Only these learn from the gold."""
 _Value = TypeVar("_Value")
 
 
@@ -59,16 +61,24 @@ class Training:
 
     def fit(self, name: str, keeps: Iterable[Callable[[str], bool]]) -> list[fitting.Stored]:
         """One forest for each test of which gold short forms it may see."""
-        rows = self.cached(f"{name}-rows", lambda: self._rows(name))
+        rows = self._rows(name, "gold") + self._rows(name, "synthetic")
         if name == "terada_tokunaga_tree":
             return [fitting.fit_terada_tokunaga_tree(rows[0], keep) for keep in keeps]
-        is_last = any(passes[-1] == name for passes in PASSES.values())
+        is_last = name in LAST_PASSES
         repeat = is_last and name not in PASSES["reference"]
         return [fitting.fit_pass(rows, keep, 200 if is_last else 100, repeat) for keep in keeps]
 
-    def _rows(self, name: str) -> list[fitting.Rows]:
+    def fit_without_gold(self, name: str) -> fitting.Stored:
+        """A last pass that has seen no aviation text."""
+        return fitting.fit_pass(self._rows(name, "synthetic"), bool, 200, repeat=True)
+
+    def _rows(self, name: str, kind: str) -> list[fitting.Rows]:
+        sets = self._sets(name)[kind]
+        return self.cached(f"{name}-{kind}-rows", lambda: self._labelled(name, sets))
+
+    def _labelled(self, name: str, sets: Iterable[TrainingSet]) -> list[fitting.Rows]:
         tables = []
-        for training_set in self._sets(name):
+        for training_set in sets:
             stats = fitting.statistics_of(training_set)
             if name == "terada_tokunaga_tree":
                 scored = terada_tokunaga.scored_pairs(stats, rewrite_x=True)
@@ -80,10 +90,11 @@ class Training:
             tables.append(fitting.labelled_rows(training_set, stats, *scored))
         return tables
 
-    def _sets(self, name: str) -> Iterable[TrainingSet]:
+    def _sets(self, name: str) -> dict[str, Iterable[TrainingSet]]:
         data, aviation = self._data, self.aviation
         if name == "terada_tokunaga_tree":
-            return [TrainingSet("good", aviation.abbreviated, aviation.reference, aviation.answers)]
+            good = TrainingSet("good", aviation.abbreviated, aviation.reference, aviation.answers)
+            return {"gold": [good], "synthetic": []}
         if name in PASSES["reference"]:
             gold = training_sets.gold_sets(data, aviation)
             synthetic = training_sets.synthetic_sets(data, aviation, WITH_REFERENCE)
@@ -94,5 +105,4 @@ class Training:
             seed = 100 if name == "general_first_pass" else 200
             plan = WITHOUT_REFERENCE[1:7] if few else WITHOUT_REFERENCE
             synthetic = training_sets.synthetic_sets(data, aviation, plan, seed)
-        is_last = any(passes[-1] == name for passes in PASSES.values())
-        return chain(gold, synthetic) if is_last else synthetic
+        return {"gold": gold if name in LAST_PASSES else [], "synthetic": synthetic}

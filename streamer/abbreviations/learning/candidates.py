@@ -20,6 +20,9 @@ _MAX_NEIGHBOURS = 2_000
 _MAX_WORK = 8_000_000
 """Occurrences times candidates. Only text that is nearly all unknown words comes to this."""
 
+Ranked = dict[int, list[tuple[int, float]]]
+"""Each short form's candidates with their scores, best first."""
+
 
 class Pairs(NamedTuple):
     """Short forms beside their candidates, as word ids, grouped by short form."""

@@ -122,6 +122,12 @@ class Corpus:
             found[int(self._slot_ids[slot])][self._spellings[slot]] += int(seen[slot])
         return found
 
+    def share_after_quantity(self, word: int) -> float:
+        """The share of its occurrences that follow a number, other than 1 or one such as #2."""
+        before = self._slots[np.flatnonzero(self.ids == word) - 1]
+        written = [self._spellings[slot] for slot in before]
+        return sum(each[0].isdigit() and each != "1" for each in written) / len(written)
+
     def examples(self, word: int, most: int) -> tuple[str, ...]:
         """A few passages around a word, spread over the corpus."""
         places = self._chunk_at[self.ids == word]

@@ -4,9 +4,9 @@ The counts of words and of adjacent pairs are symspellpy's, from Google Books.
 """
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from streamer.abbreviations.learning.candidates import LetterIndex, Pairs, possi
 from streamer.abbreviations.learning.corpus import Floats
 from streamer.abbreviations.learning.features import Features
 from streamer.abbreviations.learning.statistics import CorpusStatistics
-from streamer.abbreviations.lexicon import FUNCTION_WORDS, english, package_file
+from streamer.abbreviations.lexicon import FUNCTION_WORDS, english, package_file, plural
 from streamer.abbreviations.tokens import NUMBER, STOP
 from streamer.text.stemming import stem
 
@@ -26,6 +26,7 @@ _CANDIDATES_IF_RARE = 5
 _MAX_NEIGHBOURS = 12
 _MIN_RATE = 5e-9
 _FREQUENCY_EXPONENT = 0.7
+_PHRASES = 4
 _SUFFIXES = ("s", "ed", "ing", "ly")
 
 
@@ -63,6 +64,23 @@ class Books:
         """The commonest words that start with the first letter and hold the rest in order."""
         return [self._words[at] for at in self._index.containing(letters, 0, _MAX_TRIED)]
 
+    @cached_property
+    def phrases(self) -> dict[str, list[tuple[str, str, int]]]:
+        """Pairs that end in a singular noun, with their counts, by their two initials."""
+        found, lexicon = defaultdict(list), english()
+        for pair, count in self._pairs.items():
+            first, second = pair.split(" ")
+            is_noun = plural(second) != second and lexicon.lemmas.get(plural(second)) == second
+            if is_noun and all(map(lexicon.is_content, (first, second))) and first[-2:] != "ly":
+                found[first[0] + second[0]].append((first, second, count))
+        return dict(found)
+
+    @cached_property
+    def spam(self) -> set[str]:
+        """The pairs were counted with adult advertising among them. These words come from it."""
+        pairs = (pair.split(" ") for pair in self._pairs)
+        return {word for pair in pairs if {"porn", "sex", "sexual"} & {*pair} for word in pair}
+
     def association(self, first: str, second: str) -> float:
         """Pointwise mutual information. An unlisted pair counts only if it should be listed."""
         expected = self.rates.get(first, 0) * self.rates.get(second, 0) * self._pairs_total + 1
@@ -97,6 +115,26 @@ def lexicon_candidates(short: str) -> list[str]:
         if len(long) > len(short)
     }
     return sorted(found, key=lambda long: (-log_prior(short, long), long))[:_CANDIDATES]
+
+
+def phrases_for(stats: CorpusStatistics, short: str) -> list[tuple[str, float]]:
+    """The likeliest pairs of words for a form such as R/H, best first, each with its share.
+
+    Odds = count * sqrt(e^association * how many times the text overuses each word).
+    """
+    general, (head, _, rest) = books(), short.partition("/")
+
+    def overuse(word: str) -> float:
+        return (stats.count(word) + 1) / (general.rate(word) * stats.text.size + 1)
+
+    odds = {
+        f"{a} {b}": count * math.sqrt(math.exp(general.association(a, b)) * overuse(a) * overuse(b))
+        for a, b, count in general.phrases.get(head[:1] + rest[:1], ())
+        if a.startswith(head) and b.startswith(rest)
+        if general.spam.isdisjoint((a, b)) or (stats.count(a) and stats.count(b))
+    }
+    best = sorted(odds, key=lambda phrase: -odds[phrase])[:_PHRASES]
+    return [(phrase, odds[phrase] / sum(odds.values())) for phrase in best]
 
 
 def with_lexicon_candidates(stats: CorpusStatistics, pairs: Pairs) -> Pairs:

@@ -8,17 +8,17 @@ import numpy as np
 
 from streamer.abbreviations.glossary import Entry, Glossary, Status, Usage
 from streamer.abbreviations.learning import ranker, terada_tokunaga
-from streamer.abbreviations.learning.candidates import Pairs
+from streamer.abbreviations.learning.candidates import Pairs, Ranked
 from streamer.abbreviations.learning.corpus import Floats
 from streamer.abbreviations.learning.forest import shipped_models
 from streamer.abbreviations.learning.language_model import LanguageModel, is_installed
 from streamer.abbreviations.learning.reference_check import mismatch
+from streamer.abbreviations.learning.screening import MIN_TO_SUGGEST, screened
 from streamer.abbreviations.learning.senses import UsageLearner
 from streamer.abbreviations.learning.statistics import CorpusStatistics
 from streamer.abbreviations.learning.unranked import (
     CONTEXTS,
     RUNNERS_UP,
-    Ranked,
     defined,
     with_contexts,
     without_a_guess,
@@ -27,7 +27,6 @@ from streamer.abbreviations.tokens import key_of
 from streamer.errors import Unavailable
 from streamer.settings.abbreviations import AbbreviationSettings
 
-_MIN_TO_SUGGEST = 0.2
 _DENSE_LIST_SHARE = 0.1
 """A list with this share of all the strings of a length holds many abbreviations by chance."""
 _MIN_IF_LISTED_AS_CODE = 0.9
@@ -84,13 +83,15 @@ def glossary_of(
     ranked: Ranked = defaultdict(list)
     for at in np.argsort(-scores, kind="stable"):
         ranked[int(pairs.shorts[at])].append((int(pairs.longs[at]), float(scores[at])))
+    if settings.method == "ranker" and not stats.has_reference:
+        ranked = screened(stats, ranked, acronyms)
     usages, every = None, ranked
     confident = {short: best[0][0] for short, best in ranked.items()}
     if settings.method == "ranker":
         ranked = {
             short: best
             for short, best in ranked.items()
-            if best[0][1] >= min(_MIN_TO_SUGGEST, settings.confidence)
+            if best[0][1] >= min(MIN_TO_SUGGEST, settings.confidence)
             and words[short] not in acronyms
         }
         confident = _confident(stats, ranked, codes, settings.confidence)

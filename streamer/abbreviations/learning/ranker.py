@@ -55,8 +55,7 @@ def rank(
             read_scores = score(name, read, seen)
     # The model reads only the commonest forms. The rest gain from what it found for those.
     pairs, seen = _next_pass(stats, *_overlaid(pairs, scores, read, read_scores), None)
-    pairs, scores = _overlaid(pairs, score(last, pairs, seen), read, read_scores)
-    return pairs, scores if stats.has_reference else _with_either_number(stats, pairs, scores)
+    return _overlaid(pairs, score(last, pairs, seen), read, read_scores)
 
 
 def features_after(
@@ -76,18 +75,6 @@ def _overlaid(pairs: Pairs, scores: Floats, top: Pairs, top_scores: Floats) -> t
     both = Pairs(*map(np.concatenate, zip(pairs.where(kept), top, strict=True)))
     order = np.argsort(both.shorts, kind="stable")
     return both.where(order), np.concatenate([scores[kept], top_scores])[order]
-
-
-def _with_either_number(stats: CorpusStatistics, pairs: Pairs, scores: Floats) -> Floats:
-    """An entry covers singular and plural, so the best candidate gets the probability of both."""
-    words = stats.words
-    of_pair = {(s, words[w]): p for s, w, p in zip(*pairs, scores, strict=True)}
-    total = scores.copy()
-    for at in np.flatnonzero(pairs.ranks(scores) == 0):
-        long = words[pairs.longs[at]]
-        other = long[:-1] if long.endswith("s") else f"{long}s"
-        total[at] = min(scores[at] + of_pair.get((pairs.shorts[at], other), 0), 0.999)
-    return np.maximum(total, scores)
 
 
 def _first_pass(stats: CorpusStatistics) -> tuple[Pairs, Features]:

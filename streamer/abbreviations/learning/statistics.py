@@ -44,6 +44,16 @@ class CorpusStatistics:
         self.reference_contexts.resize(len(self.words))
         self._tabulate()
 
+    def count(self, word: str) -> float:
+        """Its occurrences in the abbreviated text."""
+        return float(self.in_text[self.vocabulary[word]]) if word in self.vocabulary else 0
+
+    def slashed_forms(self) -> list[str]:
+        """The commonest words of the abbreviated text that have a slash."""
+        counts = self.text.counts(len(self.words))
+        found = (self.words[i] for i in np.argsort(-counts, kind="stable") if counts[i])
+        return [word for word in found if "/" in word][:_MAX_SLASHED]
+
     def _tabulate(self) -> None:
         # Every occurrence has one left neighbour, a phrase's too.
         self.in_text = self.text_contexts.left.sum(axis=1).astype(float)
@@ -53,11 +63,7 @@ class CorpusStatistics:
 
     def _phrases(self) -> dict[tuple[int, int], int]:
         size = len(self.words)
-        counts = self.text.counts(size)
-        slashed = [
-            i for i in np.argsort(-counts, kind="stable") if counts[i] and "/" in self.words[i]
-        ]
-        if not slashed:
+        if not (slashed := self.slashed_forms()):
             return {}
         ids = np.concatenate([self.text.ids, self.reference.ids])
         can_start = np.array([self.lexicon.is_content(word) for word in self.words])
@@ -67,8 +73,8 @@ class CorpusStatistics:
         first, second = np.divmod(codes[np.argsort(-seen, kind="stable")[: (seen > 1).sum()]], size)
         spelled = np.array([word[:12] for word in self.words])
         phrases = {}
-        for form in slashed[:_MAX_SLASHED]:
-            head, _, rest = self.words[form].partition("/")
+        for form in slashed:
+            head, _, rest = form.partition("/")
             fits = (
                 np.char.startswith(spelled, head)[first] & np.char.startswith(spelled, rest)[second]
             )

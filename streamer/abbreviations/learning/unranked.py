@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from streamer.abbreviations.glossary import Entry
-from streamer.abbreviations.learning.candidates import commonest, is_spelled_short
+from streamer.abbreviations.learning.candidates import Ranked, commonest, is_spelled_short
 from streamer.abbreviations.learning.definitions import defined_entries
 from streamer.abbreviations.learning.statistics import CorpusStatistics
 from streamer.abbreviations.lexicon import FUNCTION_WORDS
@@ -18,9 +18,6 @@ _MIN_UNKNOWN_COUNT = 3
 _MIN_WITHIN_DEFINITION = 0.8
 _MIN_TO_OUTWEIGH = 20
 _MAX_UNKNOWN = 300
-
-Ranked = dict[int, list[tuple[int, float]]]
-"""Each short form's candidates with their scores, best first."""
 
 
 def without_a_guess(

@@ -55,7 +55,8 @@ def learn(
         acronyms=_word_list(acronyms, inputs.encoding, settings),
         codes=_word_list(codes, inputs.encoding, settings),
     )
-    _summarize(ask(settings, command)[1].glossary)
+    glossary = ask(settings, command)[1].glossary
+    _summarize(glossary, [glossary.notice])
     inputs.fail_if_refused()
 
 
@@ -100,8 +101,6 @@ def list_entries(
                 say(f"{entry['short']}: {condition}")
     else:
         say("There are no such entries. `streamer abbreviations learn FILE` finds some.")
-    if glossary.notice:
-        say(glossary.notice)
 
 
 def set_entry(
@@ -216,11 +215,11 @@ def _edit(
         say(note)
 
 
-def _summarize(glossary: Glossary, notes: Sequence[str] = ()) -> None:
+def _summarize(glossary: Glossary, notes: Sequence[str]) -> None:
     statuses = Counter(entry.status for entry in glossary.entries.values())
     tally = ", ".join(f"{statuses[status]} {status}" for status in get_args(Status))
     show(f"The glossary is at version {glossary.version}: {tally}.")
-    for note in filter(None, (*notes, glossary.notice)):
+    for note in filter(None, notes):
         say(note)
 
 
