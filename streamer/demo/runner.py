@@ -10,6 +10,7 @@ import orjson
 
 from streamer.abbreviations.glossary import ranked
 from streamer.demo import sample
+from streamer.evaluation.matches import reasons
 from streamer.protocol.commands import CreateProfile, LearnGlossary, Settle
 from streamer.rules.syntax import format_rule
 from streamer.runtime.daemon import Daemon
@@ -122,7 +123,7 @@ class DemoRunner:
         self._show(f"  expanded: {score['expanded_text']}", "cyan")
         for match in score["matches"]:
             name = match["profile"]
-            rules = ", ".join(rule["text"] for rule in match["rules"] if rule["weight"] > 0)
+            rules = "; ".join(reasons(match))
             self._show(f"  matches {name} ({score['scores'].get(name, 0):.2f}): {rules}", "green")
         if not score["matches"]:
             self._show("  matches no profile", "")

@@ -47,27 +47,40 @@ class MatchRows:
             "time": _time_of(document),
             "profile": name,
             "score": message["scores"][name],
-            "rules": [rule["text"] for rule in match["rules"] if rule["weight"] > 0],
+            "rules": reasons(match),
             "passage": self._passage(document, message, match),
         }
 
     def _passage(
         self, document: Document, message: Mapping[str, Any], match: Mapping[str, Any]
     ) -> str:
-        """The words around the strongest rule that tests any, as the document has them."""
+        """The words around the strongest rule, or else word, as the document has them."""
         name = match["profile"]
         analyser = self._analysers[name]
-        for rule in match["rules"]:
-            for term in self._terms[rule["id"]] if rule["weight"] > 0 else ():
-                for field in ("text", "title"):
-                    if (start := _locate(analyser, term, document, message, field)) is not None:
-                        return _around(getattr(document, field), start)
+        terms = [t for r in match["rules"] if r["weight"] > 0 for t in self._terms[r["id"]]]
+        terms += (" ".join(analyser.stems(words)) for words in _strongest_words(match))
+        for term in filter(None, terms):
+            for field in ("text", "title"):
+                if (start := _locate(analyser, term, document, message, field)) is not None:
+                    return _around(getattr(document, field), start)
         # The quick search misses a word that is not written as its stem begins, as with accents.
-        entries = self._scorer.explain(document)["profiles"]
-        rules = [rule for entry in entries if entry["profile"] == name for rule in entry["rules"]]
-        for span in (span for rule in rules if rule["weight"] > 0 for span in rule["spans"]):
+        [entry] = (e for e in self._scorer.explain(document)["profiles"] if e["profile"] == name)
+        parts = entry["rules"] + entry.get("evidence", {}).get("words", [])
+        for span in (span for part in parts if part["weight"] > 0 for span in part["spans"]):
             return _around(getattr(document, span["field"]), span["start"])
         return _around(document.text or document.title, 0)
+
+
+def reasons(match: Mapping[str, Any]) -> list[str]:
+    """What speaks for a match of a score message: its rules, and then its strongest words."""
+    rules = [rule["text"] for rule in match["rules"] if rule["weight"] > 0]
+    words = _strongest_words(match)
+    return [*rules, f"words: {', '.join(words)}"] if words else rules
+
+
+def _strongest_words(match: Mapping[str, Any]) -> list[str]:
+    words = match.get("evidence", {}).get("words", ())
+    return [word["text"] for word in words if word["weight"] > 0]
 
 
 def unmatched_row(document: Document) -> Row:

@@ -11,25 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array
 
-from streamer.induction import priors
+from streamer.induction import constants
 from streamer.induction.beam_search import Literals, SearchLimits, beam_search
 from streamer.induction.index import Columns, Mask, Rows
-from streamer.induction.readability import may_negate, readable
+from streamer.induction.readability import readable, rule_penalty, term_penalties
 from streamer.induction.regression import Floats, on_grid
 from streamer.induction.training_set import TrainingSet
-from streamer.induction.vocabulary import KINDS, distinct, kinds
+from streamer.induction.vocabulary import distinct
 from streamer.values.profile import Condition
 
 _L2 = 0.4
 """Added to a rule's curvature, so that a rule which covers almost nothing gains little."""
-_NOISE_SHARE = 0.6
-"""The share of sum(g^2), the gain that noise alone would give, that is subtracted."""
-_NEGATIVE_DISCOUNT = 0.6
-"""The discount on rules that speak against a match: they say less to a reader."""
-_MIN_IMPROVEMENT = 1.25
-"""A further condition must raise a rule's gain by this factor..."""
-_SIGNIFICANCE = 4.0
-"""...and the examples that it excludes must differ from the rest by this z^2."""
 _TOP_BY_GAIN, _TOP_BY_GRADIENT = 200, 600
 """Conditions come from the terms with the most gain, and those with the most sum(|g|)."""
 _MIN_SAMPLE = 100
@@ -57,11 +49,11 @@ def find_candidates(
     budget: SearchBudget,
     sources: Rows | None,
 ) -> list[Candidate]:
-    """Rules made of the terms of `sources`, or of any example, the greatest gain first."""
+    """Rules that help with one of `sources`, or with any example, the greatest gain first."""
     sample = _Sample(training_set, gradient, curvature, budget.entries, sources)
     features = sample.features
     limits = SearchLimits(
-        budget.beam, 1, training_set.settings.max_conditions, may_negate(training_set)
+        budget.beam, 1, training_set.settings.max_conditions, training_set.controls.negations
     )
     squares = on_grid(gradient**2)
     candidates = []
@@ -70,7 +62,13 @@ def find_candidates(
         cover = training_set.index.cover_columns(tests)
         sums = np.array([gradient[cover].sum(), curvature[cover].sum(), squares[cover].sum()])
         conditions = training_set.conditions(literals, features)
-        penalty = priors.penalty_factor(training_set, conditions, cover, sums[0] > 0)
+        if (
+            sources is not None
+            and not np.isin(sources[gradient[sources] * sums[0] > 0], cover).any()
+        ):
+            continue
+        keys = training_set.index.keys(features[[each // 2 for each in literals]])
+        penalty = rule_penalty(training_set, keys, cover, sums[0] > 0)
         candidates.append(Candidate(conditions, cover, penalty, float(_gain(sums)) / penalty))
     return sorted(candidates, key=lambda candidate: -candidate.gain)
 
@@ -92,15 +90,14 @@ class _Sample:
         self._sums = on_grid(np.stack((gradient, curvature, gradient**2)))
         entries, starts = index.gather(rows), np.append(0, np.cumsum(index.sizes[rows]))
         if sources is None:
-            needed = 1 if training_set.has_few and not any(training_set.taught) else 2
-            columns = np.flatnonzero(np.bincount(entries) >= needed)
+            columns = np.flatnonzero(np.bincount(entries) >= min(training_set.min_support, 2))
         else:
             columns = distinct(index.gather(sources).astype(np.intp))
         columns = training_set.allowed(columns[readable(training_set, columns)])
         matrix = _restricted(entries, starts, columns, index.width)
         totals = (matrix.T @ np.vstack((self._sums, np.abs(self._sums[0]))).T).T
         keys = index.keys(columns)
-        penalties = np.array([priors.KIND_PENALTY[kind] for kind in KINDS])[kinds(keys)]
+        penalties = term_penalties(keys)
         gains, hashes = _gain(totals) / penalties, index.vocabulary.hashes(keys)
         best = _top(gains, hashes, _TOP_BY_GAIN)
         chosen = distinct(np.append(best, _top(totals[3], hashes, _TOP_BY_GRADIENT)))
@@ -119,11 +116,11 @@ class _Sample:
         kept = np.stack((present, whole[..., 0] - present), axis=-1)
         gradient, curvature, squares = kept[..., ::-1]
         deviation = gradient - curvature * (whole[0] / (whole[1] + _L2))
-        gain: Floats = _gain(kept) / (self._penalties[:, None] * _MIN_IMPROVEMENT)
-        gain *= (gain > _gain(whole)) & (deviation**2 > _SIGNIFICANCE * (squares + 0.1))
+        gain: Floats = _gain(kept) / (self._penalties[:, None] * constants.MIN_IMPROVEMENT)
+        gain *= (gain > _gain(whole)) & (deviation**2 > constants.SIGNIFICANCE * (squares + 0.1))
         # A rule against a match that holds a negation is hard to read.
         gain[..., 1] *= kept[0, ..., 1] > 0
-        return gain.reshape(len(beam), -1) / _MIN_IMPROVEMENT ** (len(beam[0]) - 1)
+        return gain.reshape(len(beam), -1) / constants.MIN_IMPROVEMENT ** (len(beam[0]) - 1)
 
     def _holds(self, literal: int) -> Mask:
         feature, absent = divmod(literal, 2)
@@ -146,8 +143,8 @@ class _Sample:
 def _gain(sums: Floats) -> Floats:
     """(sum(g)^2 - share * sum(g^2)) / (sum(h) + l2): about twice the fall in the loss."""
     gradient, curvature, squares = sums[:3]
-    gain: Floats = (gradient**2 - _NOISE_SHARE * squares) / (curvature + _L2)
-    return np.where(gradient < 0, _NEGATIVE_DISCOUNT * gain, gain)
+    gain: Floats = (gradient**2 - constants.NOISE_SHARE * squares) / (curvature + _L2)
+    return np.where(gradient < 0, constants.AGAINST_DISCOUNT * gain, gain)
 
 
 def _sample_rows(training_set: TrainingSet, importance: Floats, size: int) -> tuple[Rows, Floats]:

@@ -1,118 +1,73 @@
-"""Narrow rules that keep corrections, and their near copies, on the side that a person chose."""
-
-from collections.abc import Iterable
-from dataclasses import replace
+"""Changes to the word evidence that keep texts like an answered one on the side of its answer."""
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from streamer.induction.index import Mask, Rows
+from streamer.induction import constants
+from streamer.induction.index import Rows
+from streamer.induction.linear import Matrix, fit_linear
 from streamer.induction.regression import Floats
+from streamer.induction.term_matrix import narrowed
 from streamer.induction.training_set import TrainingSet
-from streamer.induction.vocabulary import KINDS, kinds
-from streamer.values.profile import MAX_WEIGHT, Condition, Profile, Rule
+from streamer.induction.vocabulary import Keys
 
-_MARGIN = 1.0
-"""A correction is made right by this much in log-odds, so that an added word seldom undoes it."""
-_ENOUGH = 0.3
-"""One that is right by this much is left alone."""
-_MOST = 25
-"""Only the newest of the wrong ones get rules, and never more than a quarter of `max_rules`."""
-_CANDIDATES = 40
+_STEPS = 30
 
 
-def hold_corrections(training_set: TrainingSet, profile: Profile, cutoff: float) -> Profile:
-    """The profile with a rule added or strengthened for each correction that it gets wrong.
+def corrections(training_set: TrainingSet, log_odds: Floats) -> tuple[Keys, Matrix]:
+    """The least weights that put right the people's answers that these log-odds get wrong.
 
-    `cutoff` is the threshold in log-odds. No rule is added that would make another answer wrong.
+    It is a second SVM, on the rarer terms of the wrong answers. Every other answer asks only to
+    keep its margin, so answers that contradict each other are settled by their number.
     """
-    index, rows = training_set.index, np.flatnonzero(training_set.must_hold)
-    if not len(rows):
-        return profile
-    signs = np.where(training_set.positive, 1.0, -1.0)
-    log_odds = np.full(len(index), profile.bias - cutoff)
-    for rule in profile.rules:
-        log_odds[index.cover(rule.conditions)] += rule.weight
-    wrong = rows[(signs * log_odds)[rows] < _ENOUGH]
-    newest = np.lexsort((index.hashes[wrong], index.times[wrong]))[::-1]
-    rules = {frozenset(rule.conditions): rule for rule in profile.rules}
-    made: set[frozenset[Condition]] = set()
-    for row in wrong[newest][: min(_MOST, -(-training_set.max_learned // 4))].tolist():
-        if signs[row] * log_odds[row] >= _ENOUGH:
-            continue
-        change = signs[row] * _MARGIN - log_odds[row]
-        if conditions := _exception(training_set, row, log_odds, change):
-            cover, key = index.cover(conditions), frozenset(conditions)
-            log_odds[cover] += change
-            old = rules.get(key, Rule(conditions, 0.0))
-            weight = round(float(np.clip(old.weight + change, -MAX_WEIGHT, MAX_WEIGHT)), 3)
-            rules[key] = training_set.with_support(replace(old, weight=weight), cover)
-            made.add(key)
-    return replace(profile, rules=within_limit(training_set, rules.values(), made))
-
-
-def within_limit(
-    training_set: TrainingSet, rules: Iterable[Rule], spared: Iterable[frozenset[Condition]] = ()
-) -> tuple[Rule, ...]:
-    """The rules by weight, without the weakest of those over `max_rules`."""
-    given = (*training_set.controls.pinned, *training_set.starting_rules)
-    kept = {*spared, *(frozenset(rule.conditions) for rule in given)}
-    ranked = sorted(rules, key=lambda r: (frozenset(r.conditions) not in kept, -abs(r.weight)))
-    limit = max(training_set.settings.max_rules, len(given))
-    return tuple(sorted(ranked[:limit], key=lambda rule: -rule.weight))
-
-
-def _exception(
-    training_set: TrainingSet, row: int, log_odds: Floats, change: float
-) -> tuple[Condition, ...]:
-    """A few of the row's words, chosen greedily to exclude the examples that disagree with it."""
-    index, controls = training_set.index, training_set.controls
-    opposed = training_set.negative if change > 0 else training_set.positive
-    harmed = opposed & (log_odds * change < 0) & ((log_odds + change) * change > 0)
-    decided = {frozenset(rule.conditions) for rule in controls.pinned + controls.disabled}
-    holders = {
-        column: _mask(index.rows(column), len(index)) for column in _words(training_set, row)
-    }
-    weak = dict(
-        zip(
-            holders,
-            index.vocabulary.are_weak(index.keys(np.array([*holders], np.intp))),
-            strict=True,
-        )
-    )
-    covered = np.ones(len(index), bool)
-    chosen: list[Condition] = []
-    while holders and len(chosen) < training_set.settings.max_conditions:
-        # Of equals, `min` takes the first, and the candidates are in order of preference.
-        costs = {
-            column: (weak[column], np.count_nonzero(covered & holds & opposed))
-            for column, holds in holders.items()
-        }
-        if chosen and (covered & harmed).any():
-            costs = {column: cost[::-1] for column, cost in costs.items()}
-        best = min(costs, key=costs.__getitem__)
-        is_enough = chosen and not (covered & harmed).any() and frozenset(chosen) not in decided
-        if is_enough and (weak[best] or len(chosen) > 1):
-            break
-        covered &= holders.pop(best)
-        chosen.append(Condition(training_set.term(best)))
-    if (covered & harmed & index.labelled).any() or frozenset(chosen) in decided:
-        return ()
-    return tuple(chosen)
-
-
-def _words(training_set: TrainingSet, row: int) -> list[int]:
-    """The row's rarest words. Not its phrases, which an added word can break."""
     index = training_set.index
-    columns = training_set.allowed(index.columns[row].astype(np.intp))
-    columns = columns[kinds(index.keys(columns)) == KINDS.index("word")]
-    answered = training_set.positive | training_set.negative
-    counts = [np.count_nonzero(answered[index.rows(column)]) for column in columns.tolist()]
-    order = np.lexsort((index.vocabulary.hashes(index.keys(columns)), counts))
-    rarest: list[int] = columns[order[:_CANDIDATES]].tolist()
-    return rarest
+    rows = np.flatnonzero(training_set.answered)
+    rows = rows[np.argsort(index.hashes[rows])]
+    signs = np.where(training_set.positive[rows], 1, -1)
+    margins = signs * log_odds[rows]
+    is_wrong = training_set.binding[rows] & (margins < constants.WRONG_MARGIN)
+    if not is_wrong.any():
+        return np.zeros(0, np.int64), np.zeros(0)
+    frequencies = index.frequencies[rows]
+    columns, rarity = _rarest_terms(training_set, frequencies, np.flatnonzero(is_wrong))
+    matrix = frequencies[:, columns]
+    matrix.sort_indices()
+    wanted = np.minimum(margins, constants.CORRECTED_MARGIN)
+    wanted[is_wrong] = constants.CORRECTED_MARGIN
+    costs = constants.CORRECTION_COST * training_set.weights[rows]
+    touched = np.flatnonzero(np.diff(matrix.indptr))
+    matrix, squares = matrix[touched], rarity[:, None] ** 2
+    by_term = matrix.T
+    duals = fit_linear(
+        lambda duals: matrix @ (squares * (by_term @ duals)),
+        (signs * (wanted - margins))[touched, None],
+        costs[touched, None],
+        signs[touched, None].astype(np.float32),
+        _STEPS,
+    )
+    return index.keys(columns), (squares * (by_term @ duals))[:, 0]
 
 
-def _mask(rows: Rows, size: int) -> Mask:
-    mask = np.zeros(size, bool)
-    mask[rows] = True
-    return mask
+def _rarest_terms(
+    training_set: TrainingSet, frequencies: csr_array, wrong: Rows
+) -> tuple[Rows, Matrix]:
+    """The columns that may change, and their rarity, from 0 to 1. A keyword's never may."""
+    index, size = training_set.index, frequencies.shape[0]
+    vocabulary = index.vocabulary
+    own = frequencies[wrong]
+    own.eliminate_zeros()
+    own, columns = narrowed(own)
+    keys = index.keys(columns)
+    hashes = vocabulary.hashes(keys)
+    counts = np.bincount(frequencies.indices, minlength=index.width)[columns]
+    rarity = np.log((size + 1) / counts) / np.log(size + 1)
+    rarity[vocabulary.are_weak(keys)] /= 2
+    keywords = [c.term for rule in training_set.starting_rules for c in rule.conditions]
+    rarity *= training_set.may_be_evidence(keys)
+    rarity *= ~np.isin(keys, list(map(vocabulary.key, keywords)))
+    each = min(constants.TERMS_PER_CORRECTION, max(constants.CORRECTION_TERMS // len(wrong), 4))
+    row_of = np.repeat(np.arange(len(wrong)), np.diff(own.indptr))
+    order = np.lexsort((hashes[own.indices], -own.data * rarity[own.indices], row_of))
+    chosen = np.unique(own.indices[order][np.arange(len(order)) - own.indptr[row_of] < each])
+    chosen = chosen[np.argsort(hashes[chosen])]
+    return columns[chosen], rarity[chosen].astype(np.float32)

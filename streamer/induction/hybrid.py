@@ -36,7 +36,7 @@ def rebuild(training_set: TrainingSet, profile: Profile) -> Profile:
     return recount(training_set, replace(profile, rules=tuple(rules), features=tuple(features)))
 
 
-def needs_update(profile: Profile, answer: bool, fired: Sequence[float]) -> bool:
+def needs_update(answer: bool, fired: Sequence[float]) -> bool:
     """A positive may need a rule, and any example changes the counts of the rules that fire."""
     return answer or bool(fired)
 

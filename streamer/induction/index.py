@@ -1,7 +1,7 @@
 """The examples in a worker, by row, with the terms of each and the rows of each term."""
 
 from array import array
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
@@ -9,13 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from streamer.induction.vocabulary import Keys, Vocabulary, distinct
+from streamer.induction.vocabulary import Keys, Vocabulary, distinct, is_kind
 from streamer.induction.working_set import stable_hash
 from streamer.text.analyser import ENGLISH, Analyser, DocumentTerms, is_listed
 from streamer.text.fields import FieldValues
 from streamer.text.terms import is_pattern, phrases, split_term
-from streamer.values.example import Example
-from streamer.values.profile import Condition
+from streamer.text.words import join_words
+from streamer.values.document import Document
+from streamer.values.evidence import LENGTH_PRIOR
+from streamer.values.example import EVERY_PROFILE, Example
+from streamer.values.profile import Condition, Rule
 
 Rows = NDArray[np.intp]
 Columns = NDArray[np.int32]
@@ -39,6 +42,11 @@ class Index:
         self.row_of: dict[str, int] = {}
         self.columns: list[Columns] = []
         """The terms of each row."""
+        self._values: list[NDArray[np.float32]] = []
+        """With `columns`: the frequency of each term."""
+        self._frequencies: csr_array | None = None
+        self._spellings = {"person": Counter[str](), "teacher": Counter[str]()}
+        """How often each word occurs in the living rows of each source."""
         self.sizes = np.zeros(0, np.intp)
         self.hashes = np.zeros(0, np.uint64)
         self.weights = np.zeros(0)
@@ -62,6 +70,7 @@ class Index:
         self._alive = np.zeros(0, bool)
         self._has_yes = np.zeros(0, bool)
         self._rows_by_answer: defaultdict[tuple[str, bool | None], list[int]] = defaultdict(list)
+        self._machine_rows: defaultdict[str, list[int]] = defaultdict(list)
 
     def __len__(self) -> int:
         """The number of rows, dead ones included."""
@@ -73,8 +82,15 @@ class Index:
 
     def add(self, examples: Sequence[Example]) -> None:
         """Add examples whose ids are not in the index."""
-        keys = [self._keys_of(row, each) for row, each in enumerate(examples, len(self))]
+        keys, self._frequencies = [], None
         for row, example in enumerate(examples, len(self)):
+            own, frequencies = self._read(example.document, example.expanded)
+            keys.append(own)
+            self._values.append(frequencies)
+            self._note_short_forms(row, example, own)
+            self._spellings[example.source].update(self._words(example))
+            for name in example.machine:
+                self._machine_rows[name].append(row)
             self.row_of[example.document.id] = row
             answers = example.answers
             for answer, names in (
@@ -103,6 +119,7 @@ class Index:
         if id in self.row_of:
             row = self.row_of.pop(id)
             self._alive[row] = self.labelled[row] = False
+            self._spellings[self.examples[row].source].subtract(self._words(self.examples[row]))
             if self._short_forms.pop(row, None) is not None:
                 self._all_short_forms = None
 
@@ -122,6 +139,57 @@ class Index:
         negative[self._rows_by_answer.get((profile, False), [])] = True
         negative[self._rows_by_answer.get((profile, None), [])] = False
         return positive & self._alive, negative & self._alive & ~positive
+
+    def by_machine(self, profile: str) -> Mask:
+        """The rows whose answer for this profile only a machine gave."""
+        rows = np.zeros(len(self), bool)
+        rows[self._machine_rows.get(EVERY_PROFILE, [])] = True
+        for answer in (True, False):
+            rows[self._rows_by_answer.get((profile, answer), [])] = False
+        rows[self._machine_rows.get(profile, [])] = True
+        return rows
+
+    @property
+    def frequencies(self) -> csr_array:
+        """By row and term: what word evidence multiplies. Other kinds of term hold a 0."""
+        if self._frequencies is None:
+            values = np.concatenate([np.zeros(0, np.float32), *self._values])
+            starts = np.append(0, np.cumsum(self.sizes)).astype(np.int32)
+            parts = values, self.gather(np.arange(len(self))), starts
+            self._frequencies = csr_array(parts, (len(self), self.width))
+        return self._frequencies
+
+    @property
+    def row_counts(self) -> Rows:
+        """For each term, the number of its `rows`."""
+        counts = np.pad(np.diff(self._starts), (0, len(self._tail_columns)))
+        counts[list(self._tail_postings)] += np.fromiter(
+            map(len, self._tail_postings.values()), int
+        )
+        return counts
+
+    def term_frequencies(self, document: Document, expanded: Document) -> dict[str, float]:
+        """As a row of `frequencies`, for any document."""
+        keys, values = self._read(document, expanded)
+        terms = map(self.vocabulary.term, keys[values > 0].tolist())
+        return dict(zip(terms, values[values > 0].tolist(), strict=True))
+
+    def spell(self, term: str, with_sample: bool) -> str:
+        """A word or a pair, with each stem as it is most often written."""
+        people, sample = self._spellings["person"], self._spellings["teacher"]
+
+        def rank(word: str) -> tuple[int, int, str]:
+            return -people[word] - with_sample * sample[word], len(word), word
+
+        forms = map(self.vocabulary.forms, term.split(" "))
+        return join_words([min(each, key=rank) if len(each) > 1 else each[0] for each in forms])
+
+    def fired(self, rules: Sequence[Rule]) -> Mask:
+        """By row and rule."""
+        fired = np.zeros((len(self), len(rules)), bool)
+        for place, rule in enumerate(rules):
+            fired[self.cover(rule.conditions), place] = True
+        return fired
 
     def keys(self, columns: Columns | Rows) -> Keys:
         return self._keys[columns]
@@ -151,10 +219,6 @@ class Index:
         if tail := self._tail_postings.get(column):
             return np.concatenate((self._postings[start:end], tail), dtype=np.intp)
         return self._postings[start:end].astype(np.intp)
-
-    def least_counts(self, columns: Rows) -> Rows:
-        """A quick lower bound on the number of `rows` of each term: the tail is left out."""
-        return self._starts.take(columns + 1, mode="clip") - self._starts.take(columns, mode="clip")
 
     def cover(self, conditions: Iterable[Condition]) -> Rows:
         """The rows on which a conjunction fires."""
@@ -209,15 +273,29 @@ class Index:
             covered = np.flatnonzero(holds) if covered is None else covered[holds[covered]]
         return np.arange(len(self)) if covered is None else covered
 
-    def _keys_of(self, row: int, example: Example) -> Keys:
-        keys = self.vocabulary.keys(example.expanded)
-        if example.document == example.expanded:
-            return keys
-        short = np.setdiff1d(self.vocabulary.keys(example.document), keys, assume_unique=True)
-        self._short_forms[row] = short
-        if self._all_short_forms is not None:
-            self._all_short_forms = distinct(np.append(self._all_short_forms, short))
-        return np.sort(np.append(keys, short))
+    def _read(self, document: Document, expanded: Document) -> tuple[Keys, NDArray[np.float32]]:
+        """The sorted keys of both forms, and their frequencies as scoring/evidence.py has them."""
+        keys, counts = np.unique(self.vocabulary.mentions(expanded), return_counts=True)
+        if document != expanded:
+            more, more_counts = np.unique(self.vocabulary.mentions(document), return_counts=True)
+            keys, counts = np.append(keys, more), np.append(counts, more_counts)
+            order = np.argsort(-counts)
+            keys, greatest = np.unique(keys[order], return_index=True)
+            counts = counts[order][greatest]
+        counted = is_kind(keys, "word", "phrase")
+        length = (np.count_nonzero(counted) + LENGTH_PRIOR) ** 0.5
+        return keys, ((1 + np.log(counts)) * counted / length).astype(np.float32)
+
+    def _words(self, example: Example) -> list[str]:
+        forms = {example.document, example.expanded}
+        return self.analyser.words(" ".join(f"{form.title} {form.text}" for form in forms))
+
+    def _note_short_forms(self, row: int, example: Example, keys: Keys) -> None:
+        if example.document != example.expanded:
+            short = np.setdiff1d(keys, self.vocabulary.keys(example.expanded), assume_unique=True)
+            self._short_forms[row] = short
+            if self._all_short_forms is not None:
+                self._all_short_forms = distinct(np.append(self._all_short_forms, short))
 
     def _append(self, keys: Keys) -> None:
         compiled = len(self._starts) - 1

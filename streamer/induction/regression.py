@@ -33,36 +33,33 @@ class Regression:
     The first cover is every row, and its coefficient is the intercept.
     """
 
-    def __init__(
-        self, positive: Mask, sample_weights: Floats, offsets: Floats, smoothing: Floats | float = 0
-    ) -> None:
-        """`smoothing` is each row's probability of being in the other class: a soft label."""
-        self._smoothing = smoothing
+    def __init__(self, positive: Mask, sample_weights: Floats, offsets: Floats) -> None:
         self.sample_weights = sample_weights
         """0 for rows with no answer."""
         self._signs = np.where(positive, 1.0, -1.0)
-        self._offsets = offsets
+        self._offsets = offsets.copy()
         self.freeze_intercept = False
         self.covers: list[Rows] = []
         self.weights: Floats = np.zeros(0)
+        self.priors: Floats = np.zeros(0)
+        """The penalties are on `weights`, which count from these."""
         self._penalties: Floats = np.zeros((0, 3))
         self.margins = self._signs * offsets
         """Each row's log-odds times its sign (+1 or -1): positive where it is scored right."""
 
-    def add(self, covers: Sequence[Rows], weights: Sequence[float], penalties: Floats) -> None:
+    def add(self, covers: Sequence[Rows], penalties: Floats, priors: Sequence[float] = ()) -> None:
+        for cover, prior in zip(covers, priors, strict=False):
+            self._offsets[cover] += prior
         self.covers += covers
-        self.weights = np.append(self.weights, weights)
+        self.weights = np.append(self.weights, np.zeros(len(covers)))
+        self.priors = np.append(self.priors, priors or np.zeros(len(covers)))
         self._penalties = np.vstack((self._penalties, penalties))
         self._assemble()
-
-    def set_offsets(self, offsets: Floats) -> None:
-        self._offsets = offsets
-        self.margins = self._margins(self.weights)
 
     def derivatives(self) -> tuple[Floats, Floats]:
         """Per row, the gradient w(y - p) and curvature wp(1 - p) of the log-likelihood."""
         error = expit(-self.margins)
-        gradient = self.sample_weights * (error - self._smoothing) * self._signs
+        gradient = self.sample_weights * error * self._signs
         return on_grid(gradient), on_grid(self.sample_weights * error * (1 - error))
 
     def fit(self, steps: int, tolerance: float = 0.05) -> None:
@@ -110,6 +107,7 @@ class Regression:
         if len(places) < len(kept):
             self.covers = [self.covers[place] for place in places]
             self.weights, self._penalties = weights[kept], self._penalties[kept]
+            self.priors = self.priors[kept]
             self._assemble()
         return places
 
@@ -141,6 +139,5 @@ class Regression:
     def _loss(self, weights: Floats, margins: Floats) -> float:
         l2, l1, _ = self._penalties.T
         errors = np.log(1 + np.exp(-np.abs(margins))) - np.minimum(margins, 0)
-        errors += self._smoothing * margins
         penalty = l2 @ weights**2 / 2 + l1 @ np.hypot(weights, _SMOOTH)
         return float(on_grid(self.sample_weights * errors).sum() + penalty)

@@ -3,17 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Protocol
 
 import numpy as np
 
 from streamer.induction import hybrid, weighted
 from streamer.induction.calibration import FOLDS, group_folds, profile_cutoff
-from streamer.induction.index import Index, Mask, Rows
+from streamer.induction.index import Index, Mask
 from streamer.induction.regression import Floats
 from streamer.induction.teacher.conditions import MIN_SAMPLE, can_teach
 from streamer.induction.teacher.features import Encode, FeedFeatures, encoder_text
 from streamer.induction.teacher.teacher import Teacher
+from streamer.induction.term_matrix import TermMatrix
 from streamer.induction.training_set import TrainingSet
 from streamer.induction.vocabulary import KINDS, kinds
 from streamer.rules.choice import base_score
@@ -24,19 +24,11 @@ from streamer.settings.rules import RuleSettings
 from streamer.text.analyser import Analyser, DocumentTerms, is_listed
 from streamer.values.answers import Answers
 from streamer.values.document import Document
+from streamer.values.evidence import NO_EVIDENCE
 from streamer.values.example import Example
-from streamer.values.profile import UNLEARNED_BIAS, Method, Profile, Rule
+from streamer.values.profile import UNLEARNED_BIAS, Profile, Rule
 
 _BINS = 100
-
-
-class _Method(Protocol):
-    def rebuild(self, training_set: TrainingSet, profile: Profile, /) -> Profile: ...
-    def needs_update(self, profile: Profile, answer: bool, fired: Sequence[float], /) -> bool: ...
-    def update(self, training_set: TrainingSet, profile: Profile, rows: Rows, /) -> Profile: ...
-
-
-_METHODS: dict[Method, _Method] = {"weighted": weighted, "hybrid": hybrid}
 
 
 class Trainer:
@@ -51,6 +43,7 @@ class Trainer:
         self._rule_indexes: dict[str, _RuleIndex] = {}
         self.encode = encode
         self._sample: dict[str, Example] = {}
+        self._term_matrices: dict[bool, TermMatrix] = {}
         self._features: FeedFeatures | None = None
         self._teacher: tuple[object, Teacher] | None = None
 
@@ -94,7 +87,7 @@ class Trainer:
         self._index.add(list(latest.values()))
 
     def remove(self, ids: Iterable[str]) -> None:
-        index, self._teacher = self._index, None
+        index, self._teacher, self._term_matrices = self._index, None, {}
         for id in ids:
             index.remove(id)
         if len(index) > 1.5 * len(index.row_of):
@@ -107,18 +100,14 @@ class Trainer:
         """Learn from the examples with these ids. Returns the profiles that changed."""
         index = self._index
         rows = sorted({index.row_of[id] for id in window if id in self})
-        examples = [(row, index.examples[row]) for row in rows]
-        new_examples = [
-            (row, each.answers, DocumentTerms(self._analyser, each.document, each.expanded))
-            for row, each in examples
-        ]
+        new_examples = [_NewExample(index, row) for row in rows]
         implied = self._settings.implied_negatives
         changed = []
         for profile in profiles:
             answered = [
-                (row, answer, held)
-                for row, answers, held in new_examples
-                if (answer := answers.of(profile.name, implied)) is not None
+                (each, answer)
+                for each in new_examples
+                if (answer := each.answers.of(profile.name, implied)) is not None
             ]
             if not answered or profile.controls.frozen or profile.controls.retired:
                 continue
@@ -171,6 +160,8 @@ class Trainer:
             rules=controls.pinned,
             bias=UNLEARNED_BIAS,
             features=(),
+            evidence=NO_EVIDENCE,
+            adjustments=NO_EVIDENCE,
         )
         training_set = TrainingSet(self._index, blank, settings, fold and self._hidden(fold))
         counts = training_set.positives, training_set.negatives
@@ -185,7 +176,16 @@ class Trainer:
             return self.recount(blank)
         if not training_set.weights.any():
             return with_keywords(blank, controls.keywords, controls.description)
-        return _METHODS[method].rebuild(training_set, blank)
+        if method == "hybrid":
+            return hybrid.rebuild(training_set, blank)
+        return weighted.rebuild(training_set, blank, lambda: self._terms(any(training_set.taught)))
+
+    def _terms(self, with_sample: bool) -> TermMatrix:
+        if with_sample not in self._term_matrices:
+            rows = np.fromiter(self._index.row_of.values(), np.intp)
+            rows = rows[self._index.labelled[rows] | with_sample]
+            self._term_matrices[with_sample] = TermMatrix(self._index, rows)
+        return self._term_matrices[with_sample]
 
     def _teach(self, training_set: TrainingSet, fold: tuple[int, int] | None) -> None:
         index = self._index
@@ -194,9 +194,9 @@ class Trainer:
             self._features = FeedFeatures(index, rows, self.encode)
         if self._teacher is None or self._teacher[0] != fold:
             self._teacher = fold, Teacher(index, self._features, fold and self._hidden(fold))
-        rows, probabilities, weight = self._teacher[1].label(training_set)
+        rows, probabilities = self._teacher[1].label(training_set)
         if (probabilities < 0.5).any():
-            training_set.teach(rows, probabilities, weight)
+            training_set.teach(rows, probabilities)
 
     def _hidden(self, fold: tuple[int, int]) -> Mask:
         hidden: Mask = self._index.labelled & (self._index.hashes % fold[1] == fold[0])
@@ -227,16 +227,12 @@ class Trainer:
     def _scores(self, profile: Profile) -> tuple[Floats, Floats]:
         """Each row's score, and the strength that the threshold is compared with."""
         index = self._index
-        strengths = np.full(len(index), profile.bias if profile.method == "weighted" else 0.0)
-        combine = np.add if profile.method == "weighted" else np.maximum
-        for rule in profile.rules:
-            cover = index.cover(rule.conditions)
-            strengths[cover] = combine(strengths[cover], rule.weight)
         if profile.method == "weighted":
-            scores = strengths = logistic(strengths)
-        else:
-            scores = relevance(strengths, self._vector(profile), profile.threshold, profile.scheme)
-        return scores, strengths
+            scores = logistic(weighted.profile_log_odds(index, profile))
+            return scores, scores
+        weights = np.array([rule.weight for rule in profile.rules])
+        best = (index.fired(profile.rules) * weights).max(axis=1, initial=0)
+        return relevance(best, self._vector(profile), profile.threshold, profile.scheme), best
 
     def _vector(self, profile: Profile) -> Floats:
         """For each row, the share of its distinct words that are features of the profile."""
@@ -247,20 +243,23 @@ class Trainer:
         is_word = kinds(index.keys(np.arange(index.width))) == KINDS.index("word")
         return shared / np.maximum([np.count_nonzero(is_word[row]) for row in index.columns], 1)
 
-    def _learn(
-        self, profile: Profile, new_examples: list[tuple[int, bool, DocumentTerms]]
-    ) -> Profile:
+    def _learn(self, profile: Profile, new_examples: list[tuple["_NewExample", bool]]) -> Profile:
         unlearned = profile.bias == UNLEARNED_BIAS and not (profile.rules or profile.features)
         if profile.warming or unlearned:
             return self.rebuild(profile)
         rule_index = self._rule_indexes.get(profile.name)
         if rule_index is None or rule_index.rules != profile.rules:
             rule_index = self._rule_indexes[profile.name] = _RuleIndex(profile.rules)
-        method = _METHODS[profile.method]
+        is_hybrid = profile.method == "hybrid"
         hard = [
-            row
-            for row, answer, held in new_examples
-            if method.needs_update(profile, answer, rule_index.weights(held))
+            each.row
+            for each, answer in new_examples
+            for fired in [rule_index.weights(each.terms)]
+            if (
+                hybrid.needs_update(answer, fired)
+                if is_hybrid
+                else weighted.needs_update(profile, answer, fired, each.frequencies)
+            )
         ]
         if not hard:
             return profile
@@ -268,7 +267,18 @@ class Trainer:
         # Examples may have been removed since it was built. A taught profile needs no negatives.
         if training_set.warming() and not profile.taught_negatives:
             return self.rebuild(profile)
-        return method.update(training_set, profile, np.array(hard))
+        update = hybrid.update if is_hybrid else weighted.update
+        return update(training_set, profile, np.array(hard))
+
+
+class _NewExample:
+    """One of a window's examples, read once for all the profiles."""
+
+    def __init__(self, index: Index, row: int) -> None:
+        example = index.examples[row]
+        self.row, self.answers = row, example.answers
+        self.terms = DocumentTerms(index.analyser, example.document, example.expanded)
+        self.frequencies = index.term_frequencies(example.document, example.expanded)
 
 
 class _RuleIndex:

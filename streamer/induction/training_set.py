@@ -1,5 +1,6 @@
 """One profile's view of the examples: what both methods learn from, and how rules are shown."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -8,25 +9,21 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from streamer.induction import constants
 from streamer.induction.ageing import age_weights
 from streamer.induction.beam_search import Literals
 from streamer.induction.index import Index, Mask, Rows
 from streamer.induction.regression import Floats, on_grid
+from streamer.induction.vocabulary import Keys
 from streamer.induction.warming import warming
-from streamer.rules.keywords import starting_rules
+from streamer.rules.evidence import evidence_bans
+from streamer.rules.keywords import KEYWORD_WEIGHT, starting_rules
 from streamer.settings.rules import RuleSettings
 from streamer.text.terms import split_term
 from streamer.text.words import join_words, words
 from streamer.values.profile import Condition, Profile, Rule
 
-_SHORT_TERMS = 60
-_FEW = 10
-_PERSON_WEIGHT = 3
-"""How many of the teacher's labels one of a person's is worth."""
-_FADED = 0.25
-_MAX_CORRECTION_SHARE = 0.1
-_BATCH_SIZE, _BATCH_MS = 4, 50
-"""Labels came in bulk if this many have times within this many milliseconds of one of them."""
+_MAX_LASTING_SHARE = 0.1
 _SHOWN_EXAMPLES = 3
 _SPELLING_EXAMPLES = 5
 
@@ -49,30 +46,35 @@ class TrainingSet:
         self.positives, self.negatives = int(self.positive.sum()), int(self.negative.sum())
         """People's answers only."""
         self.taught = 0, 0
-        self.smoothing: Floats | float = 0
-        """For each row that the teacher labelled, its probability of being wrong."""
-        self.weights = on_grid(index.weights) * self.answered
+        by_machine = index.by_machine(profile.name)
+        self.weights = index.weights * self.answered
         """The sample weight of each row: 0 for those with no answer."""
-        self.has_few = min(self.positives, self.negatives) <= _FEW
-        """One class has so few examples that none can be treated as noise."""
+        self.weights[by_machine] *= constants.MACHINE_WEIGHT
+        self.faded = np.zeros(len(index), bool)
+        """The answers that are too old to be treated as current."""
+        if half_life := self.controls.half_life:
+            ages = age_weights(index, self.positive, self.negative, self._lasting(), half_life)
+            self.weights *= ages
+            self.faded = self.answered & (ages < constants.FADED_WEIGHT)
+        self.weights = on_grid(self.weights)
+        self.binding = self.answered & ~by_machine & ~self.faded
+        """The answers that the profile should get right, even where the rest outweigh them."""
         self.starting_rules = starting_rules(self.controls, index.analyser)
         self.max_learned = max(settings.max_rules - len(self.controls.pinned), 0)
         self._spellings = {c.term: c.word for rule in profile.rules for c in rule.conditions}
         self._fields: dict[int, list[tuple[list[str], list[str]]]] = {}
-        self._lifts: dict[int, float] = {}
-        if half_life := self.controls.half_life:
-            faded = age_weights(index, self.positive, self.negative, self.corrections, half_life)
-            self.weights = on_grid(self.weights * faded)
 
-    def teach(self, rows: Rows, probabilities: Floats, weight: float) -> None:
-        """Add the teacher's labels, each with this weight, before any induction."""
+    def _lasting(self) -> Mask:
+        """Answers for this profile alone, where they are few among full labels, do not fade."""
+        single = self.answered & ~self.index.complete
+        return single & bool(single.sum() <= _MAX_LASTING_SHARE * self.answered.sum())
+
+    def teach(self, rows: Rows, probabilities: Floats) -> None:
+        """Add the teacher's labels, before any induction."""
         positive = probabilities >= 0.5
         self.positive[rows], self.negative[rows] = positive, ~positive
-        self.smoothing = np.zeros(len(self.index))
-        self.smoothing[rows] = np.minimum(probabilities, 1 - probabilities)
-        self.weights[rows] = 1
-        self.weights[self.answered] *= _PERSON_WEIGHT
-        self.weights = on_grid(self.weights * weight)
+        self.weights[rows] = constants.TAUGHT_WEIGHT * np.maximum(abs(2 * probabilities - 1), 0.01)
+        self.weights = on_grid(self.weights * constants.TAUGHT_SCALE)
         self.taught = int(positive.sum()), int((~positive).sum())
 
     @cached_property
@@ -82,79 +84,48 @@ class TrainingSet:
         return positive or 1.0, negative or 1.0
 
     @cached_property
-    def has_short_texts(self) -> bool:
-        """Whether most are a sentence or two, where a word such as "not" may decide."""
-        return bool(np.median(self.index.sizes[self.weights > 0]) <= _SHORT_TERMS)
-
-    @cached_property
-    def individual(self) -> Mask:
-        """The answers that came one by one, or for single profiles among full labels."""
-        index, rows = self.index, np.flatnonzero(self.index.labelled)
-        times = index.times[rows] // 1000
-        ordered = np.sort(times)
-        near = ordered.searchsorted(times + _BATCH_MS) - ordered.searchsorted(times - _BATCH_MS)
-        alone = np.zeros(len(index), bool)
-        alone[rows] = near < _BATCH_SIZE
-        return self.answered & (alone | self._if_rare(self.answered & ~index.complete))
-
-    @cached_property
-    def corrections(self) -> Mask:
-        """Individual answers are corrections where they are rare: most came in bulk."""
-        single = self._if_rare(self.answered & ~self.index.complete)
-        return single | self._if_rare(self.individual)
-
-    @property
-    def must_hold(self) -> Mask:
-        """The answers that the rules should get right, even where the rest outweigh them."""
-        return (self.answered if self.has_few else self.individual) & ~self.faded
-
-    @property
-    def faded(self) -> Mask:
-        """The answers whose weight is too low to be treated as current."""
-        return self.answered & (self.weights < _FADED * float(self.weights.max(initial=0)))
-
-    @cached_property
-    def _positive_counts(self) -> tuple[Rows, Rows]:
-        """For each term, how many of people's positives hold it, and of the teacher's."""
-        people, taught = (
-            np.bincount(self.index.gather(np.flatnonzero(rows)), minlength=self.index.width)
-            for rows in (self.positive & self.answered, self.positive & ~self.answered)
-        )
-        return people, taught
-
-    def positive_support(self, columns: Rows, taught_share: float) -> Floats:
-        """How many positives hold each term. A taught one counts as this share of one."""
-        people, taught = self._positive_counts
-        return people[columns] + float(taught_share) * taught[columns]
-
-    def have_lift(self, columns: Rows, least: float) -> Mask:
-        """Which terms have at least this `lift`. An upper bound rules out the commonest unread."""
-        in_positives = self.positive_support(columns, 1)
-        unanswered = np.count_nonzero(~(self.positive | self.negative))
-        in_negatives = np.maximum(self.index.least_counts(columns) - in_positives - unanswered, 0)
-        heaviest = self.weights[self.positive].max(initial=0)
-        lightest = self.weights[self.negative].min(initial=self.weights.max(initial=0))
+    def prior_bias(self) -> float:
+        """It is lower for a rarer profile."""
         positives, negatives = self.class_weights
-        bounds = in_positives * heaviest / positives / ((in_negatives * lightest + 1) / negatives)
-        enough: Mask = bounds >= least
-        enough[enough] = [self.lift(column) >= least for column in columns[enough].tolist()]
-        return enough
+        return constants.PRIOR_BIAS - math.log(max(negatives / positives, 1)) / 2
 
-    def lift(self, column: int) -> float:
-        """P(term | positive) / P(term | negative)."""
-        if column not in self._lifts:
-            positive, negative = self.covered_weight(self.index.rows(column))
-            positives, negatives = self.class_weights
-            self._lifts[column] = positive / positives / ((negative + 1) / negatives)
-        return self._lifts[column]
+    @property
+    def keyword_priors(self) -> list[float]:
+        """The weights with which, at the prior bias, keywords score as they did at the start."""
+        scale = (1 - self.prior_bias) / KEYWORD_WEIGHT
+        return [rule.weight * scale for rule in self.starting_rules]
+
+    @cached_property
+    def min_support(self) -> int:
+        """How many documents a learned rule must fit: all the positives, while they are so few."""
+        positives = int(self.positive.sum())
+        least = max(constants.MIN_SUPPORT, constants.MIN_SUPPORT_SHARE * positives)
+        return int(min(least, positives) or least)
+
+    @cached_property
+    def term_counts(self) -> tuple[Rows, Rows]:
+        """For each term, how many positives hold it, and how many negatives."""
+        index = self.index
+        inside, unanswered = (
+            np.bincount(index.gather(np.flatnonzero(rows)), minlength=index.width)
+            for rows in (self.positive, ~(self.positive | self.negative))
+        )
+        return inside, index.row_counts - inside - unanswered
+
+    def pinned_log_odds(self) -> Floats:
+        pinned = self.controls.pinned
+        return np.asarray(self.index.fired(pinned) @ [rule.weight for rule in pinned], float)
+
+    def may_be_evidence(self, keys: Keys) -> Mask:
+        """Which of these terms no ban or disabled rule forbids."""
+        if bans := evidence_bans(self.controls):
+            return ~self.index.vocabulary.mention(keys, bans)
+        return np.ones(len(keys), bool)
 
     def warming(self) -> str:
         if self.starting_rules:
             return ""
         return warming(self.positives, self.negatives + self.taught[1], self.settings)
-
-    def _if_rare(self, rows: Mask) -> Mask:
-        return rows & bool(rows.sum() <= _MAX_CORRECTION_SHARE * self.answered.sum())
 
     def covered_weight(self, cover: Rows) -> tuple[float, float]:
         """The total weight of the positives among these rows, and of the negatives."""

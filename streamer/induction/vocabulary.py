@@ -3,6 +3,7 @@
 A key holds the kind, the number of the first stem and the number of the second (0 if none).
 """
 
+from collections import defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
 
@@ -32,9 +33,11 @@ class _WordNumbers(dict[str, int]):
         self._stem = analyser.stem
         self.stems = [""]
         self.numbers: dict[str, int] = {}
+        self.forms: defaultdict[str, list[str]] = defaultdict(list)
 
     def __missing__(self, word: str) -> int:
-        self[word] = self.number(self._stem(word))
+        self[word] = self.number(stem := self._stem(word))
+        self.forms[stem].append(word)
         return self[word]
 
     def number(self, part: str) -> int:
@@ -56,13 +59,20 @@ class Vocabulary:
 
     def keys(self, *forms: Document) -> Keys:
         """The keys of `terms` for a document in each of its forms, sorted."""
+        return distinct(np.concatenate(list(map(self.mentions, forms))))
+
+    def mentions(self, document: Document) -> Keys:
+        """The keys of its terms. A word or a pair is there once for each time that it occurs."""
         parts = []
-        for form in forms:
-            found = self._analyser.terms_by_kind(form, self._words.__getitem__, self._words.number)
-            for kind, (first, *second) in found.items():
-                keys = np.array(first, np.int64) << _BITS | _FLAG[kind]
-                parts.append(keys | np.array(second[0], np.int64) if second else keys)
-        return distinct(np.concatenate(parts))
+        found = self._analyser.terms_by_kind(document, self._words.__getitem__, self._words.number)
+        for kind, (first, *second) in found.items():
+            keys = np.array(first, np.int64) << _BITS | _FLAG[kind]
+            parts.append(keys | np.array(second[0], np.int64) if second else keys)
+        return np.concatenate(parts)
+
+    def forms(self, stem: str) -> list[str]:
+        """The words that have been read with this stem."""
+        return self._words.forms[stem]
 
     def key(self, term: str) -> int:
         """A term that is not listed, or has an unknown stem, gets a key that no document has."""
@@ -123,6 +133,10 @@ class Vocabulary:
 def kinds(keys: Keys) -> Keys:
     """Each key's place in `KINDS`."""
     return keys >> 2 * _BITS
+
+
+def is_kind(keys: Keys, *wanted: str) -> NDArray[np.bool_]:
+    return np.array([kind in wanted for kind in KINDS])[kinds(keys)]
 
 
 def plain_words(keys: Keys) -> Keys:

@@ -12,11 +12,6 @@ DECISIVE_PIN = 8.0
 """Where a pinned rule with a weight of this size fires, word evidence against it does not count."""
 
 
-def forbidden_terms(controls: Controls) -> Callable[[str], bool]:
-    """Says whether a term may carry no word evidence: it is banned, or a disabled rule tests it."""
-    return _covered_by(_bans(controls))
-
-
 def evidence_in_force(profile: Profile) -> tuple[WordEvidence, WordEvidence]:
     """Its evidence and its adjustments, without the forbidden terms. The two add up.
 
@@ -24,7 +19,7 @@ def evidence_in_force(profile: Profile) -> tuple[WordEvidence, WordEvidence]:
     """
     if profile.method == "hybrid" or profile.controls.rules_only or profile.warming:
         return NO_EVIDENCE, NO_EVIDENCE
-    if not (bans := _bans(profile.controls)):
+    if not (bans := evidence_bans(profile.controls)):
         return profile.evidence, profile.adjustments
     return _without(profile.evidence, bans), profile.adjustments.without(_covered_by(bans))
 
@@ -36,7 +31,7 @@ def format_term(term: str, evidence: Iterable[WordEvidence]) -> str:
     return ("NEGATED " if kind == "negated" else "") + (next(known, None) or join_words(stems))
 
 
-def _bans(controls: Controls) -> frozenset[str]:
+def evidence_bans(controls: Controls) -> frozenset[str]:
     """A disabled rule bans its words, unless it was a combination that spoke against a match.
 
     Whoever disables `miner AND icy` at -2.5 wants `icy` to count, not to lose it. Likewise

@@ -93,7 +93,7 @@ class Analyser:
         negated = [title[at] for at in sorted(inside)] + [text[at] for at in sorted(in_text)]
         has = technical.kinds_in(document.title) | technical.kinds_in(document.text)
         return {
-            "word": [list(counts)],
+            "word": [title + text],
             "title": [title],
             "twice": [[each for each, count in counts.items() if count > 1]],
             "phrase": [title[:-1] + text[:-1], title[1:] + text[1:]],

@@ -6,6 +6,9 @@ from typing import Literal
 from streamer.values.answers import Answers
 from streamer.values.document import Document
 
+EVERY_PROFILE = ""
+"""In `Example.machine`: the profiles that the answers do not name."""
+
 
 @dataclass(frozen=True, slots=True)
 class Example:
@@ -19,3 +22,5 @@ class Example:
     weight: float = 1.0
     """The sample weight, above 0. An example of weight 2 counts as two of weight 1."""
     source: Literal["person", "teacher"] = "person"
+    machine: frozenset[str] = frozenset()
+    """The profiles whose answer only a machine gave."""

@@ -74,10 +74,23 @@ class FiredRule(Schema):
     weight: float
 
 
+class Word(Schema):
+    text: str
+    weight: float
+
+
+class Evidence(Schema):
+    weight: float
+    """The log-odds that all of the document's words and pairs add."""
+    words: list[Word]
+    """The strongest of them."""
+
+
 class Match(Schema):
     profile: str
     version: int
     rules: list[FiredRule]
+    evidence: Evidence | None = None
 
 
 class Span(Schema):

@@ -1,10 +1,14 @@
-"""Generated examples with known causes, and the plainest way to score them."""
+"""Generated examples with known causes."""
 
 import random
 from dataclasses import replace
+from functools import lru_cache
 
+from streamer.abbreviations.glossary import Glossary
 from streamer.induction.trainer import Trainer
+from streamer.scoring.scorer import Scorer
 from streamer.settings.rules import RuleSettings
+from streamer.settings.scoring import ScoringSettings
 from streamer.text.analyser import terms
 from streamer.values.answers import Answers
 from streamer.values.document import Document
@@ -55,12 +59,14 @@ def fires(rule, document):
     return all((condition.term in held) == condition.present for condition in rule.conditions)
 
 
+@lru_cache(maxsize=4)
+def _scorer(profile):
+    return Scorer([profile], Glossary(), ScoringSettings())
+
+
 def matches(profile, text):
     document = text if isinstance(text, Document) else Document("probe", text)
-    weights = [rule.weight for rule in profile.rules if fires(rule, document)]
-    if profile.method == "hybrid":
-        return max(weights, default=0) > profile.threshold
-    return profile.bias + sum(weights) >= 0
+    return bool(_scorer(profile).score([document])[0]["labels"])
 
 
 def accuracy(profile, examples):

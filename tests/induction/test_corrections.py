@@ -3,32 +3,44 @@ from dataclasses import replace
 import pytest
 
 from streamer.demo.sample import labelled_reports
-from streamer.induction.trainer import Trainer
-from streamer.settings.rules import RuleSettings
-from streamer.text.analyser import terms
 from streamer.values.answers import Answers
 from streamer.values.document import Document
-from streamer.values.example import Example
+from streamer.values.example import EVERY_PROFILE, Example
 from streamer.values.profile import Profile
 from tests.induction.stories import built, example, matches, stories, taught, trained
 
 LOOSE = Document("loose", "A BIRD WAS LOOSE IN THE CABIN.")
 
 
-def log_odds_after_a_rebuild(answers):
-    trainer = Trainer(RuleSettings())
-    for label in labelled_reports():
-        full = Answers(frozenset(label.labels), complete=True)
-        trainer.put([Example(label.document, label.document, full, 0)])
-    trainer.put([Example(LOOSE, LOOSE, answers, 1)])
-    profile, held = trainer.rebuild(Profile("bird-strike")), terms(LOOSE)
-    fired = (r for r in profile.rules if all((c.term in held) == c.present for c in r.conditions))
-    return profile.bias + sum(rule.weight for rule in fired)
+@pytest.mark.parametrize(
+    "answers", [Answers(no=frozenset(["bird-strike"])), Answers(complete=True)]
+)
+def test_a_person_is_never_outvoted_but_a_machine_is(answers):
+    trainer, given = demo_trainer(), Example(LOOSE, LOOSE, answers, 0)
+    trainer.put([given])
+    assert not matches(trainer.rebuild(Profile("bird-strike")), LOOSE)
+    trainer.put([replace(given, machine=answers.no or frozenset([EVERY_PROFILE]))])
+    assert matches(trainer.rebuild(Profile("bird-strike")), LOOSE)
 
 
-def test_a_correction_survives_a_rebuild_where_an_ordinary_label_is_outvoted():
-    assert log_odds_after_a_rebuild(Answers(no=frozenset(["bird-strike"]))) < 0
-    assert log_odds_after_a_rebuild(Answers(complete=True)) > 0
+def test_the_times_of_labels_make_no_difference():
+    examples = [*stories(200), example("x", "flames painted", False)]
+    at_once, apart = (
+        built(trained(replace(each, at=n * gap) for n, each in enumerate(examples)))
+        for gap in (0, 10**6)
+    )
+    assert at_once == apart
+
+
+def test_a_correction_makes_no_rule_and_leaves_a_keyword_on():
+    trainer = trained(stories(200))
+    before = built(trainer, keywords=("lava",))
+    after = taught(trainer, before, example("x", "lava lamp on sale", False))
+    assert after.rules == before.rules
+    assert after.evidence is before.evidence
+    for profile in after, trainer.rebuild(after):
+        assert not matches(profile, "a lava lamp on sale")
+        assert matches(profile, "lava flows")
 
 
 def demo_trainer():

@@ -2,14 +2,8 @@
 
 from dataclasses import replace
 
-import numpy as np
-
-from streamer.induction.index import Index
-from streamer.induction.training_set import TrainingSet
 from streamer.rules.syntax import format_rule
-from streamer.settings.rules import RuleSettings
 from streamer.values.document import Document
-from streamer.values.profile import Profile
 from tests.induction.stories import built, example, matches, stories, trained
 
 OTHERS = [each for each in stories(120) if not each.answers.yes]
@@ -26,23 +20,6 @@ def test_function_words_and_numbers_need_much_evidence():
 
     assert all(rule.startswith("lava") for rule in rules_for(positives(3)))
     assert any(not rule.startswith("lava") for rule in rules_for(positives(30)))
-
-
-def test_the_bound_on_lift_rules_out_no_term_that_has_it():
-    examples = [replace(each, weight=1 + n % 3) for n, each in enumerate(stories(400))]
-    index = Index()
-    index.add(examples[:380])
-    index.add(examples[380:])
-    for each in examples[:30]:
-        index.remove(each.document.id)
-    training_set, columns = (
-        TrainingSet(index, Profile("fire"), RuleSettings()),
-        np.arange(index.width),
-    )
-    lifts = np.array(list(map(training_set.lift, columns.tolist())))
-    for least in (0.5, 1, 2, 4):
-        assert 0 < np.count_nonzero(lifts >= least) < len(lifts)
-        assert (training_set.have_lift(columns, least) == (lifts >= least)).all()
 
 
 def test_variants_of_a_word_are_one_rule():

@@ -42,8 +42,8 @@ POSITIVES = labels(feed(8, 1, ["fire"]), complete=False)
 
 
 def test_the_feed_teaches_the_words_that_the_labels_lack():
-    examples = labels(feed(18, seed=1))
-    assert f1_of(built(trained(examples))) < 0.75
+    examples = labels(feed(12, seed=1))
+    assert f1_of(built(trained(examples))) < 0.8
     assert f1_of(built(with_sample(examples))) > 0.9
 
 

@@ -37,7 +37,7 @@ def explain(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show the expansions, the rules that fire and the arithmetic of each score."""
+    """Show the expansions, and the rules, word evidence and arithmetic of each score."""
     if text == "-":
         with whole_text(STANDARD_INPUT, "utf-8", settings.input.max_record_bytes) as piped:
             text = piped
@@ -132,6 +132,11 @@ def _show_explanation(entry: dict[str, Any], fields: dict[str, str]) -> None:
         "bold green" if entry["match"] else "bold",
     )
     for rule in entry["rules"]:
-        words = dict.fromkeys(fields[s["field"]][s["start"] : s["end"]] for s in rule["spans"])
-        show(f"  {rule['id']} {rule['weight']:+7.3f}  {rule['text']}  [{', '.join(words)}]")
+        found = dict.fromkeys(fields[s["field"]][s["start"] : s["end"]] for s in rule["spans"])
+        show(f"  {rule['id']} {rule['weight']:+7.3f}  {rule['text']}  [{', '.join(found)}]")
+    if evidence := entry.get("evidence"):
+        words = [f"{word['text']} {word['weight']:+.2f}" for word in evidence["words"]]
+        words += [f"the rest {evidence['rest']:+.2f}"] if evidence["rest"] else []
+        overruled = " (overruled by a pinned rule)" if evidence.get("overruled") else ""
+        show(f"  words    {evidence['weight']:+7.3f}  {', '.join(words)}{overruled}")
     show(f"  {entry['arithmetic']}", "dim")

@@ -14,8 +14,6 @@ from streamer.induction.training_set import TrainingSet
 from streamer.values.document import Document
 from streamer.values.profile import UNLEARNED_BIAS, Condition
 
-_SINGLE_WEIGHT, _EXCLUSIVE_WEIGHT, _ENCODER_WEIGHT = 0.3, 1.0, 3.0
-"""Of a taught label. The more often it is right, the finer the rules that it can support."""
 _MIN_CLASSES = 3
 _MIN_SINGLE_SHARE = 0.95
 _NAME_RECALL, _NAME_PRECISION = 0.5, 0.2
@@ -36,23 +34,18 @@ class Teacher:
         rows = np.flatnonzero(index.labelled if hidden is None else index.labelled & ~hidden)
         self._rows = rows[np.argsort(index.hashes[rows])]
 
-    def label(self, training_set: TrainingSet) -> tuple[Rows, Floats, float]:
-        """The rows that it labels, each one's probability of being positive, and their weight."""
+    def label(self, training_set: TrainingSet) -> tuple[Rows, Floats]:
+        """The rows that it labels, and each one's probability of being positive."""
         classes = None if training_set.faded.any() else self._classes
         # Where a person has answered the same text, that answer stands alone.
         kept = ~np.append(training_set.answered, False)[self._copies]
         if classes and training_set.name in classes.names:
             probabilities = classes.probabilities[:, classes.names.index(training_set.name)]
-            weight = _EXCLUSIVE_WEIGHT
-            if self._features.encode:
-                # Except that the encoder's degree of agreement shows which texts are near misses.
-                weight += (_ENCODER_WEIGHT - _EXCLUSIVE_WEIGHT) * float(kept.mean())
-                kept |= (probabilities >= 0.5) == training_set.positive[self._copies]
         else:
             positive, negative = single.label(self._features, self._evidence(training_set))
-            probabilities, weight = positive.astype(float), _SINGLE_WEIGHT
+            probabilities = positive.astype(float)
             kept &= positive | negative
-        return self._features.rows[kept], probabilities[kept].astype(float), weight
+        return self._features.rows[kept], probabilities[kept].astype(float)
 
     @cached_property
     def _vectors(self) -> Vectors:

@@ -1,0 +1,76 @@
+"""The numbers that tune the `weighted` method and the teacher.
+
+One set serves every corpus. They were chosen on slices of training files, with
+`python -m tools.benchmarks.suite --tuning` and `python -m tools.benchmarks.few_labels --tuning`.
+"""
+
+# What an example weighs. A person's answer weighs 1.
+
+MACHINE_WEIGHT = 0.3
+TAUGHT_WEIGHT = 0.1
+"""Of the teacher's label, times its confidence."""
+TAUGHT_SCALE = 2.0
+"""Multiplies every weight in a taught profile, whose many rows need less regularization."""
+FADED_WEIGHT = 0.25
+"""An answer that a half-life has brought under this no longer binds."""
+
+# The mix of rules and word evidence.
+
+RULE_SHARE = 0.3
+"""Of the log-odds. The word evidence has the rest."""
+PRIOR_BIAS = -2.0
+"""Until examples say otherwise, a document with nothing in its favour does not match."""
+KEYWORD_RIDGE = 0.5
+"""The L2 penalty on a keyword's distance from its starting weight."""
+KEYWORD_FLOOR = 0.1
+"""A keyword keeps at least this share of its starting weight."""
+
+# Word evidence.
+
+SVM_COST = 0.7
+PAIR_WEIGHT = 0.7
+"""Of a pair of words, beside 1 for a word."""
+RATIO_SHARE = 0.5
+"""The share of a term's scale that comes from its log count ratio, as in NBSVM."""
+POSITIVE_POWER = 0.4
+"""A positive weighs (negatives / positives) to this power, so rare profiles keep their recall."""
+FOLDS = 4
+PRIOR_SLOPE, SLOPE_RIDGE = 4.0, 0.3
+"""The prior on the log-odds that one unit of the SVM's margin is worth."""
+NEGATIVES_PER_POSITIVE, MIN_NEGATIVES = 8, 800
+"""Beyond these, negatives are sampled, so a profile's cost does not grow with the others."""
+TERMS_PER_POSITIVE, MIN_TERMS, MAX_TERMS = 30, 400, 4000
+"""How many terms a profile keeps."""
+
+# Corrections.
+
+WRONG_MARGIN, CORRECTED_MARGIN = 0.3, 1.0
+"""An answer that is right by less than the first, in log-odds, is made right by the second."""
+CORRECTION_COST = 100.0
+TERMS_PER_CORRECTION, CORRECTION_TERMS = 24, 800
+"""The most terms that one correction changes, and about the most that all do together."""
+
+# Rules.
+
+RULES = 25
+"""Beside word evidence. Windows may add `SPARE_RULES` more until the next rebuild."""
+SPARE_RULES = 5
+MIN_SUPPORT, MIN_SUPPORT_SHARE = 3, 0.03
+"""A rule fits this many documents, and this share of the positives."""
+WEAK_SUPPORT, WEAK_LIFT = 15, 3.0
+"""A term with a weak word must be in this many positives, and this much commoner in them."""
+PENALTIES = 0.6, 0.3, 0.07
+"""The L2, L1 and L0 penalties of a rule on one informative word."""
+FORM_PENALTY = 1.5
+"""The factor for a phrase, a word in the title or twice, and the like: more fit by chance."""
+CONDITION_PENALTY = 1.8
+"""The factor for each further condition."""
+RULE_POSITIVE_POWER = 0.25
+"""As `POSITIVE_POWER`."""
+NOISE_SHARE = 0.6
+"""The share of sum(gradient^2), the gain that noise alone would give, that is taken off a gain."""
+AGAINST_DISCOUNT = 0.6
+"""On the gain of a rule against a match, which says less to a reader."""
+MIN_IMPROVEMENT, SIGNIFICANCE = 1.25, 4.0
+"""A further condition must raise the gain by this factor, and exclude examples that differ from
+the rest by this z^2."""

@@ -1,0 +1,53 @@
+"""Linear models with an L2 penalty, fitted by conjugate gradients. Each column is one model."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Matrix = NDArray[np.floating[Any]]
+
+_LINE_STEPS = 2
+_TINY = 1e-20
+
+
+def fit_linear(
+    kernel: Callable[[Matrix], Matrix],
+    targets: Matrix,
+    costs: Matrix,
+    signs: Matrix | None = None,
+    steps: int = 20,
+) -> Matrix:
+    """Minimizes |w|^2 / 2 + sum(costs * (X w - targets)^2), and returns `a` such that w = X.T a.
+
+    `kernel(a)` is X X.T a. With `signs` it is an SVM: a row that is past its target, in the
+    direction of its sign, costs nothing. A row with no cost is held out.
+    """
+    costs = (2 * costs).astype(np.float32)
+    errors = np.broadcast_to(-targets, costs.shape).astype(np.float32)
+    duals, direction, moved, previous = (np.zeros_like(costs) for _ in range(4))
+    previous_size = np.ones(costs.shape[1], np.float32)
+
+    def active(errors: Matrix) -> Matrix:
+        return costs if signs is None else costs * (errors * signs < 0)
+
+    for _ in range(steps):
+        gradient = active(errors) * errors + duals
+        image = kernel(gradient)
+        size = _dot(gradient, image)
+        # Polak and Ribiere's rule, in the inner product that the kernel defines.
+        kept = np.maximum(size - _dot(previous, image), 0) / (previous_size + _TINY)
+        direction, moved = kept * direction - gradient, kept * moved - image
+        previous, previous_size = gradient, size
+        for _ in range(1 if signs is None else _LINE_STEPS):  # Newton's method along the line.
+            weighted = active(errors) * moved
+            slope = _dot(weighted, errors) + _dot(moved, duals)
+            step = -slope / (np.abs(_dot(weighted + direction, moved)) + _TINY)
+            duals, errors = duals + step * direction, errors + step * moved
+    return duals
+
+
+def _dot(one: Matrix, other: Matrix) -> Matrix:
+    products: Matrix = np.einsum("ij,ij->j", one, other)
+    return products
