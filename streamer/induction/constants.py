@@ -74,3 +74,51 @@ AGAINST_DISCOUNT = 0.6
 MIN_IMPROVEMENT, SIGNIFICANCE = 1.25, 4.0
 """A further condition must raise the gain by this factor, and exclude examples that differ from
 the rest by this z^2."""
+
+# The teacher's vectors.
+
+TEACHER_PAIR_WEIGHT, TEACHER_WEAK_WEIGHT = 0.5, 0.6
+"""Of a pair or a field's value, and of a weak word, beside 1 for a word."""
+TEACHER_IDF_POWER = 0.8
+LSA_DIMENSIONS, LSA_SHARE = 100, 0.2
+"""A share is of a vector's squared length."""
+SHORT_ENCODER_SHARE, LONG_ENCODER_SHARE, SHORT_TERMS = 0.7, 0.35, 60
+"""The encoder sums up a sentence better than a page."""
+
+# Teaching profiles that divide the feed among them.
+
+MIN_COVERAGE = 0.7
+"""The estimated share of the feed that must be like some labelled document."""
+CLASS_RIDGE = 2.0
+CLASS_SHARPNESS = 1.5
+"""The softmax's factor on scores that have a standard deviation of 1."""
+SHARE_NOISE = 0.4
+"""The standard error of a class's estimated log share. Smaller differences are taken for noise."""
+NEIGHBOURS, SPREAD = 12, 0.8
+"""The share of a document's probabilities that comes from its nearest neighbours."""
+SPREAD_SHARPNESS = 1.3
+LABEL_WEIGHT = 25
+"""In a centroid, a person's label counts as this many documents of the sample."""
+FEW_LABELS = 20
+"""With this many labels a class, the labels' classifier and the feed's clusters count equally."""
+
+# Teaching one profile by itself.
+
+ANSWER_COST, FEED_COST = 0.25, 0.01
+"""In the ridge regression that ranks the feed."""
+TEACHING_ROUNDS = 2
+"""The first starts from the keywords' hits, and the next from its result."""
+KEYWORD_BONUS = 0.3
+"""Added to the score of a document that a keyword matches, where the best ones score 1."""
+COUNT_PER_HIT = 1.2
+"""The prior on the number of positives: keywords miss some."""
+POSITIVE_LEAD = 0.7
+"""The same from scores: a positive has this share of the held-out positives' lead on the feed."""
+LONE_SHARE = 0.01
+"""The same from a single positive, as a share of the feed."""
+COUNT_SPREAD = 0.4
+"""The standard deviation of that prior's logarithm."""
+RANK_SLOPE, ANSWER_NOISE = 2.5, 0.03
+"""P(yes) at a rank = 1 / (1 + (rank / count)^slope), and at least the noise away from 0 and 1."""
+NAME_RECALL, NAME_PRECISION = 0.5, 0.2
+"""A name such as `coffee` serves as a keyword if it does this well on randomly drawn labels."""

@@ -195,7 +195,7 @@ class Trainer:
         if self._teacher is None or self._teacher[0] != fold:
             self._teacher = fold, Teacher(index, self._features, fold and self._hidden(fold))
         rows, probabilities = self._teacher[1].label(training_set)
-        if (probabilities < 0.5).any():
+        if (probabilities <= 0.5).any():
             training_set.teach(rows, probabilities)
 
     def _hidden(self, fold: tuple[int, int]) -> Mask:

@@ -71,7 +71,7 @@ class TrainingSet:
 
     def teach(self, rows: Rows, probabilities: Floats) -> None:
         """Add the teacher's labels, before any induction."""
-        positive = probabilities >= 0.5
+        positive = probabilities > 0.5
         self.positive[rows], self.negative[rows] = positive, ~positive
         self.weights[rows] = constants.TAUGHT_WEIGHT * np.maximum(abs(2 * probabilities - 1), 0.01)
         self.weights = on_grid(self.weights * constants.TAUGHT_SCALE)

@@ -75,14 +75,17 @@ def test_labels_that_are_no_random_sample_do_not_set_the_share():
 
 def test_keywords_alone_learn_related_words():
     started = with_keywords(Profile("fire"), SUBJECTS["fire"][:3])
-    assert f1_of(with_sample([]).rebuild(started)) >= f1_of(started)
+    assert f1_of(with_sample([]).rebuild(started)) > f1_of(started) + 0.05
 
 
 def test_the_count_of_positives_moves_to_the_rank_where_answers_turn():
-    yeses = list(range(5, 75, 5))
-    assert 70 < count_by_answers(300, np.array([*yeses, *range(80, 160, 5)]), len(yeses)) < 120
-    assert count_by_answers(300, np.array([*yeses, 2000, 5000]), len(yeses)) > 230
-    assert count_by_answers(300, np.array(yeses), len(yeses)) == 300
+    def count(*noes):
+        ranks = np.array([*range(5, 75, 5), *noes])
+        return count_by_answers(300, ranks, ranks < 75)
+
+    assert 70 < count(*range(80, 160, 5)) < 120
+    assert count(2000, 5000) > 230
+    assert count() == 300
 
 
 def test_counts_and_examples_are_of_peoples_labels_only():

@@ -3,22 +3,15 @@
 import numpy as np
 from scipy.special import softmax
 
+from streamer.induction import constants
 from streamer.induction.index import Rows
-from streamer.induction.teacher.features import FeedFeatures, Matrix, Vectors, unit_rows
-from streamer.induction.teacher.logistic import fit_logistic
+from streamer.induction.linear import Matrix, fit_linear
+from streamer.induction.teacher.features import FeedFeatures, Vectors, unit_rows
 
-_MIN_COVERAGE = 0.7
-"""The estimated share of the feed that is like some labelled document."""
 _PROBES = 500
-_ROUNDS, _STEPS = 2, 10
-_SPREAD = 0.88
-"""The share of a document's probabilities that comes from its neighbours."""
-_FEW = 20
-"""With this many labels a class, the labels' classifier and the feed's clusters count equally."""
-_TEMPERATURE = 0.03
-_LABEL_WEIGHT = 25
-"""In a centroid, a person's label counts as this many documents of the sample."""
-_SINKHORN_STEPS = 3
+_STEPS = 10
+_CLASSES_AT_ONCE = 128
+"""Bounds the memory of coefficients, which have a row for each term."""
 
 
 def covers_feed(features: FeedFeatures, labelled: Vectors) -> bool:
@@ -34,30 +27,61 @@ def covers_feed(features: FeedFeatures, labelled: Vectors) -> bool:
 
     # A labelled document's nearest is itself.
     share = np.mean(nearest(features.sample, 1) >= np.quantile(nearest(labelled, 2), 0.25))
-    return bool(share / 0.75 >= _MIN_COVERAGE)
+    return bool(share / 0.75 >= constants.MIN_COVERAGE)
 
 
 def class_probabilities(features: FeedFeatures, labelled: Vectors, classes: Rows) -> Matrix:
-    """By document of the sample and class: label spreading and self-training, in turn."""
-    sizes = np.bincount(classes)
-    shares = (sizes / sizes.sum()).astype(np.float32)
-    few = float(1 / (1 + (sizes.mean() / _FEW) ** 2))
-    given = labelled.combine(np.eye(len(sizes), dtype=np.float32)[classes] * _LABEL_WEIGHT)
-    logits = supervised = features.sample.dot(fit_logistic(labelled, classes)) * (1 + few)
-    for _ in range(_ROUNDS):
-        spread = seeds = _balanced(logits, shares)
+    """By document of the sample and class: a ridge regression, then a round of self-training."""
+    sample, sizes = features.sample, np.bincount(classes)
+    given = (classes[:, None] == np.arange(len(sizes))).astype(np.float32)
+    blocks = [slice(at, at + _CLASSES_AT_ONCE) for at in range(0, len(sizes), _CLASSES_AT_ONCE)]
+    few = float(1 / (1 + (sizes.mean() / constants.FEW_LABELS) ** 2))
+
+    def regress(block: slice) -> Matrix:
+        targets = given[:, block] - given[:, block].mean(axis=0)
+        costs = np.full(targets.shape, 0.5 / constants.CLASS_RIDGE)
+        duals = fit_linear(
+            lambda a: labelled.dot(labelled.combine(a)), targets, costs, None, _STEPS
+        )
+        return sample.dot(labelled.combine(duals))
+
+    def spread(logits: Matrix) -> Matrix:
+        result = seeds = _with_shares(softmax(logits, axis=1), sizes)
+        weight = constants.SPREAD * few
         for _ in range(_STEPS):
-            spread = _SPREAD * few * (features.graph @ spread) + (1 - _SPREAD * few) * seeds
-        probabilities = _balanced((1 + few) * np.log(spread + 1e-6), shares)
-        centroids = unit_rows((given + features.sample.combine(probabilities)).T).T
-        logits = few * features.sample.dot(centroids) / _TEMPERATURE + (1 - few) * supervised
-    return probabilities
+            result = weight * (features.graph @ result) + (1 - weight) * seeds
+        return _with_shares(result**constants.SPREAD_SHARPNESS, sizes)
+
+    def likeness(block: slice) -> Matrix:
+        sums = labelled.combine(given[:, block]) * constants.LABEL_WEIGHT
+        return sample.dot(unit_rows((sums + sample.combine(first[:, block])).T).T)
+
+    supervised = _logits(np.hstack(list(map(regress, blocks))))
+    first = spread(supervised)
+    clustered = _logits(np.hstack(list(map(likeness, blocks))))
+    return spread(few * clustered + (1 - few) * supervised)
 
 
-def _balanced(logits: Matrix, shares: Matrix) -> Matrix:
-    """A softmax, moved towards these class shares by a few steps of Sinkhorn's scaling."""
-    probabilities: Matrix = softmax(logits, axis=1) + 1e-12
-    for _ in range(_SINKHORN_STEPS):
-        probabilities *= shares / probabilities.mean(axis=0)
+def _logits(scores: Matrix) -> Matrix:
+    centred = scores - scores.mean(axis=1, keepdims=True)
+    logits: Matrix = centred * (constants.CLASS_SHARPNESS / (centred.std() + np.float32(1e-9)))
+    return logits
+
+
+def _with_shares(weights: Matrix, sizes: Rows) -> Matrix:
+    """Probabilities whose class shares are shrunk towards the labels', by James and Stein's rule.
+
+    Equal numbers of labels need not mean equal shares of the feed, so those are not forced.
+    """
+    probabilities: Matrix = weights + np.float32(1e-12)
+    wanted = None
+    for _ in range(_STEPS // 2):  # Sinkhorn's scaling.
         probabilities /= probabilities.sum(axis=1, keepdims=True)
+        if wanted is None:
+            won = np.bincount(probabilities.argmax(axis=1), minlength=len(sizes)) + 1
+            excess = np.log(won / sizes)
+            kept = max(1 - constants.SHARE_NOISE**2 / (excess.var(ddof=1) + 1e-9), 0)
+            wanted = sizes * np.exp(kept * excess)
+        probabilities *= (wanted / probabilities.sum(axis=0)).astype(np.float32)
+    probabilities /= probabilities.sum(axis=1, keepdims=True)
     return probabilities

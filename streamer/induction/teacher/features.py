@@ -3,26 +3,18 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array, vstack
 
+from streamer.induction import constants
 from streamer.induction.index import Index, Rows
-from streamer.induction.vocabulary import KINDS, Keys, kinds
+from streamer.induction.linear import Matrix
+from streamer.induction.vocabulary import Keys, is_kind
 from streamer.values.document import Document
 
-Matrix = NDArray[np.floating[Any]]
 Encode = Callable[[Sequence[str]], Matrix]
 
-_KIND_WEIGHTS = {"word": 1, "title": 1, "twice": 1, "phrase": 0.4, "field": 0.5}
-_FUNCTION_WORD_WEIGHT = 0.4
-_IDF_POWER = 0.6
-_LSA_DIMENSIONS, _LSA_SHARE = 100, 0.2
-_SHORT_ENCODER_SHARE, _LONG_ENCODER_SHARE, _SHORT_TERMS = 0.7, 0.35, 60
-"""The embedding's share of a vector. The encoder sums up a sentence better than a page."""
-_NEIGHBOURS = 12
 _BLOCK = 256
 
 
@@ -44,12 +36,6 @@ class Vectors:
         sparse = csr_array(vstack((self.sparse, other.sparse)))
         return Vectors(sparse, np.concatenate((self.dense, other.dense)))
 
-    @cached_property
-    def presence(self) -> csr_array:
-        """1 where a row holds a term."""
-        sparse = self.sparse
-        return csr_array((np.ones_like(sparse.data), sparse.indices, sparse.indptr), sparse.shape)
-
     def dot(self, coefficients: Matrix) -> Matrix:
         """X @ coefficients."""
         split = self.sparse.shape[1]
@@ -70,26 +56,26 @@ class FeedFeatures:
         counts = np.bincount(index.gather(self.rows))
         columns = np.flatnonzero(counts >= 2)
         keys = index.keys(columns)
-        weights = np.array([_KIND_WEIGHTS.get(kind, 0) for kind in KINDS], float)[kinds(keys)]
-        weak = index.vocabulary.are_weak(keys)
-        weights *= np.where(weak, _FUNCTION_WORD_WEIGHT, 1)
-        weights *= np.log(len(rows) / counts[columns]) ** _IDF_POWER
+        weights = np.where(
+            is_kind(keys, "word", "title", "twice"), 1, constants.TEACHER_PAIR_WEIGHT
+        )
+        weights *= np.where(index.vocabulary.are_weak(keys), constants.TEACHER_WEAK_WEIGHT, 1)
+        weights *= np.log(len(rows) / counts[columns]) ** constants.TEACHER_IDF_POWER
         order = np.argsort(index.vocabulary.hashes(keys))
         self._keys, self._weights = keys[order], weights[order].astype(np.float32)
         self._by_key = np.argsort(self._keys)
-        self.is_content = ~weak[order] & (kinds(self._keys) != KINDS.index("phrase"))
-        """The terms that may name a subject."""
 
         self._tfidf = self._to_tfidf([index.keys(index.columns[row]) for row in self.rows])
-        self._share = _LSA_SHARE
+        self._share = constants.LSA_SHARE
         if encode:
-            is_short = np.median(index.sizes[rows]) <= _SHORT_TERMS
-            self._share = _SHORT_ENCODER_SHARE if is_short else _LONG_ENCODER_SHARE
+            is_short = np.median(index.sizes[rows]) <= constants.SHORT_TERMS
+            self._share = (
+                constants.SHORT_ENCODER_SHARE if is_short else constants.LONG_ENCODER_SHARE
+            )
         documents = [index.examples[row].expanded for row in self.rows.tolist()]
         dense = self._embed(self._tfidf, documents)
         self._centre = dense.mean(axis=0)
         self.sample = self._join(self._tfidf, dense)
-        self.mean = self.sample.combine(np.full(len(rows), 1 / len(rows), np.float32))
 
     def of_rows(self, rows: Rows) -> Vectors:
         index = self._index
@@ -102,15 +88,10 @@ class FeedFeatures:
         tfidf = self._to_tfidf([self._index.vocabulary.keys(document)])
         return self._join(tfidf, self._embed(tfidf, [document]))
 
-    def terms_of(self, text: str) -> NDArray[np.bool_]:
-        """Which terms test a word of this text, in any form."""
-        keys = self._index.vocabulary.keys(Document("", f"{text} {text}", text))
-        return np.isin(self._keys, keys)
-
     @cached_property
     def graph(self) -> csr_array:
         """The sample's nearest-neighbour graph W, as D^-1/2 (W + W.T) D^-1/2."""
-        size, dense = len(self.rows), self.sample.dense
+        size, dense, count = len(self.rows), self.sample.dense, constants.NEIGHBOURS
         neighbours, similarities = [], []
         for start in range(0, size, _BLOCK):
             if self.encode:
@@ -118,10 +99,10 @@ class FeedFeatures:
             else:
                 block = (self._tfidf[start : start + _BLOCK] @ self._tfidf.T).toarray()
             np.fill_diagonal(block[:, start:], 0)
-            neighbours.append(np.argpartition(block, -_NEIGHBOURS)[:, -_NEIGHBOURS:].copy())
+            neighbours.append(np.argpartition(block, -count)[:, -count:].copy())
             similarities.append(np.take_along_axis(block, neighbours[-1], axis=1))
         weights = np.maximum(np.concatenate(similarities).ravel(), 0) ** 3
-        starts = np.arange(size + 1) * _NEIGHBOURS
+        starts = np.arange(size + 1) * count
         edges = csr_array((weights, np.concatenate(neighbours).ravel(), starts), (size, size))
         edges = csr_array(edges + edges.T)
         scale = diags_array((edges.sum(axis=1) + 1e-9) ** -0.5)
@@ -155,7 +136,7 @@ class FeedFeatures:
     def _lsa(self) -> Matrix:
         """Terms by topics, from a seeded randomized SVD. A topic is scaled by sqrt(its value)."""
         tfidf = self._tfidf
-        shape = tfidf.shape[0], _LSA_DIMENSIONS
+        shape = tfidf.shape[0], constants.LSA_DIMENSIONS
         basis = np.random.default_rng(0).standard_normal(shape, np.float32)
         for _ in range(3):
             basis = np.linalg.qr(tfidf @ (tfidf.T @ basis))[0]

@@ -5,25 +5,27 @@ from functools import cached_property
 
 import numpy as np
 
+from streamer.induction import constants
 from streamer.induction.feed_sample import MAX_CHARACTERS
 from streamer.induction.index import Index, Mask, Rows
+from streamer.induction.linear import Matrix
 from streamer.induction.regression import Floats
 from streamer.induction.teacher import exclusive, single
-from streamer.induction.teacher.features import FeedFeatures, Matrix, Vectors
+from streamer.induction.teacher.features import FeedFeatures, Vectors
 from streamer.induction.training_set import TrainingSet
 from streamer.values.document import Document
 from streamer.values.profile import UNLEARNED_BIAS, Condition
 
-_MIN_CLASSES = 3
 _MIN_SINGLE_SHARE = 0.95
-_NAME_RECALL, _NAME_PRECISION = 0.5, 0.2
-"""A name such as `coffee` serves as a keyword if it does this well on randomly drawn labels."""
 
 
 @dataclass(frozen=True, slots=True)
 class _Classes:
     names: list[str]
     probabilities: Matrix
+    second: Matrix
+    best: Matrix
+    """With `second`: each document's two greatest probabilities."""
 
 
 class Teacher:
@@ -40,12 +42,13 @@ class Teacher:
         # Where a person has answered the same text, that answer stands alone.
         kept = ~np.append(training_set.answered, False)[self._copies]
         if classes and training_set.name in classes.names:
-            probabilities = classes.probabilities[:, classes.names.index(training_set.name)]
+            # Against its best rival, so that each document is taught as its likeliest class's.
+            own = classes.probabilities[:, classes.names.index(training_set.name)]
+            rival = np.where(own == classes.best, classes.second, classes.best)
+            probabilities = (own / (own + rival)).astype(float)
         else:
-            positive, negative = single.label(self._features, self._evidence(training_set))
-            probabilities = positive.astype(float)
-            kept &= positive | negative
-        return self._features.rows[kept], probabilities[kept].astype(float)
+            probabilities = self._alone(training_set)
+        return self._features.rows[kept], probabilities[kept]
 
     @cached_property
     def _vectors(self) -> Vectors:
@@ -84,13 +87,13 @@ class Teacher:
         only = {place: min(yes) for place, yes in self._full.items() if len(yes) == 1}
         names, classes = np.unique(list(only.values()), return_inverse=True)
         are_exclusive = len(only) >= _MIN_SINGLE_SHARE * len(self._full)
-        if len(names) < _MIN_CLASSES or not are_exclusive or not self._covers_feed:
+        if len(names) < 2 or not are_exclusive or not self._covers_feed:
             return None
         labelled = self._vectors[np.array(list(only))]
         probabilities = exclusive.class_probabilities(self._features, labelled, classes)
-        return _Classes(names.tolist(), probabilities)
+        return _Classes(names.tolist(), probabilities, *np.partition(probabilities, -2)[:, -2:].T)
 
-    def _evidence(self, training_set: TrainingSet) -> single.Evidence:
+    def _alone(self, training_set: TrainingSet) -> Floats:
         index, controls = self._index, training_set.controls
         current = ~training_set.faded[self._rows]
         positive = training_set.positive[self._rows] & current
@@ -106,17 +109,16 @@ class Teacher:
             if stems := index.analyser.stems(name):
                 named[index.cover(tuple(map(Condition, stems)))] = True
             right, wrong = ((named[self._rows] & side).sum() for side in (positive, negative))
-            if right >= max(_NAME_RECALL * positive.sum(), _NAME_PRECISION * (right + wrong), 1):
+            needed = (
+                constants.NAME_RECALL * positive.sum(),
+                constants.NAME_PRECISION * (right + wrong),
+            )
+            if right >= max(*needed, 1):
                 keywords, hits = name, hits | named
-        return single.Evidence(
-            training_set.name,
-            self._vectors[np.flatnonzero(positive)],
-            self._vectors[np.flatnonzero(negative)],
-            keywords,
-            hits[self._features.rows],
-            hits[np.append(self._rows[positive], self._rows[negative])],
-            self._covers_feed,
-        )
+        answered = np.flatnonzero(positive | negative)
+        hits = hits[np.append(self._features.rows, self._rows[answered])]
+        vectors = self._vectors[answered]
+        return single.probabilities(self._features, vectors, positive[answered], keywords, hits)
 
 
 def _start(document: Document) -> tuple[str, str]:

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from streamer.errors import Unavailable
+from streamer.induction.linear import Matrix
 from streamer.induction.teacher.conditions import encoder_name
-from streamer.induction.teacher.features import Matrix
 from streamer.settings.teacher import TeacherSettings
 from streamer.text.encoder import is_installed, load_encoder
 
