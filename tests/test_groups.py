@@ -182,3 +182,9 @@ def test_a_profile_keeps_its_threshold_at_a_precision():
     assert profile["threshold"] == 0.4
     assert "precision" not in profile["controls"]
     assert "held_out" not in profile
+
+
+def test_a_member_that_does_not_match_is_not_chosen(model):
+    assert choice(model, "invoice fillera")["profile"] == "billing"
+    model.set_options("billing", threshold=1)
+    assert choice(model, "invoice fillera")["profile"] is None

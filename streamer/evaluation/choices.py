@@ -66,7 +66,7 @@ class GroupCounts:
     ) -> None:
         names, choices = self.chooser.names, self.chooser.choose(scores, matched, {})
         columns = zip(answers, *(each.tolist() for each in choices), strict=True)
-        for answer, index, probability, sure in columns:
+        for answer, index, probability, sure, _ in columns:
             wanted = answer.yes & self._members
             if not wanted and any(answer.of(name) is None for name in self._members):
                 continue

@@ -1,14 +1,15 @@
 """Thresholds and probabilities from cross-validation: scores of examples that were held out."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import expit
 
+from streamer.induction.cutoff import HeldOutLabels, choose_cutoff
+from streamer.induction.precision_curve import Flags
 from streamer.rules import choice
 from streamer.rules.choice import Floats
+from streamer.rules.groups import MIN_FEED
 from streamer.values.answers import Answers
 from streamer.values.group import Calibration, Cutoff, Group
 
@@ -32,81 +33,84 @@ def group_folds(examples: int) -> int:
 
 
 def profile_cutoff(
-    precision: float, strengths: Floats, positive: NDArray[np.bool_], least: float
+    precision: float,
+    strengths: Floats,
+    positive: Flags,
+    least: float,
+    feed: Floats | None = None,
+    drawn: Flags | None = None,
 ) -> Cutoff:
     """`least` is the strength of a document on which no rule fires, which must never match."""
-    positives = int(positive.sum())
-    threshold, warning = _threshold(precision, strengths, positive, least, positives, "positives")
-    matched = positive[strengths >= threshold]
-    recall = _share(matched.sum(), positives)
-    return Cutoff(threshold, len(positive), _share(matched.sum(), len(matched)), recall, warning)
+    drawn = np.zeros(len(positive), bool) if drawn is None else drawn
+    held_out = HeldOutLabels(np.where(strengths > least, strengths, 0), positive, drawn)
+    feed = None if feed is None else np.where(feed > least, feed, 0)
+    return choose_cutoff(held_out, feed, precision, max(precision, 0.5), is_group=False)
 
 
 class GroupValidation:
     """Gathers the held-out scores of a group's members, fold by fold."""
 
-    def __init__(self, group: Group, members: Sequence[str]) -> None:
+    def __init__(
+        self,
+        group: Group,
+        members: Sequence[str],
+        thresholds: Sequence[float] = (),
+        drawn: Collection[str] = (),
+    ) -> None:
+        """`thresholds` are the members'. `drawn` are the examples that were drawn at random."""
+        self._thresholds = thresholds or [0.5] * len(members)
+        self._drawn = drawn
         self._group = group
         self._members = members
+        self._ids: list[str] = []
         self._scores: list[list[float]] = []
+        self._matches: list[bool] = []
         self._right: list[bool] = []
 
     def folds(self) -> Iterator[int]:
-        """The folds to `add`, for as long as more are needed."""
-        return (fold for fold in range(FOLDS) if len(self._right) < _ENOUGH_EXAMPLES)
+        """The folds to `add`, for as long as more are needed. Drawn examples are always scarce."""
+        return (fold for fold in range(FOLDS) if self._drawn or len(self._right) < _ENOUGH_EXAMPLES)
 
     def add(self, results: Sequence[HeldOut], answers_of: Callable[[str], Answers]) -> None:
         """One fold, with a result for each member. Labels may have come between two of them."""
-        by_id = [dict(zip(ids, scores.tolist(), strict=True)) for ids, scores, _ in results]
+        by_id = [
+            dict(zip(ids, zip(scores.tolist(), strengths.tolist(), strict=True), strict=True))
+            for ids, scores, strengths in results
+        ]
         for id in sorted(set.intersection(*map(set, by_id))):
-            given = list(map(answers_of(id).of, self._members))
-            # A lone "no" does not say which member is right, or that none is.
-            if True in given or None not in given:
-                scores = [member[id] for member in by_id]
+            scores = [member[id][0] for member in by_id]
+            best = scores.index(max(scores))
+            if (answer := answers_of(id).of(self._members[best])) is not None:
+                self._ids.append(id)
                 self._scores.append(scores)
-                self._right.append(bool(given[scores.index(max(scores))]))
+                self._matches.append(by_id[best][id][1] >= self._thresholds[best])
+                self._right.append(answer)
 
-    def calibration(self, labels: int) -> Calibration:
-        """Fit the probabilities, and choose the threshold if the group asks for a precision."""
+    def calibration(
+        self, labels: int, feed: tuple[Floats, Flags] | None = None, sample: int = 0
+    ) -> Calibration:
+        """Fit the probabilities, and choose the threshold if the group asks for a precision.
+
+        `feed` has the members' scores and matches on the unlabelled documents of the feed's sample,
+        which holds `sample` in all.
+        """
         scores = np.array(self._scores).reshape(-1, len(self._members)).T
         right, wanted = np.array(self._right, bool), self._group.precision
         coefficients = _fit(choice.features(scores), right)
-        probabilities = choice.probabilities(scores, coefficients)
-        threshold, warning = choice.DEFAULT_THRESHOLD, ""
-        if wanted is not None:
-            threshold, warning = _threshold(wanted, probabilities, right, 0, len(right), "examples")
-        chosen = right[probabilities >= threshold]
-        precision, coverage = _share(chosen.sum(), len(chosen)), _share(len(chosen), len(right))
-        cutoff = Cutoff(threshold, len(right), precision, coverage, warning)
-        return Calibration(coefficients, cutoff, labels)
+        values = choice.probabilities(scores, coefficients) * self._matches
+        held_out = HeldOutLabels(
+            values, right, np.array([id in self._drawn for id in self._ids], bool)
+        )
+        feed_values = None
+        if feed and feed[0].shape[1] >= MIN_FEED:
+            best_matches = np.take_along_axis(feed[1], feed[0].argmax(axis=0)[None], axis=0)[0]
+            feed_values = choice.probabilities(feed[0], coefficients) * best_matches
+        usual = choice.DEFAULT_THRESHOLD if wanted is None else max(wanted, 0.5)
+        cutoff = choose_cutoff(held_out, feed_values, wanted, usual, is_group=True)
+        return Calibration(coefficients, cutoff, labels, sample)
 
 
-def _threshold(
-    precision: float, values: Floats, right: NDArray[np.bool_], least: float, have: int, unit: str
-) -> tuple[float, str]:
-    """The lowest threshold above `least` that gives the precision, or a fallback and a warning."""
-    # The rule of three: n results with no error bound the error rate at 3 / n, at 95% confidence.
-    needed = math.ceil(round(3 / (1 - precision), 6))
-    order = np.argsort(-values, kind="stable")
-    values, right = values[order], right[order]
-    taken = np.arange(1, len(values) + 1)
-    ends_a_tie = np.append(values[1:] < values[:-1], True)[: len(values)]
-    reached = (right.cumsum() >= precision * taken) & ends_a_tie & (values > least)
-    if (reached & (taken >= needed)).any():
-        # Just below the value itself, which a `hybrid` rule must exceed and a score is rounded to.
-        return math.floor(values[reached][-1] * 1e4 - 1e-6) / 1e4, ""
-    fallback = max(precision, 0.5)
-    if have < 2 * needed:
-        cause = f"Too few labels to promise a precision of {precision:g}: {have:,} {unit} give"
-    else:
-        cause = f"The rules do not reach a precision of {precision:g}: {have:,} {unit} give"
-    return fallback, (
-        f"{cause} no threshold with {needed:,} results that good. "
-        f"The threshold is {fallback:g} until more labels do."
-    )
-
-
-def _fit(features: Floats, right: NDArray[np.bool_]) -> tuple[float, float, float]:
+def _fit(features: Floats, right: Flags) -> tuple[float, float, float]:
     """Logistic regression, with the default coefficients as its prior."""
     from scipy.optimize import minimize  # It takes a while to load, and few users have a group.
 
@@ -119,7 +123,3 @@ def _fit(features: Floats, right: NDArray[np.bool_]) -> tuple[float, float, floa
 
     intercept, best, others = minimize(loss_and_gradient, prior, jac=True).x.round(4).tolist()
     return intercept, best, others
-
-
-def _share(part: float, whole: int) -> float | None:
-    return round(float(part) / whole, 4) if whole else None

@@ -16,6 +16,8 @@ Floats = NDArray[np.float64]
 
 DEFAULT_THRESHOLD = 0.7
 """The probability under which a group that asks for no precision is unsure."""
+NO_CHOICES = 1.0
+"""The threshold of a group that chooses only what people have answered."""
 _ODDS_OF_NONE = 0.2
 _LEAST_SCORE = 5e-5
 """Scores have four decimals, so 0 and 1 stand for anything within this of them."""
@@ -24,7 +26,7 @@ _LEAST_SCORE = 5e-5
 def threshold(group: Group) -> float:
     if group.precision is None:
         return DEFAULT_THRESHOLD
-    return group.calibration.cutoff.threshold if group.calibration.cutoff else group.precision
+    return group.calibration.cutoff.threshold if group.calibration.cutoff else NO_CHOICES
 
 
 def base_score(profile: Profile) -> float:

@@ -75,6 +75,9 @@ class _HeldOut(_Part):
     precision: _Share | None
     coverage: _Share | None
     warning: _Note
+    low: _Share | None = None
+    high: _Share | None = None
+    answers: _Count = 0
 
 
 class _Evidence(_Part):

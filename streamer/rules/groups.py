@@ -1,5 +1,6 @@
 """People's edits of groups, and groups as JSON."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
@@ -15,6 +16,9 @@ STORED_SCHEMA = 1
 MAX_GROUPS = 100
 _GROWTH = 1.2
 """A group is calibrated again when the labels have grown by this factor."""
+_ANSWERS_WHILE_WAITING = 40
+MIN_FEED = 100
+"""A smaller sample says too little of the feed."""
 
 Groups = Mapping[str, Group]
 
@@ -70,13 +74,25 @@ def members_of(group: Group, profiles: Mapping[str, Profile]) -> list[Profile]:
     return [p for name, p in sorted(profiles.items()) if name in group and not p.controls.retired]
 
 
-def needs_calibration(group: Group, profiles: Mapping[str, Profile], labels: int) -> bool:
-    """While all its members are frozen, a group stays as it is."""
+def needs_calibration(
+    group: Group, profiles: Mapping[str, Profile], labels: int, feed: int = 0
+) -> bool:
+    """`feed` is the size of the feed's sample. While all its members are frozen, a group stays."""
     last = group.calibration
-    if last.cutoff and labels < max(last.labels + 1, _GROWTH * last.labels):
+    # One audit may be all that a promise lacks, however many labels there are.
+    is_waiting = last.feed is None or (group.precision is not None and not is_kept(group))
+    step = min((_GROWTH - 1) * last.labels, _ANSWERS_WHILE_WAITING if is_waiting else math.inf)
+    has_more_feed = last.feed is not None and feed >= max(2 * last.feed, MIN_FEED)
+    if last.cutoff and labels < last.labels + max(step, 1) and not has_more_feed:
         return False
     members = members_of(group, profiles)
     return any(not (last.cutoff and member.controls.frozen) for member in members)
+
+
+def is_kept(group: Group) -> bool:
+    """Whether it asks for a precision, and held-out answers back that."""
+    cutoff = group.calibration.cutoff
+    return bool(group.precision and cutoff and cutoff.answers and not cutoff.warning)
 
 
 def describe_group(group: Group, profiles: Mapping[str, Profile]) -> dict[str, Any]:
@@ -88,6 +104,7 @@ def describe_group(group: Group, profiles: Mapping[str, Profile]) -> dict[str, A
         "profiles": [member.name for member in members_of(group, profiles)],
         "retired": sorted(n for n, p in profiles.items() if n in group and p.controls.retired),
         "precision": group.precision,
+        "kept": is_kept(group),
         "threshold": choice.threshold(group),
         "held_out": cutoff and asdict(cutoff),
     }

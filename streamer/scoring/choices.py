@@ -20,6 +20,8 @@ class Choices(NamedTuple):
     """The best-scoring member, as an index into `Chooser.names`."""
     probabilities: Floats
     sure: NDArray[np.bool_]
+    supported: NDArray[np.bool_]
+    """Whether the best member matches."""
 
 
 class Chooser:
@@ -33,12 +35,14 @@ class Chooser:
         self._members = [scoring[row] for row in rows] + unscored
         self.names = [member.name for member in self._members]
         self._rows = np.array(rows, np.intp)
+        self._base_scores = np.zeros(max(len(self.names), 1))
+        self._base_scores[: len(rows)] = [choice.base_score(scoring[row]) for row in rows]
 
     def choose(
         self, all_scores: Floats, all_matched: NDArray[np.bool_], answered: Mapping[int, Answers]
     ) -> Choices:
         """The matrices have a row for each scoring profile. `answered` is by column."""
-        scores = np.zeros((max(len(self.names), 1), all_scores.shape[1]))
+        scores = np.zeros((len(self._base_scores), all_scores.shape[1]))
         matched = np.zeros(scores.shape, bool)
         matched[: len(self._rows)] = all_matched[self._rows]
         scores[: len(self._rows)] = all_scores[self._rows]
@@ -55,16 +59,21 @@ class Chooser:
                 scores[[each is False for each in given], column] = 0
         best, best_scores = scores.argmax(axis=0), scores.max(axis=0)
         probabilities = choice.probabilities(scores, self.group.calibration.coefficients)
+        # On a text that is like none of them, a member leads by its intercept alone.
+        has_evidence = best_scores > self._base_scores[best]
+        probabilities = np.where(
+            has_evidence, probabilities, np.minimum(probabilities, best_scores)
+        )
         # A member that does not match leads only by the absence of the others.
-        supported = matched[best, np.arange(len(best))]
-        probabilities = np.where(supported, probabilities, np.minimum(probabilities, best_scores))
-        sure = supported & (probabilities >= choice.threshold(self.group))
+        supported = matched[best, np.arange(len(best))] & (best_scores > 0)
+        threshold = choice.threshold(self.group)
+        sure = supported & (probabilities >= threshold) & (threshold < choice.NO_CHOICES)
         probabilities[confirmed] = sure[confirmed] = 1
-        return Choices(best, probabilities, sure)
+        return Choices(best, probabilities, sure, supported)
 
     def add_to(self, messages: Sequence[dict[str, Any]], choices: Choices) -> None:
         names, group = self.names, self.group.name
         columns = zip(messages, *(each.tolist() for each in choices), strict=True)
-        for message, best, probability, sure in columns:
+        for message, best, probability, sure, _ in columns:
             chosen = {"profile": names[best] if sure else None, "probability": probability}
             message.setdefault("choices", {})[group] = chosen

@@ -11,10 +11,16 @@ class Cutoff:
     examples: int = 0
     """How many held-out examples it was measured on."""
     precision: float | None = None
+    """With `coverage`: None where the labels do not describe the feed."""
     coverage: float | None = None
-    """The share of a group's examples that got a choice, or of a profile's positives that match."""
+    """The share of documents that get a group's choice, or a profile's recall."""
     warning: str = ""
-    """Why the precision that was asked for cannot be promised, if it cannot."""
+    """Why the precision that was asked for cannot be promised, or why there is no figure."""
+    low: float | None = None
+    high: float | None = None
+    """With `low`: the 95% interval of `precision`."""
+    answers: int = 0
+    """The examples at or above the threshold, on which `precision` rests."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +32,8 @@ class Calibration:
     cutoff: Cutoff | None = None
     labels: int = 0
     """How many labels had changed an example by then."""
+    feed: int | None = None
+    """The size of the feed's sample by then. None if an earlier release ignored the feed."""
 
 
 @dataclass(frozen=True, slots=True)

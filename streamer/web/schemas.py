@@ -131,7 +131,11 @@ class HeldOut(Schema):
     coverage: float | None
     """The share of a group's examples that got a choice, or a profile's recall."""
     warning: str
-    """Why the precision that was asked for cannot be promised, if it cannot."""
+    """Why the precision that was asked for cannot be promised, or why there is no figure."""
+    low: float | None
+    high: float | None
+    answers: int
+    """With `low` and `high`: the 95% interval of `precision`, and the answers behind it."""
 
 
 class Score(Versioned):

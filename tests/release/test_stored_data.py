@@ -30,7 +30,7 @@ def test_the_embedded_log_opens_and_goes_on_learning(release, tmp_path):
     installation = Installation(WORKING_TREE, tmp_path)
     # Before any daemon has had the chance to migrate the log.
     assert_kept(
-        released(release, "scores.jsonl"),
+        released_scores(release),
         installation.lines("score", FIXTURES[release] / "documents.jsonl"),
     )
     check_daemon(release, installation)
@@ -52,7 +52,7 @@ def test_the_exports_open_in_a_model_that_goes_on_learning(release):
     model.import_glossary((FIXTURES[release] / "glossary.csv").read_text(encoding="utf-8"))
     model.import_rules(released(release, "rules.json"))
     assert_kept(
-        released(release, "export-scores.jsonl"),
+        released_scores(release, "export-scores.jsonl"),
         model.score_many(released(release, "documents.jsonl")),
     )
 
@@ -86,7 +86,7 @@ def test_a_backup_is_restored_and_scores_the_same(tmp_path):
     installation = Installation(WORKING_TREE, tmp_path)
     installation.run("restore", "backup")
     scores = installation.lines("score", FIXTURES["0.2.0"] / "documents.jsonl")
-    assert_kept(released("0.2.0", "scores.jsonl"), scores)
+    assert_kept(released_scores("0.2.0"), scores)
     assert [list(score["answered"]) for score in scores[-2:]] == [["tokens"], ["runway-incursion"]]
 
 
@@ -96,6 +96,16 @@ def test_an_export_of_labels_is_learned_whole(name, tmp_path):
     installation = Installation(WORKING_TREE, tmp_path)
     installation.run("learn", name)
     assert_kept(released("0.2.0", "labels.jsonl.gz"), installation.lines("labels", "export"))
+
+
+def released_scores(release, name="scores.jsonl"):
+    """But for one mended fault: 0.2.0's groups chose members that did not match the text."""
+    scores = released(release, name)
+    for score in scores:
+        for choice in score.get("choices", {}).values():
+            if choice["profile"] not in score["labels"]:
+                choice["profile"] = None
+    return scores
 
 
 def expected(release):
@@ -163,7 +173,7 @@ def check_published_scores(release, api, installation):
         scores = [by_id.get(document["id"]) for document in documents]
         return all(scores) and scores
 
-    assert_kept(released(release, "scores.jsonl"), wait_for(published))
+    assert_kept(released_scores(release), wait_for(published))
 
 
 def check_waiting_label_resolves(api):

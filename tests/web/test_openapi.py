@@ -42,10 +42,8 @@ def test_real_replies_have_their_described_shape(trained, description):
                 if operation["operationId"] == "start_profile":
                     body = {"profile": "new_profile"}
                 taken = {each["name"] for each in operation.get("parameters", ())}
-                params = {name: query[name] for name in query.keys() & taken}
-                response = trained.http.request(
-                    method, path, params=queries.get(path, params), json=body
-                )
+                params = {k: v for k, v in queries.get(path, query).items() if k in taken}
+                response = trained.http.request(method, path, params=params, json=body)
                 assert response.status_code == int(status)
                 shape = shapes[reference.rpartition("/")[2]]
                 shape.model_validate_json(response.text, strict=True, extra="forbid")

@@ -6,7 +6,7 @@ import typer
 
 from streamer.cli.connection import ask, read_snapshot
 from streamer.cli.options import AsJson
-from streamer.cli.terminal import count, say, show, show_json, show_table
+from streamer.cli.terminal import count, estimate_text, say, show, show_json, show_table
 from streamer.protocol import commands
 from streamer.settings import Settings
 
@@ -63,17 +63,16 @@ def remove(name: GroupName, settings: Settings) -> None:
 
 def show_held_out(wanted: float | None, held_out: dict[str, Any] | None, coverage: str) -> None:
     """What a threshold gave in cross-validation. `coverage` is that figure's name."""
-    if wanted is not None and not held_out:
-        show(f"A precision of {wanted:g} is asked for, and not measured yet.", "yellow")
-    elif wanted is not None and held_out and not held_out["warning"]:
-        show(f"The threshold is kept at a precision of {wanted:g}.")
-    if held_out and held_out["precision"] is not None:
-        show(
-            f"On {count(held_out['examples'], 'held-out example')}: precision "
-            f"{held_out['precision']:.3f}, {coverage} {held_out['coverage']:.3f}."
-        )
+    if held_out and held_out["answers"]:
+        if wanted is not None and not held_out["warning"]:
+            show(f"The threshold is kept at a precision of {wanted:g}.")
+        precision = estimate_text(held_out | {"estimate": held_out["precision"]})
+        covered = f", {coverage} {held_out['coverage']:.0%}" if held_out["coverage"] else ""
+        show(f"On held-out examples: precision {precision}{covered}.")
     if held_out and held_out["warning"]:
         show(held_out["warning"], "yellow")
+    elif wanted is not None and not (held_out and held_out["answers"]):
+        show(f"A precision of {wanted:g} is asked for, and not measured yet.", "yellow")
 
 
 def _show_group(group: dict[str, Any]) -> None:
@@ -82,7 +81,10 @@ def _show_group(group: dict[str, Any]) -> None:
     later = " and later ones" if group["all"] else ""
     show(group["name"], "bold")
     show(f"{count(len(names), 'profile')}{later}: {listed}")
-    show(f"Unsure under a probability of {group['threshold']:g}.")
+    if group["threshold"] < 1:
+        show(f"Unsure under a probability of {group['threshold']:g}.")
+    else:
+        show("Unsure of every document that nobody has answered.")
     show_held_out(group["precision"], group["held_out"], "coverage")
 
 

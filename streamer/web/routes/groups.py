@@ -17,8 +17,10 @@ class Group(Schema):
     """Its other members, which take part again once they are restored."""
     precision: float | None
     """The precision that was asked for."""
+    kept: bool
+    """Whether held-out answers back that precision."""
     threshold: float
-    """The probability under which it is unsure."""
+    """The probability under which it is unsure. At 1 it chooses nothing."""
     held_out: HeldOut | None
 
 

@@ -1,0 +1,153 @@
+"""Audits: documents drawn by strata of score, so that a few answers measure even a rare topic."""
+
+import random
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from streamer.errors import BadInput
+from streamer.labels.review import Candidate
+from streamer.rules.basis import basis_of
+from streamer.scoring.scorer import Scorer
+from streamer.values.draw import STRATA, Draw, Stratum, Subject
+
+_PLAN: dict[Stratum, tuple[int, int]] = {"match": (39, 2), "near": (4, 2), "far": (2, 1)}
+"""A stratum's part of the first 45 draws, and of each 5 after those.
+
+39 answers are the fewest whose 95% interval is within 0.15 at any precision.
+"""
+_NEAR_PER_MATCH = 2
+_LEAST_NEAR_SHARE = 0.02
+_KEPT = 2000
+"""Of the matches, and of the others."""
+
+
+class _Entry(NamedTuple):
+    key: float
+    """Random. Those with the lowest are kept, which is a uniform sample."""
+    candidate: Candidate
+    is_close: bool
+    """For a group: a member matches, though it is unsure."""
+    chosen: str | None
+
+
+class AuditSample:
+    """Uniform samples of the matches and of the others, among any number of documents."""
+
+    def __init__(
+        self, scorer: Scorer, subject: Subject, max_characters: int, rng: random.Random
+    ) -> None:
+        profiles = {profile.name: profile for profile in scorer.profiles}
+        groups = {chooser.group.name: chooser.group for chooser in scorer.choosers}
+        if subject.name not in (groups if subject.kind == "group" else profiles):
+            detail = f"There is no {subject.kind} named {subject.name!r}."
+            raise BadInput(f"unknown_{subject.kind}", detail)
+        self._subject, self._basis = subject, basis_of(subject, profiles, groups)
+        self._chooser = next(
+            (c for c in scorer.choosers if ("group", c.group.name) == subject), None
+        )
+        if not self._chooser and not (profile := profiles[subject.name]).scores:
+            detail = f"{profile.name} is {profile.status}, so there is nothing to audit."
+            raise BadInput("not_scoring", f"{detail} {profile.warming}".strip())
+        self._scorer = scorer if self._chooser else scorer.with_profiles([profiles[subject.name]])
+        self._names = self._chooser.names if self._chooser else [subject.name]
+        self._max_characters, self._rng = max_characters, rng
+        self._kept: dict[bool, list[_Entry]] = {True: [], False: []}
+        self.seen: Counter[bool] = Counter()
+        """The documents with no answer, by whether they match."""
+
+    def add(self, candidates: Sequence[Candidate]) -> None:
+        """Texts that were learned are passed over, since the rules were fitted to them."""
+        answers = (self._scorer.answered.get(each.document) for each in candidates)
+        unseen = [
+            candidate
+            for candidate, known in zip(candidates, answers, strict=True)
+            if not known or all(known.of(name) is None for name in self._names)
+        ]
+        for candidate, (score, is_close, chosen) in zip(
+            unseen, self._verdicts(unseen), strict=True
+        ):
+            entry = _Entry(self._rng.random(), replace(candidate, score=score), is_close, chosen)
+            self._kept[chosen is not None].append(entry)
+            self.seen[chosen is not None] += 1
+        for entries in self._kept.values():
+            entries.sort(key=lambda entry: entry.key)
+            room = self._max_characters // 2
+            for count, entry in enumerate(entries, 1):
+                room -= len(entry.candidate.document.text)
+                if count == _KEPT or room < 0:
+                    del entries[count:]
+                    break
+
+    def draw(
+        self,
+        limit: int,
+        audited: Mapping[Stratum, int],
+        now: int,
+        labelled: Callable[[list[str], Collection[str]], Collection[str]],
+    ) -> list[tuple[Candidate, Draw]]:
+        """The next documents to answer, after `audited` answers in each stratum.
+
+        `labelled` says which of some ids have anyone's answer for one of some profiles.
+        """
+        ids = [entry.candidate.document.id for kept in self._kept.values() for entry in kept]
+        strata, shares = self._strata(set(labelled(ids, self._names)))
+        counts = Counter(audited)
+        plan = _PLAN if strata["match"] else _PLAN | {"near": _PLAN["match"]}
+        drawn: dict[str, tuple[Candidate, Draw]] = {}
+        while len(drawn) < limit and any(strata.values()):
+            stratum = min((s for s in STRATA if strata[s]), key=lambda s: _turn(plan[s], counts[s]))
+            _, candidate, _, chosen = strata[stratum].pop()
+            counts[stratum] += 1
+            draw = Draw(
+                self._subject, self._basis, now, chosen, "strata", stratum == "near", shares
+            )
+            drawn.setdefault(candidate.document.id, (candidate, draw))
+        # The order must not give the verdict away.
+        return self._rng.sample(list(drawn.values()), len(drawn))
+
+    def _strata(
+        self, labelled: Collection[str]
+    ) -> tuple[dict[Stratum, list[_Entry]], tuple[float, float, float]]:
+        """Each stratum's documents in random order, and its share of the feed."""
+        matches, others = (
+            [entry for entry in self._kept[side] if entry.candidate.document.id not in labelled]
+            for side in (True, False)
+        )
+        per_match, per_other = (self.seen[s] / max(len(self._kept[s]), 1) for s in (True, False))
+        total = (len(matches) * per_match + len(others) * per_other) or 1
+        others.sort(key=lambda entry: (not entry.is_close, -(entry.candidate.score or 0)))
+        if self._chooser:
+            # While it chooses nothing, the surer half are the choices that it has yet to back.
+            near = sum(entry.is_close for entry in others) // (1 if matches else 2)
+        else:
+            wanted = max(_NEAR_PER_MATCH * len(matches) * per_match, _LEAST_NEAR_SHARE * total)
+            near = min(round(wanted / (per_other or 1)), len(others) // 2)
+        parts = matches, others[:near], others[near:]
+        sizes = zip(parts, (per_match, per_other, per_other), strict=True)
+        a, b, c = (round(len(part) * each / total, 6) for part, each in sizes)
+        shuffled = (self._rng.sample(part, len(part)) for part in parts)
+        return dict(zip(STRATA, shuffled, strict=True)), (a, b, c)
+
+    def _verdicts(
+        self, candidates: Sequence[Candidate]
+    ) -> Iterator[tuple[float, bool, str | None]]:
+        for matrix in self._scorer.score_matrices([each.document for each in candidates]):
+            if self._chooser:
+                choices = self._chooser.choose(matrix.scores, matrix.matched, {})
+                for best, probability, sure, supported in zip(
+                    *(c.tolist() for c in choices), strict=True
+                ):
+                    yield probability, supported, self._names[best] if sure else None
+            else:
+                for strength, match in zip(
+                    matrix.strengths[0].tolist(), matrix.matched[0], strict=True
+                ):
+                    yield strength, False, self._subject.name if match else None
+
+
+def _turn(plan: tuple[int, int], count: int) -> float:
+    """When a stratum that has this many draws is due for another. The first 45 take until 1."""
+    first, later = plan
+    return (count + 0.5) / first if count < first else 1 + (count - first + 0.5) / later
