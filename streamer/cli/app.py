@@ -68,6 +68,7 @@ _COMMANDS = {
         "evaluate": "scoring.explain:evaluate",
     },
     "Look back": {
+        "discover": "reports.discover:discover",
         "backtest": "reports.backtest:backtest",
         "trend": "reports.backtest:trend",
         "rescore": "reports.rescore:rescore",

@@ -1,0 +1,71 @@
+"""The documents that one search looks at, and their vectors."""
+
+import heapq
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamer.induction.feed_sample import draw_sample, shortened
+from streamer.settings import Settings
+from streamer.text import encoder
+from streamer.values.document import Document
+
+MAX_DOCUMENTS = 20_000
+
+
+@dataclass(frozen=True)
+class Sample:
+    documents: Sequence[Document]
+    total: int
+    """How many they were drawn from."""
+    complete_since: float = -math.inf
+    """Every document after this time is in it."""
+
+
+def take_sample(documents: Iterable[Document], size: int = MAX_DOCUMENTS) -> Sample:
+    """Half are the latest, where a small new subject must not be thinned, and half are random."""
+    latest: list[tuple[float, int, Document]] = []
+    total = 0
+
+    def older() -> Iterable[Document]:
+        nonlocal total
+        for total, document in enumerate(documents, 1):
+            heapq.heappush(latest, (time_of(document), total, document))
+            if len(latest) > size // 2:
+                yield heapq.heappop(latest)[2]
+
+    kept = [*draw_sample(older(), size // 2), *(entry[2] for entry in latest)]
+    return Sample(kept, total, latest[0][0]) if total > size else Sample(kept, len(kept))
+
+
+def time_of(document: Document) -> float:
+    """Cut to whole milliseconds, or as a float the end of the year 9999 would round past it."""
+    return -math.inf if document.time is None else document.time // 1000 * 1000
+
+
+class Vectors:
+    """The sentence encoder's, if it is installed. Those of the last call are kept for the next."""
+
+    def __init__(self, settings: Settings, budget: int | None = None) -> None:
+        """With a `budget`, a call encodes only that many texts, and gives None if more are new."""
+        self._model, self._language = settings.teacher.encoder, settings.input.language
+        self._budget = budget
+        self._known: dict[str, NDArray[np.float32]] = {}
+
+    def of(self, documents: Sequence[Document]) -> NDArray[np.float32] | None:
+        texts = [f"{d.title}\n{d.text}".strip() for d in map(shortened, documents)]
+        if self._model == "none" or not encoder.is_installed() or not self._can_read(texts):
+            return None
+        known = self._known = {text: self._known[text] for text in texts if text in self._known}
+        new = list(islice((text for text in texts if text not in known), self._budget))
+        known.update(zip(new, encoder.load_encoder(self._model).encode(new), strict=True))
+        return np.array([known[text] for text in texts]) if known.keys() >= set(texts) else None
+
+    def _can_read(self, texts: list[str]) -> bool:
+        """The default encoder knows only English, and elsewhere does worse than words alone."""
+        latin = sum(len(text.encode("ascii", "ignore")) for text in texts) / sum(map(len, texts))
+        return self._model != encoder.DEFAULT_MODEL or (self._language == "english" and latin > 0.8)
