@@ -7,8 +7,9 @@ seen.
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
+from streamer.values.label import Source
 from streamer.values.records import Message, Offsets, Partition, Record, Topic
 
 
@@ -133,6 +134,28 @@ class Log(Protocol):
 
     def has_learner(self) -> bool:
         """Whether any process leads now."""
+
+    def erase(self, sources: Collection[Source]) -> None:
+        """Give these records of the users' topics to no reader or subscription any more."""
+
+    def erasures(self) -> int:
+        """It grows with each erasure. Whoever holds records in memory then drops them."""
+
+    def purge(self, done: Offsets) -> None:
+        """Remove from the disk what was erased, replaced state, and the commands and replies
+        below `done`. Kafka does that later, if at all: see `seconds_kept`.
+        """
+
+    def seconds_kept(self, topic: str) -> float | None:
+        """How long a topic may still hold such bytes after `purge`. None is no known bound."""
+
+    def chosen_retention(self, topic: str) -> float | None:
+        """The topic's retention in seconds, if somebody has set one."""
+
+    def export_notes(self) -> dict[str, Any]:
+        """For a backup: the JSON of what the log remembers outside its topics' records."""
+
+    def import_notes(self, notes: dict[str, Any]) -> None: ...
 
     def maintain(self) -> None:
         """Do what is due with time alone. A daemon calls it every few seconds."""

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from streamer.protocol.envelope import damaged, decoding, unwrap, wrap
+from streamer.protocol.envelope import FORMAT, damaged, decoding, unwrap, wrap
 from streamer.values.records import Message, Record
 
 Key = tuple[str, str]
@@ -28,8 +28,9 @@ class Row(NamedTuple):
 class Table:
     """Turns one topic's records into rows, and changes into messages."""
 
-    def __init__(self, topic: str) -> None:
+    def __init__(self, topic: str, format: int = FORMAT) -> None:
         self.topic = topic
+        self._format = format
         self._piece_counts: dict[Key, int] = {}
         self._pieces: dict[Key, dict[int, bytes]] = {}
         self._broken: set[Key] = set()
@@ -67,7 +68,7 @@ class Table:
             raise damaged(f"pieces of a stored {kind} are missing from {self.topic}")
 
     def put(self, kind: str, name: str, value: Any) -> None:
-        self._changes[kind, name] = wrap(value=value)
+        self._changes[kind, name] = wrap(format=self._format, value=value)
 
     def delete(self, kind: str, name: str) -> None:
         self._changes[kind, name] = None
@@ -92,7 +93,7 @@ class Table:
         if payload is not None and len(payload) > room:
             pieces = [payload[start : start + room] for start in range(0, len(payload), room)]
             self._piece_counts[key] = len(pieces)
-            payload = wrap(pieces=len(pieces), digest=_digest(payload))
+            payload = wrap(format=self._format, pieces=len(pieces), digest=_digest(payload))
         pieces += [None] * (stale - len(pieces))
         return [
             *(Message(self.topic, orjson.dumps((*key, n)), data) for n, data in enumerate(pieces)),

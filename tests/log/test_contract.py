@@ -206,3 +206,18 @@ def test_records_are_read_at_any_offset(log, writer, log_settings):
     assert [log.read_at(*where, 1) for where in outside] == [[]] * 4
     writer.write(numbered(topic, 1, first=300))
     assert numbers(log.read_at(place, 300, 1)) == [300]
+
+
+def test_erased_records_reach_no_reader_or_subscription_of_any_process(
+    log_settings, prepared, keep
+):
+    log, topic = prepared(log_settings), log_settings.topics.documents
+    keep(log.writer()).write([*numbered(topic, 600), Message(topic, b"tombstone", None)])
+    erased = [r for r in read_all(log, topic) if r.value and int(r.value) % 300 > 1]
+    other, before = keep(open_log(log_settings)), log.erasures()
+    log.erase([record[:3] for record in erased])
+    assert other.erasures() > before
+    for records in (read_all(other, topic), take(keep(other.subscribe(topic)), 5)):
+        assert {record.key for record in records} == {b"0", b"1", b"300", b"301", b"tombstone"}
+    found = other.read_at(erased[0][:2], erased[0].offset, 1)
+    assert erased[0].offset not in [record.offset for record in found]

@@ -6,7 +6,7 @@ row, and getting it back from a busy thread takes milliseconds.
 
 import struct
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -16,10 +16,14 @@ BLOCK_BYTES = 128 * 1024
 BLOCK_RECORDS = 256
 ROW_BYTES = 48
 """About what SQLite adds to a row."""
+ERASED = (("streamer-erased", b""),)
 
 
 class Block(NamedTuple):
-    """Offsets `first` to `last`. Only state, one record to a block, fills `key` and `tombstone`."""
+    """Offsets `first` to `last`. Only state, one record to a block, fills `key`.
+
+    Elsewhere `tombstone` says that some of the records were erased.
+    """
 
     last: int
     first: int
@@ -42,6 +46,16 @@ class Block(NamedTuple):
             Record(topic, 0, offset, timestamp, key, value, _headers(headers) if headers else ())
             for offset, key, value, headers in zip(offsets, fields, fields, fields, strict=True)
         ]
+
+
+def without(block: Block, offsets: Collection[int]) -> Block:
+    """An erased record keeps its place, and reads as a tombstone to earlier releases."""
+    fields = _unpack(block.data)
+    for offset in offsets:
+        at = 3 * (offset - block.first)
+        fields[at : at + 3] = None, None, _pack_headers(ERASED)
+    block = block._replace(tombstone=True, data=_pack(fields))
+    return block._replace(checksum=_checksum(block))
 
 
 def to_blocks(messages: Sequence[Message], first: int, timestamp: int, state: bool) -> list[Block]:

@@ -99,6 +99,15 @@ class Database:
         except sqlite3.DatabaseError as error:
             raise self._explain(error) from error
 
+    def rewrite(self) -> None:
+        """Leave no deleted byte in free pages or in the write-ahead log. Writers wait meanwhile."""
+        with self._write_lock, self.translate_errors(), self._checkpoints_excluded():
+            connection = self._writer = self._writer or self._connect()
+            connection.execute("VACUUM")
+            is_busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        if is_busy:
+            raise Unavailable("log_busy", f"Another process keeps reading {self.path}.")
+
     def close(self) -> None:
         with self._write_lock, self._read_lock:
             for connection in filter(None, (self._reader, self._writer)):

@@ -3,12 +3,14 @@
 import time
 from collections import deque
 from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any
 
 from streamer.errors import BadSettings, Fenced
 from streamer.log.embedded.changes import ChangeNotifier
 from streamer.log.embedded.locks import FileLock, is_held
 from streamer.log.embedded.store import Store
 from streamer.settings import Settings
+from streamer.values.label import Source
 from streamer.values.records import Message, Offsets, Partition, Record, Topic
 
 
@@ -33,6 +35,9 @@ class EmbeddedLog:
 
     def record_limit(self, topic: str) -> int:
         return self._settings.embedded.max_message_bytes
+
+    def topics(self) -> list[str]:
+        return list(self._store.bounds())
 
     def topic_ids(self, topics: Collection[str]) -> dict[str, str]:
         """No topic is ever deleted without the whole file."""
@@ -93,6 +98,28 @@ class EmbeddedLog:
         with self._store.database.translate_errors():
             return is_held(self._directory / "learner.lock")
 
+    def erase(self, sources: Collection[Source]) -> None:
+        self._store.erase(sources)
+
+    def erasures(self) -> int:
+        return self._store.erasures()
+
+    def purge(self, done: Offsets) -> None:
+        self._store.purge(done)
+
+    def seconds_kept(self, topic: str) -> float:
+        return 0
+
+    def chosen_retention(self, topic: str) -> float | None:
+        limits = self._settings.embedded
+        return limits.retention_seconds if "retention_seconds" in limits.model_fields_set else None
+
+    def export_notes(self) -> dict[str, Any]:
+        return {}
+
+    def import_notes(self, notes: dict[str, Any]) -> None:
+        """They are about Kafka's topics."""
+
     def maintain(self) -> None:
         self._store.clean()
 
@@ -128,10 +155,13 @@ class EmbeddedReader:
     def poll(self, limit: int, timeout: float, only: Collection[str] | None = None) -> list[Record]:
         deadline = time.monotonic() + timeout
         while True:
-            seen = self._changes.count
+            seen, before = self._changes.count, self._offsets
             records = self._read(limit, only)
             left = deadline - time.monotonic()
-            if records or left <= 0 or not self._changes.wait(seen, left):
+            if records or left <= 0:
+                return records
+            # With no record, offsets move only past erased ones, and more may follow.
+            if self._offsets == before and not self._changes.wait(seen, left):
                 return records
 
     def positions(self) -> Offsets:

@@ -6,13 +6,14 @@ over its bound.
 """
 
 import logging
+import sys
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import closing
 from sqlite3 import Connection
 
 from streamer.errors import BadSettings, Fenced, Unavailable
-from streamer.log.embedded.blocks import to_blocks
+from streamer.log.embedded.blocks import ERASED, to_blocks
 from streamer.log.embedded.database import Database
 from streamer.log.embedded.tables import (
     Table,
@@ -24,13 +25,16 @@ from streamer.log.embedded.tables import (
 )
 from streamer.log.errors import ExpiredRecords, missing_topic, too_large
 from streamer.settings import Settings
+from streamer.values.label import Source
 from streamer.values.records import Message, Offsets, Record, Topic
 
 logger = logging.getLogger(__name__)
 
 _READ_BYTES = 16_000_000
 _CLEAN_SECONDS = 5
-_EPOCH = "epoch"
+_TOMBSTONE_SECONDS = 86_400
+"""How long a reader that has seen a key may take to see that it was deleted."""
+_EPOCH, _ERASURES = "epoch", "erasures"
 
 
 class Store:
@@ -117,6 +121,27 @@ class Store:
                 self._append(self._table(connection, topic), run)
         self.clean()
 
+    def erase(self, sources: Collection[Source]) -> None:
+        with self.database.writing() as connection:
+            for name, table in all_tables(connection).items():
+                table.erase(offset for topic, _, offset in sources if topic == name)
+            set_counter(connection, _ERASURES, get_counter(connection, _ERASURES) + 1)
+
+    def purge(self, done: Offsets) -> None:
+        with self.database.writing() as connection:
+            for name, table in all_tables(connection).items():
+                if (name, 0) in done:
+                    table.free(table.bytes, done[name, 0])
+                while table.kind == "state" and table.compact(sys.maxsize):
+                    pass
+                # Their keys are documents' ids. Nobody follows this topic, so none is missed.
+                if name == self._settings.state_topic:
+                    table.drop_tombstones(sys.maxsize)
+        self.database.rewrite()
+
+    def erasures(self) -> int:
+        return self._counter(_ERASURES)
+
     def begin_epoch(self) -> int:
         with self.database.writing() as connection:
             epoch = get_counter(connection, _EPOCH) + 1
@@ -124,10 +149,7 @@ class Store:
         return epoch
 
     def committed(self, topic: str) -> int:
-        if not self.database.exists():
-            return 0
-        with self.database.reading() as connection:
-            return get_counter(connection, self._cursor(topic))
+        return self._counter(self._cursor(topic))
 
     def clean(self) -> None:
         """Expire and compact, if that has not been done lately. It is never urgent."""
@@ -143,6 +165,12 @@ class Store:
         else:
             if any(more):
                 self._cleaned_at = float("-inf")
+
+    def _counter(self, name: str) -> int:
+        if not self.database.exists():
+            return 0
+        with self.database.reading() as connection:
+            return get_counter(connection, name)
 
     def _check_apart(self, tables: dict[str, Table]) -> None:
         """A new application would learn the labels of one that is there."""
@@ -160,7 +188,9 @@ class Store:
 
     def _clean(self, table: Table, now: float) -> bool:
         if table.kind == "state":
-            return table.compact(int(1000 * (now - self._limits.compaction_seconds)))
+            more = table.compact(int(1000 * (now - self._limits.compaction_seconds)))
+            table.drop_tombstones(int(1000 * (now - _TOMBSTONE_SECONDS)))
+            return more
         return table.expire(
             int(1000 * (now - self._limits.retention_seconds)), self._removable_below(table)
         )
@@ -199,10 +229,13 @@ class Store:
                 if gapless and block.first > offset:
                     raise self._damaged(table, offset, "is missing")
                 skip = max(0, offset - block.first)
-                records += block.records(table.name)[skip : skip + limit - len(records)]
-                offset = records[-1].offset + 1
+                run = block.records(table.name)[skip : skip + limit - len(records)]
+                offset = run[-1].offset + 1
+                if gapless and block.tombstone:
+                    run = [r for r in run if r.value is not None or r.headers != ERASED]
+                records += run
                 size += len(block.data)
-                if len(records) == limit or size >= _READ_BYTES:
+                if len(records) == limit or offset <= block.last or size >= _READ_BYTES:
                     return records, offset
         if gapless and offset < table.end:
             raise self._damaged(table, offset, "is missing")

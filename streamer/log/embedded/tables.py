@@ -1,22 +1,21 @@
 """Each topic's table of blocks. All of this runs inside a caller's transaction."""
 
 import zlib
-from collections.abc import Generator, Sequence
+from bisect import bisect_right
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from sqlite3 import Connection, DatabaseError
 
 import orjson
 
-from streamer.log.embedded.blocks import ROW_BYTES, Block
+from streamer.log.embedded.blocks import ROW_BYTES, Block, without
 from streamer.values.records import Topic
 
 _SIZE = f"length(data) + {ROW_BYTES}"
 _ROWS_AT_ONCE = 128
 _CLEAN_ROWS = 5000
 """Bounds the time for which cleaning keeps writers waiting."""
-_TOMBSTONE_MS = 86_400_000
-"""How long a reader that has seen a key may take to see that it was deleted."""
 
 
 @dataclass(slots=True)
@@ -94,9 +93,22 @@ class Table:
             )
             self.compacted = upto
             self.save()
-        # Only below `compacted`, or the value that a tombstone deleted would come back.
-        self._delete("tombstone AND timestamp <= ? AND +last < ?", before - _TOMBSTONE_MS, upto)
         return more
+
+    def erase(self, offsets: Iterable[int]) -> None:
+        left = sorted(offset for offset in offsets if self.start <= offset < self.end)
+        while left:
+            with closing(self.read(left[0])) as blocks:
+                old = next(blocks)
+            count = bisect_right(left, old.last)
+            new, left = without(old, left[:count]), left[count:]
+            self.connection.execute(f"REPLACE INTO {self.table} VALUES (?,?,?,?,?,?,?)", new)
+            self.bytes += len(new.data) - len(old.data)
+        self.save()
+
+    def drop_tombstones(self, before: int) -> None:
+        """Only below `compacted`, or the value that a tombstone deleted would come back."""
+        self._delete("tombstone AND timestamp <= ? AND +last < ?", before, self.compacted)
 
     def fault(self) -> str | None:
         """What is wrong with the table's structure. It reads all of it."""

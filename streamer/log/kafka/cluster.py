@@ -17,7 +17,7 @@ from streamer.log.kafka.clients import explain, make_client, missing_right
 from streamer.log.kafka.patches import StalledBrokers
 from streamer.log.kafka.probe import probe
 from streamer.settings import Settings
-from streamer.values.records import Offsets, Partition
+from streamer.values.records import Offsets, Partition, Record
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -50,6 +50,10 @@ class Cluster:
         self._partitions: dict[str, tuple[float, int]] = {}
         self.known_ids: dict[str, str] = {}
         """The id that each topic had when it was last seen. Before Kafka 2.8 it never changes."""
+        self.hidden: set[tuple[str, str, int, int]] = set()
+        """The topic's id, the topic, partition and offset of each erased record."""
+        self.erasures: set[str] = set()
+        """The names of the notes that those came from."""
         self._limits: dict[str, int] = {}
 
     def ask(self, doing: str, request: Callable[[Any], T]) -> T:
@@ -115,6 +119,11 @@ class Cluster:
         """The topics that have been seen with another id than this one."""
         return [topic for topic, id in ids.items() if self.known_ids[topic] != id]
 
+    def visible(self, records: list[Record]) -> list[Record]:
+        if not self.hidden:
+            return records
+        return [r for r in records if (self.known_ids[r.topic], *r[:3]) not in self.hidden]
+
     def partitions(self, topics: Collection[str]) -> list[Partition]:
         return [(topic, n) for topic in topics for n in range(self.partition_count(topic))]
 
@@ -138,12 +147,12 @@ class Cluster:
         found = self._offsets(ends, max(0, timestamp), "read_committed")
         return ends | {partition: offset for partition, offset in found.items() if offset >= 0}
 
-    def configuration(self, topic: str) -> dict[str, str]:
-        """Empty for a user who may not read it."""
+    def configuration(self, topic: str, which: str = "all") -> dict[str, str]:
+        """Empty for a user who may not read it. `modified` leaves out Kafka's own defaults."""
         found = self.ask(
             f"read the configuration of {topic}",
             lambda admin: admin.describe_configs(
-                [ConfigResource("topic", topic)], config_filter="all"
+                [ConfigResource("topic", topic)], config_filter=which
             ),
         )
         return {name: entry["value"] for name, entry in found["topic"][topic].items()}

@@ -262,7 +262,7 @@ class ConfluentConsumer:
             )
             self._positions[record[:2]] = record.offset + 1
             records.append(record)
-        return records
+        return self._cluster.visible(records)
 
     def _handle(self, message: Any, error: KafkaError) -> None:
         place = (message.topic(), message.partition())

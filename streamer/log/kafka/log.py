@@ -12,6 +12,7 @@ from typing import Any
 from kafka import errors
 
 from streamer.errors import BadSettings, StreamerError
+from streamer.log.kafka import erasure, scored
 from streamer.log.kafka.claims import create_and_claim
 from streamer.log.kafka.clients import quiet_library
 from streamer.log.kafka.cluster import Cluster
@@ -20,11 +21,11 @@ from streamer.log.kafka.notes import Notes
 from streamer.log.kafka.patches import committable
 from streamer.log.kafka.reading import KafkaReader, PythonConsumer, RandomAccessReader
 from streamer.log.kafka.replication import add_copies, await_brokers
-from streamer.log.kafka.scored import ScoredOffsets
 from streamer.log.kafka.subscription import AtLeastOnce, ExactlyOnce, GroupConsumer
 from streamer.log.kafka.topics import check_configuration, check_rights, create_missing
 from streamer.log.kafka.writing import KafkaWriter, Producer, PythonProducer
 from streamer.settings import Settings
+from streamer.values.label import Source
 from streamer.values.records import Offsets, Partition, Record, Topic
 
 logger = logging.getLogger(__name__)
@@ -40,9 +41,17 @@ class KafkaLog:
         self._cluster = Cluster(settings)
         self._random_access = RandomAccessReader(self._cluster)
         self._notes = Notes(self._cluster, [settings.models_topic])
-        self._scored = ScoredOffsets(self._cluster, self._notes)
+        self._scored = scored.ScoredOffsets(self._cluster, self._notes)
         self._save_due: float | None = None
         """When to copy the scorers' offsets next, once this process is one of them."""
+        self._roll_due = time.monotonic() + erasure.ROLL_SECONDS
+        self._knows_erasures = False
+        self._own_topics = {
+            settings.state_topic,
+            settings.models_topic,
+            settings.commands_topic,
+            settings.replies_topic,
+        }
 
     def prepare(self, topics: Sequence[Topic]) -> None:
         _scorer_clients(self._settings)
@@ -79,13 +88,18 @@ class KafkaLog:
         return KafkaWriter(self._cluster, _scorer_clients(self._settings)[1])
 
     def reader(self, topics: Collection[str], start: Mapping[Partition, int]) -> KafkaReader:
+        if not self._own_topics.issuperset(topics):
+            self._read_erasures()
         return KafkaReader(self._cluster, topics, start)
 
     def read_at(self, partition: Partition, offset: int, limit: int) -> list[Record]:
+        if not self._knows_erasures:
+            self._read_erasures()
         return self._random_access.read_at(partition, offset, limit)
 
     def subscribe(self, *topics: str) -> AtLeastOnce | ExactlyOnce:
         self._cluster.partitions(topics)
+        self._read_erasures()
         if self._settings.kafka.start == "latest":
             for topic in topics:
                 self._skip_backlog(topic)
@@ -104,7 +118,38 @@ class KafkaLog:
     def has_learner(self) -> bool:
         return bool(self._cluster.members(self._cluster.learner_group))
 
+    def erase(self, sources: Collection[Source]) -> None:
+        erasure.hide(self._cluster, self._notes, sources)
+
+    def erasures(self) -> int:
+        self._read_erasures()
+        return len(self._cluster.erasures)
+
+    def purge(self, done: Offsets) -> None:
+        erasure.clear_own_topics(self._cluster, done)
+
+    def seconds_kept(self, topic: str) -> float | None:
+        return erasure.seconds_kept(self._cluster, topic)
+
+    def chosen_retention(self, topic: str) -> float | None:
+        retention = int(self._cluster.configuration(topic, "modified").get("retention.ms", -1))
+        return retention / 1000 if retention >= 0 else None
+
+    def export_notes(self) -> dict[str, Any]:
+        notes = {kind: self._notes.read(kind) for kind in (erasure.KIND, scored.KIND)}
+        notes[scored.KIND] |= self._scored.as_notes()
+        return notes
+
+    def import_notes(self, notes: dict[str, Any]) -> None:
+        for kind, values in notes.items():
+            self._notes.write(kind, values)
+
     def maintain(self) -> None:
+        erasure.read_hidden(self._cluster, self._notes, wait=False)
+        if self._settings.role != "scorer" and time.monotonic() >= self._roll_due:
+            for topic in (self._settings.state_topic, self._settings.models_topic):
+                Notes(self._cluster, [topic]).write("clock", {"": time.time()})
+            self._roll_due = time.monotonic() + erasure.ROLL_SECONDS
         if self._save_due is not None and time.monotonic() >= self._save_due:
             self._save_due = time.monotonic() + _SAVE_SECONDS
             self._save_offsets()
@@ -124,6 +169,11 @@ class KafkaLog:
         self._random_access.close()
         self._notes.close()
         self._cluster.close()
+
+    def _read_erasures(self) -> None:
+        if self._cluster.describe([self._settings.models_topic]):
+            erasure.read_hidden(self._cluster, self._notes, wait=True)
+        self._knows_erasures = True
 
     def _save_offsets(self) -> None:
         try:

@@ -182,6 +182,7 @@ class KafkaReader(_BufferedConsumer):
         super().__init__(
             cluster, topics, required=(settings.topics.labels, settings.commands_topic)
         )
+        self._has_state = not {settings.state_topic, settings.models_topic}.isdisjoint(topics)
         self._fetched = {p: start[p] for p in cluster.partitions(topics) if p in start}
         self._ids = {topic: cluster.known_ids[topic] for topic in topics}
         self._doing = f"read topic {', '.join(topics)}"
@@ -197,9 +198,9 @@ class KafkaReader(_BufferedConsumer):
                 records = self._take(limit, only)
                 if time.monotonic() >= deadline:
                     break
-        if self._notes or self._cluster.settings.models_topic in self._topics:
+        if self._notes or self._has_state:
             return [r for r in records if (r.key or b"").startswith(NOTE_PREFIX) == self._notes]
-        return records
+        return self._cluster.visible(records)
 
     def _add_partitions(self) -> bool:
         added = [p for p in self._cluster.partitions(self._topics) if p not in self._fetched]
@@ -243,7 +244,7 @@ class PythonConsumer(_BufferedConsumer, ConsumerRebalanceListener):  # type: ign
                     self._consumer = make_consumer(self._cluster, self._topics, group, self)
                 self._fetch_as_member(timeout)
                 self._restart_replaced_topics()
-        return self._take(limit)
+        return self._cluster.visible(self._take(limit))
 
     def commit(self) -> None:
         if self._consumer and (positions := self.positions()) != self._done:
@@ -320,7 +321,7 @@ class RandomAccessReader(_BufferedConsumer):
             while time.monotonic() < deadline:
                 try:
                     if records := consumer.poll(200, max_records=limit).get(place):
-                        return list(records)
+                        return cluster.visible(records)
                 except errors.OffsetOutOfRangeError:
                     return []
                 position = consumer.position(place, timeout_ms=0) or offset

@@ -10,7 +10,7 @@ from streamer.log.kafka.cluster import Cluster
 from streamer.log.kafka.notes import Notes
 from streamer.values.records import Offsets, Partition
 
-_KIND = "scored"
+KIND = "scored"
 
 
 class ScoredOffsets:
@@ -28,14 +28,17 @@ class ScoredOffsets:
         offsets = {(topic, n): entry.offset for (topic, n), entry in found[group].items()}
         return {place: at for place, at in offsets.items() if place[0] in topics and at >= 0}
 
-    def save(self) -> None:
+    def as_notes(self) -> dict[str, int]:
         committed = self.committed(self._cluster.settings.topics.feeds)
-        offsets = {name: committed[place] for place, name in self._names(committed).items()}
-        self._notes.write(_KIND, dict(offsets.items() - self._saved.items()))
+        return {name: committed[place] for place, name in self._names(committed).items()}
+
+    def save(self) -> None:
+        offsets = self.as_notes()
+        self._notes.write(KIND, dict(offsets.items() - self._saved.items()))
         self._saved = offsets
 
     def saved(self, partitions: Collection[Partition]) -> Offsets:
-        notes = self._notes.read(_KIND)
+        notes = self._notes.read(KIND)
         return {p: notes[name] for p, name in self._names(partitions).items() if name in notes}
 
     def first_offsets(self, partitions: Collection[Partition]) -> Offsets:

@@ -16,6 +16,8 @@ from streamer.values.records import Topic
 
 logger = logging.getLogger(__name__)
 
+COMPACTION_DEADLINE_MS = 6 * 3_600_000
+"""The least that Confluent Cloud allows. It bounds how long deleted text stays on the brokers."""
 _STATE = {
     "cleanup.policy": "compact",
     # Only closed segments are compacted, and a restore reads all that is not.
@@ -24,7 +26,9 @@ _STATE = {
     "min.cleanable.dirty.ratio": "0.3",
     # A reader that stops at the end it was given must not find a key moved beyond it.
     "min.compaction.lag.ms": str(60_000),
+    "max.compaction.lag.ms": str(COMPACTION_DEADLINE_MS),
 }
+_COMMANDS = {"cleanup.policy": "delete", "segment.ms": "3600000"}
 _REPLIES = {"cleanup.policy": "delete", "retention.ms": "3600000", "segment.ms": "3600000"}
 _EXISTS = errors.TopicAlreadyExistsError.errno
 _TOO_MANY_COPIES = errors.InvalidReplicationFactorError.errno
@@ -186,7 +190,7 @@ def _allowed_part(cluster: Cluster, name: str, plan: dict[str, Any]) -> dict[str
 
 def _plan(topic: Topic, settings: Settings, replicas: int) -> dict[str, Any]:
     own = {settings.replies_topic: _REPLIES}.get(topic.name)
-    by_kind = {"state": _STATE, "queue": {"cleanup.policy": "delete"}}.get(topic.kind)
+    by_kind = {"state": _STATE, "queue": _COMMANDS}.get(topic.kind)
     configuration = own or by_kind or {}
     return {
         "num_partitions": 1 if configuration else settings.kafka.partitions,
