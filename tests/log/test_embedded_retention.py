@@ -126,3 +126,15 @@ def test_compaction_catches_up_with_a_long_history(log, learner_writer, settings
     for _ in range(3):
         learner_writer.write([], {})
     assert numbers(read_all(log, topic)) == list(range(11_990, 12_000))
+
+
+def test_a_command_with_no_settings_keeps_the_daemons_retention(embedded_settings, clock, keep):
+    longer = changed(embedded_settings, "embedded", retention_seconds=30 * DAY)
+    daemon = keep(EmbeddedLog(longer, clock))
+    keep(daemon.subscribe("documents"))
+    daemon.writer().write(numbered("scores", 3))
+    command = keep(EmbeddedLog(embedded_settings, clock))
+    for days, kept in (20, [0, 1, 2]), (11, []):
+        clock.now += days * DAY
+        command.writer().write(numbered("documents", 1))
+        assert numbers(read_all(command, "scores")) == kept

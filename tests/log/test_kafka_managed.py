@@ -45,7 +45,10 @@ def aws(monkeypatch, tmp_path):
 @pytest.mark.parametrize(
     ("service", "kept"),
     [
-        ("confluent-cloud", {"segment.bytes", "segment.ms", "min.compaction.lag.ms", "max.compaction.lag.ms"}),
+        (
+            "confluent-cloud",
+            {"segment.bytes", "segment.ms", "min.compaction.lag.ms", "max.compaction.lag.ms"},
+        ),
         ("msk-serverless", set()),
     ],
 )

@@ -80,6 +80,7 @@ class EmbeddedLog:
                         f"A daemon already uses the data directory {self._directory}. Stop it, or "
                         "give this one another with --data-dir.",
                     )
+            self._store.remember_retention()
             starts = self.starts(topics)
             start = {t: max(self._store.committed(t), starts[t, 0]) for t in topics}
         except BaseException:

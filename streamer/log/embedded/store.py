@@ -6,6 +6,7 @@ over its bound.
 """
 
 import logging
+import math
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
@@ -34,6 +35,7 @@ _READ_BYTES = 16_000_000
 _CLEAN_SECONDS = 5
 _TOMBSTONE_SECONDS = 86_400
 """How long a reader that has seen a key may take to see that it was deleted."""
+_RETENTION = ("retention_bytes", "retention_seconds")
 _EPOCH, _ERASURES = "epoch", "erasures"
 
 
@@ -142,6 +144,13 @@ class Store:
     def erasures(self) -> int:
         return self._counter(_ERASURES)
 
+    def remember_retention(self) -> None:
+        """For the daemon. A command without its settings would otherwise apply the defaults."""
+        with self.database.writing() as connection:
+            for name in _RETENTION:
+                if get_counter(connection, name) != (own := math.ceil(getattr(self._limits, name))):
+                    set_counter(connection, name, own)
+
     def begin_epoch(self) -> int:
         with self.database.writing() as connection:
             epoch = get_counter(connection, _EPOCH) + 1
@@ -165,6 +174,11 @@ class Store:
         else:
             if any(more):
                 self._cleaned_at = float("-inf")
+
+    def _retention(self, table: Table, name: str) -> float:
+        own: float = getattr(self._limits, name)
+        is_given = name in self._limits.model_fields_set
+        return own if is_given else get_counter(table.connection, name) or own
 
     def _counter(self, name: str) -> int:
         if not self.database.exists():
@@ -191,9 +205,8 @@ class Store:
             more = table.compact(int(1000 * (now - self._limits.compaction_seconds)))
             table.drop_tombstones(int(1000 * (now - _TOMBSTONE_SECONDS)))
             return more
-        return table.expire(
-            int(1000 * (now - self._limits.retention_seconds)), self._removable_below(table)
-        )
+        before = now - self._retention(table, "retention_seconds")
+        return table.expire(int(1000 * before), self._removable_below(table))
 
     def _table(self, connection: Connection, topic: str) -> Table:
         """The configured topics are created on first use, so that `send` may come before `run`."""
@@ -206,14 +219,15 @@ class Store:
     def _append(self, table: Table, messages: Sequence[Message]) -> None:
         state = table.kind == "state"
         blocks = to_blocks(messages, table.end, int(1000 * self._clock()), state)
-        excess = table.bytes + stored_size(blocks) - self._limits.retention_bytes
+        most = int(self._retention(table, "retention_bytes"))
+        excess = table.bytes + stored_size(blocks) - most
         if excess > 0 and not state:
             freed = table.free(excess, self._removable_below(table))
             if freed < excess and table.kind != "output":
                 raise Unavailable(
                     "log_full",
                     f"Topic {table.name} is full: with this write, the records not yet consumed "
-                    f"would take over {self._limits.retention_bytes:,} bytes. Let the daemon "
+                    f"would take over {most:,} bytes. Let the daemon "
                     "catch up, or raise embedded.retention_bytes.",
                 )
         table.append(blocks)

@@ -38,12 +38,14 @@ class ScoredOffsets:
         self._saved = offsets
 
     def saved(self, partitions: Collection[Partition]) -> Offsets:
+        if not (partitions and self._cluster.describe([self._cluster.settings.models_topic])):
+            return {}
         notes = self._notes.read(KIND)
         return {p: notes[name] for p, name in self._names(partitions).items() if name in notes}
 
     def first_offsets(self, partitions: Collection[Partition]) -> Offsets:
         """Where to begin in partitions for which the group has no offset."""
-        return self._cluster.starts(partitions) | (self.saved(partitions) if partitions else {})
+        return self._cluster.starts(partitions) | self.saved(partitions)
 
     def _names(self, partitions: Collection[Partition]) -> dict[Partition, str]:
         """With the topic's id, since an offset means nothing in a topic that was made anew."""
