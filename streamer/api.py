@@ -4,46 +4,41 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
-from typing import Any, Literal, get_args
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, Self, get_args
 
 import orjson
 from pydantic import ValidationError
 
-from streamer.abbreviations import edits
 from streamer.abbreviations import glossary as glossaries
-from streamer.abbreviations.expander import Expander
+from streamer.engine.commands import apply_command
+from streamer.engine.engine import Engine
+from streamer.engine.storage import MemoryStorage
 from streamer.errors import BadInput
 from streamer.evaluation.backtest import Backtest, make_draft, parse_edit
 from streamer.evaluation.trend import trend
 from streamer.formats.cleaning.steps import clean_text
 from streamer.formats.files import glossary_csv
 from streamer.formats.records.decoding import decode_object
+from streamer.formats.records.headers import BATCH
 from streamer.formats.records.parser import RecordParser
 from streamer.formats.times import parse_document_time
-from streamer.induction.bans import AbbreviationBans, with_bans_of
-from streamer.induction.calibration import GroupValidation
-from streamer.induction.teacher.in_memory import InMemoryTeaching
-from streamer.induction.working_set import select
-from streamer.labels.answered import answered_texts, recency
-from streamer.labels.changes import ExampleCounts, apply_label, new_profiles
-from streamer.labels.groups import answers_within
-from streamer.labels.history import LabelEvent, LabelHistory
-from streamer.labels.new_profile import start_profile
-from streamer.labels.renaming import followed, renamed_event, renamed_history
-from streamer.labels.selection import LabelFilter, label_messages
-from streamer.rules import export, installing, merging
-from streamer.rules import groups as grouping
-from streamer.rules.edits import apply_edit
-from streamer.scoring.answered import AnsweredTexts
-from streamer.scoring.scorer import Scorer
+from streamer.induction.feed_sample import require_teacher
+from streamer.protocol.commands import COMMAND, Command, ListLabels
+from streamer.protocol.envelope import FORMAT, check_format
+from streamer.protocol.label_pages import all_labels
+from streamer.protocol.model_file import ModelFile, read_model_file, write_model_file
+from streamer.rules import export
+from streamer.rules.groups import describe_groups
+from streamer.rules.merging import find
+from streamer.runtime.inline import InlineLearner
 from streamer.settings import Settings
-from streamer.values.answers import Answers
 from streamer.values.document import Batch, Document
-from streamer.values.edits import EditGlossary, SetOptions
-from streamer.values.example import Example
 from streamer.values.periods import Period, parse_half_life
 from streamer.values.profile import Profile
 from streamer.values.records import Record
+from streamer.values.validation import describe_errors
 
 Json = dict[str, Any]
 
@@ -66,54 +61,52 @@ class Model:
     """
 
     def __init__(self, settings: Settings | None = None) -> None:
-        self._settings = settings or Settings()
-        self._parser = RecordParser(self._settings.input.as_json())
-        self._histories: dict[str, LabelHistory] = {}
-        self._labels_read = 0
-        self._teaching = InMemoryTeaching(self._settings)
-        self._profiles: dict[str, Profile] = {}
-        self._groups: grouping.Groups = {}
-        self._former_names: dict[str, str] = {}
-        self._answered = AnsweredTexts()
-        self._glossary = glossaries.Glossary()
-        self._scorer = Scorer([], self._glossary, self._settings.scoring)
+        self._open(settings or Settings(), MemoryStorage(), 0)
+
+    @classmethod
+    def load(cls, path: str | PathLike[str], settings: Settings | None = None) -> Self:
+        """A model from a model file. The file's settings replace those that affect scores."""
+        fields = read_model_file(Path(path))
+        model = cls(ModelFile.from_json(fields).applied_to(settings or Settings()))
+        model._ask("import_model", model=fields, freeze=False)
+        return model
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a model file: all that scores depend on, and no text of documents."""
+        write_model_file(Path(path), self._ask("export_model")["model"])
+
+    def __getstate__(self) -> Json:
+        """The engine's records, from which a daemon would restore too."""
+        records, settings = self._learner.storage.all(), self._settings
+        return {"format": FORMAT, "settings": settings, "records": records, "read": self._read}
+
+    def __setstate__(self, state: Json) -> None:
+        check_format(state["format"])
+        storage = MemoryStorage()
+        storage.write(state["records"])
+        self._open(state["settings"], storage, state["read"])
+
+    def command(self, command: Mapping[str, Any]) -> Json:
+        """Carry out any command of `POST /v1/commands`, and return its reply."""
+        return self._run(_parse(command))
 
     def learn(
         self,
         labels: Iterable[Mapping[str, Any]],
         unlabelled: Iterable[str | Mapping[str, Any]] | None = None,
     ) -> None:
-        """Take label messages, then rebuild every profile from all the labels so far.
+        """Take label messages, and learn from them as the daemon would.
 
         A sample of the `unlabelled` texts or document messages is kept, and learned from too.
         """
-        forgotten = []
-        histories, profiles = dict(self._histories), dict(self._profiles)
-        former_names = {old: new for old, new in self._former_names.items() if old not in profiles}
-        now, offset = time.time_ns() // 1_000_000, self._labels_read
-        for position, message in enumerate(_many(labels), 1):
-            offset += 1
-            try:
-                record = Record("", 0, offset, now, None, value := _json(message))
-                label = self._parser.label(value)
-                event = LabelEvent.of(label, record)
-                event = renamed_event(event, former_names) or event
-                history = histories.get(label.id) or LabelHistory(label.id)
-                forgotten += [(label.id, history.document)] * event.forgets_document
-                histories[label.id] = apply_label(history, event, label.document)
-                profiles |= {p.name: p for p in new_profiles(event.yes, profiles, self._settings)}
-            except BadInput as error:
-                raise BadInput(error.reason, f"Label {position}: {error.detail}") from None
-        if unlabelled is not None:
-            gone = {
-                id for id, each in histories.items() if any(e.forgets_document for e in each.events)
-            }
-            documents = map(self._document, _many(unlabelled))
-            self._teaching.add(each for each in documents if each.id not in gone)
-        for id, document in forgotten:
-            self._teaching.forget(id, document)
-        self._histories, self._profiles, self._labels_read = histories, profiles, offset
-        self._rebuild()
+        with self._learner.transaction() as engine:
+            self._take_labels(engine, labels)
+            if unlabelled is not None:
+                require_teacher(self._settings.teacher)
+                for document in map(self._document, _many(unlabelled)):
+                    engine.document(document, time.time())
+                engine.state.training.teach_again()
+        self._settle()
 
     def create_profile(
         self,
@@ -123,43 +116,33 @@ class Model:
         like: Iterable[str | Mapping[str, Any]] = (),
     ) -> None:
         """Start a profile that matches at once. Each document of `like` is a yes for it."""
-        profile = start_profile(name, _many(keywords), description, self._profiles, self._settings)
+        fields = {"profile": name, "keywords": list(_many(keywords)), "description": description}
         messages = [{"text": each} if isinstance(each, str) else each for each in _many(like)]
-        for message in messages:
-            self._document(message)
-        self._profiles[profile.name] = profile
-        answer = {"labels": None, "profile": profile.name, "match": True}
-        self.learn({**message, **answer} for message in messages)
+        with self._learner.transaction() as engine:
+            apply_command(_parse({"command": "create_profile", **fields}), engine.state)
+            answer = {"labels": None, "profile": name.strip(), "match": True}
+            self._take_labels(engine, ({**message, **answer} for message in messages))
+        self._settle()
 
     def labels(self, profile: str | None = None, by: str | None = None) -> list[Json]:
         """The labels that stand, oldest first. `learn` reads them back to the same profiles."""
-        wanted = LabelFilter(profile, by)
-        histories = sorted(self._histories.values(), key=recency)
-        return [message for each in histories for message in label_messages(each, wanted)]
+        return list(all_labels(self._run, ListLabels(profile=profile, by=by)))
 
     def retract(self, profile: str | None = None, by: str | None = None) -> int:
         """Withdraw the labels that meet every given condition. Returns their number."""
-        if profile is None and by is None:
-            raise BadInput("bad_command", "Say whose labels to retract, or for which profile.")
-        wanted, histories = LabelFilter(profile, by), self._histories
-        count = sum(wanted.selects(event) for each in histories.values() for event in each.events)
-        self._histories = {id: each.rewritten(wanted.retract) for id, each in histories.items()}
-        self._rebuild()
-        return count
+        return int(self._ask("retract", profile=profile, by=by)["retracted"])
 
     def rename_profile(self, old: str, new: str) -> None:
         """Its examples and edits go with it, and later labels may still use the old name."""
-        limit = self._settings.input.max_name_length
-        self._replace(merging.rename(self._profiles, old, new, limit))
+        self._ask("rename_profile", profile=old, to=new)
 
     def merge_profiles(self, names: Iterable[str], into: str) -> None:
         """A document is a yes if it was for any of them, and else a no if it was for any."""
-        limit = self._settings.input.max_name_length
-        self._replace(merging.merge(self._profiles, list(_many(names)), into, limit))
+        self._ask("merge_profiles", profiles=list(_many(names)), into=into)
 
     def delete_profile(self, name: str) -> None:
         """Remove a profile with its answers."""
-        self._replace(merging.delete(self._profiles, name))
+        self._ask("delete_profile", profile=name)
 
     def set_options(
         self,
@@ -172,15 +155,8 @@ class Model:
 
         Returns the profile.
         """
-        seconds = parse_half_life(half_life)
-        try:
-            edit = SetOptions(
-                profile=profile, threshold=threshold, precision=precision, half_life=seconds
-            )
-        except ValidationError:
-            raise BadInput("bad_option", "Give a share between 0 and 1, such as 0.95.") from None
-        self._profiles[profile] = apply_edit(self._named(profile), edit)
-        self._rebuild()
+        options = {"threshold": threshold, "precision": precision}
+        self._ask("set_options", profile=profile, **options, half_life=parse_half_life(half_life))
         return self.rules()[profile]
 
     def set_group(
@@ -191,23 +167,19 @@ class Model:
         precision: float | None = None,
     ) -> Json:
         """Choose one of these profiles, or of `all`, for each document. Returns the group."""
-        members = list(_many(profiles))
-        group = grouping.edited_group(self._groups, self._profiles, name, members, all, precision)
-        self._groups = {**self._groups, name: group}
-        self._rebuild()
+        self._ask(
+            "set_group", name=name, profiles=list(_many(profiles)), all=all, precision=precision
+        )
         return self.groups()[name]
 
     def remove_group(self, name: str) -> None:
         """Its profiles and their labels stay."""
-        removed = grouping.find_group(self._groups, name)
-        self._groups = {n: group for n, group in self._groups.items() if group is not removed}
-        self._rebuild()
+        self._ask("remove_group", name=name)
 
     def groups(self) -> dict[str, Json]:
         """Each group by name, as `streamer groups list --json` gives it."""
-        return {
-            each["name"]: each for each in grouping.describe_groups(self._groups, self._profiles)
-        }
+        models = self._learner.snapshot
+        return {each["name"]: each for each in describe_groups(models.groups, models.published)}
 
     def score(self, document: str | Mapping[str, Any]) -> Json:
         """The score message of a text, or of a document message."""
@@ -244,22 +216,18 @@ class Model:
 
     def rules(self) -> dict[str, Json]:
         """Each profile by name, as `streamer rules list --json` gives it."""
-        return {profile.name: export.describe(profile) for profile in self._scorer.profiles}
+        return {
+            name: export.describe(each) for name, each in self._learner.snapshot.profiles.items()
+        }
 
     def export_rules(self) -> Json:
         """What `streamer rules import` reads, once written as JSON."""
-        return export.export_profiles(self._scorer.profiles, self._groups)
+        models = self._learner.snapshot
+        return export.export_profiles(models.profiles.values(), models.groups)
 
     def import_rules(self, exported: Mapping[str, Any], freeze: bool = True) -> None:
         """Add or replace profiles. Unless frozen, `learn` replaces their rules once it can."""
-        read = orjson.loads(_json(exported))
-        profiles = export.import_profiles(read, self._settings.input.language)
-        names = {*self._profiles, *(profile.name for profile in profiles)}
-        self._groups = grouping.import_groups(read, self._groups, names)
-        for profile in profiles:
-            current, settings = self._profiles.get(profile.name), self._settings.rules
-            self._profiles[profile.name] = installing.imported(profile, current, freeze, settings)
-        self._compile()
+        self._ask("import_profiles", export=exported, freeze=freeze)
 
     def learn_abbreviations(
         self,
@@ -269,22 +237,14 @@ class Model:
         codes: Iterable[str] = (),
     ) -> None:
         """Learn the glossary from abbreviated texts, and plain ones of the same field."""
-        # The lexicon takes a while to load, and scoring needs none of it.
-        from streamer.abbreviations.learning.pipeline import learn_glossary
-
-        texts, reference, acronyms, codes = (
-            list(_many(each)) for each in (texts, reference, acronyms, codes)
-        )
         steps = self._settings.input.clean
-        texts, reference = (
-            [clean_text(text, steps) for text in each] for each in (texts, reference)
-        )
-        learned = learn_glossary(texts, reference, acronyms, codes, self._settings.abbreviations)
-        self._adopt(edits.merge(self._glossary, learned, replace=True))
+        texts, reference = ([clean_text(t, steps) for t in _many(ts)] for ts in (texts, reference))
+        lists = {"acronyms": list(_many(acronyms)), "codes": list(_many(codes))}
+        self._ask("learn_glossary", texts=texts, reference=reference, **lists)
 
     def glossary(self) -> Json:
         """The glossary, as `streamer abbreviations list --json` gives it."""
-        return glossaries.describe(self._glossary)
+        return glossaries.describe(self._scorer.glossary)
 
     def edit_glossary(
         self,
@@ -295,31 +255,53 @@ class Model:
     ) -> list[str]:
         """Change entries. Gives notes on what was replaced, and where an entry will not apply."""
         fields = {"shorts": list(_many(shorts)), "long": long, "overwrite": overwrite}
-        try:
-            command = EditGlossary.model_validate({"action": action, **fields})
-        except ValidationError as error:
-            fault = error.errors()[0]
-            raise BadInput("bad_entry", f"`{fault['loc'][0]}`: {fault['msg']}.") from None
-        before = self._glossary
-        self._adopt(edits.edit(before, command))
-        return edits.notes(before, self._glossary)
+        return list(self._ask("edit_glossary", action=action, **fields)["notes"])
 
     def approve_suggestions(self, min_confidence: float = 0) -> None:
         """Approve the glossary's suggestions that have a guess and at least this confidence."""
-        self._adopt(edits.approve_suggestions(self._glossary, min_confidence))
+        self._ask("approve_suggestions", min_confidence=min_confidence)
 
     def export_glossary(self) -> str:
         """The CSV that `streamer abbreviations import` reads."""
-        return glossary_csv.export_csv(self._glossary)
+        return glossary_csv.export_csv(self._scorer.glossary)
 
     def import_glossary(self, csv: str, overwrite: bool = True) -> None:
         """Add or replace entries from CSV with the columns `short` and `long`."""
-        self._adopt(glossary_csv.import_csv(self._glossary, csv, overwrite))
+        self._ask("import_glossary", csv=csv, overwrite=overwrite)
+
+    def _open(self, settings: Settings, storage: MemoryStorage, labels_read: int) -> None:
+        self._settings = settings
+        self._parser = RecordParser(settings.input.as_json())
+        self._learner = InlineLearner(settings, storage)
+        self._read = labels_read
+        self._scorer = self._learner.snapshot.scorer(settings.scoring)
+
+    def _take_labels(self, engine: Engine, messages: Iterable[Mapping[str, Any]]) -> None:
+        """As one batch, so that a list is a no for every profile that any of them names."""
+        now, headers = time.time_ns() // 1_000_000, [(BATCH, str(self._read).encode())]
+        for number, message in enumerate(_many(messages), 1):
+            self._read += 1
+            try:
+                record = Record("", 0, self._read, now, None, value := _json(message), headers)
+                engine.label(record, self._parser.label(value), can_wait=False)
+            except BadInput as error:
+                raise BadInput(error.reason, f"Label {number}: {error.detail}") from None
+
+    def _ask(self, command: str, /, **fields: Any) -> Json:
+        return self.command({"command": command, **fields})
+
+    def _run(self, command: Command) -> Json:
+        reply = self._learner.ask(command)
+        if not command.only_reads:
+            self._settle()
+        return reply
+
+    def _settle(self) -> None:
+        self._learner.settle()
+        self._scorer = self._learner.snapshot.scorer(self._settings.scoring, self._scorer)
 
     def _named(self, name: str) -> Profile:
-        if name not in self._profiles:
-            raise BadInput("unknown_profile", f"There is no profile named {name!r}.")
-        return self._profiles[name]
+        return find(self._learner.snapshot.profiles, name)
 
     def _batches(self, documents: Iterable[str | Mapping[str, Any]]) -> Iterator[list[Document]]:
         """A message's `time` counts here even if the settings name no field for it."""
@@ -337,73 +319,12 @@ class Model:
             return self._parser.document_from(fields)
         return self._parser.document(_json(document))
 
-    def _replace(self, plan: merging.Replacement) -> None:
-        names, histories = plan.names, self._histories
-        self._histories = {id: renamed_history(each, names) for id, each in histories.items()}
-        self._groups = grouping.renamed_groups(self._groups, names)
-        self._former_names = followed(self._former_names, names)
-        self._profiles = {name: p for name, p in self._profiles.items() if name not in names}
-        if plan.result:
-            self._profiles[plan.result.name] = replace(plan.result, version=plan.result.version + 1)
-        self._rebuild()
 
-    def _examples(self) -> list[tuple[LabelHistory, Answers]]:
-        """Each history that teaches anything, with what it teaches."""
-        pairs = ((h, answers_within(h, self._groups.values())) for h in self._histories.values())
-        return [(history, answers) for history, answers in pairs if answers]
-
-    def _adopt(self, glossary: glossaries.Glossary) -> None:
-        alike = edits.same_expansions(self._glossary, glossary)
-        self._glossary = replace(glossary, version=self._glossary.version + 1)
-        if alike or not self._histories:
-            self._compile()
-        else:
-            self._rebuild()
-
-    def _rebuild(self) -> None:
-        settings = self._settings.rules
-        examples = self._examples()
-        self._answered = answered_texts(examples, self._settings.learner.answered_texts)
-        answered = [(history.id, answers, history.events[-1].at) for history, answers in examples]
-        chosen, expander = select(answered, settings), Expander(self._glossary)
-        working_set = (
-            Example(document, expander.expand(document)[0], answers, at)
-            for id, answers, at in answered
-            if id in chosen and (document := self._histories[id].document)
-        )
-        trainer = self._teaching.trainer(working_set, expander)
-        counts, bans = ExampleCounts(settings.implied_negatives), AbbreviationBans(self._glossary)
-        for _, answers in examples:
-            counts.add(answers)
-        for name, old in self._profiles.items():
-            if old.controls.frozen or old.controls.retired:
-                continue
-            positives, negatives = counts.of(name)
-            new = with_bans_of(old, trainer.rebuild(bans.widen(old)))
-            new = replace(new, positives=positives, negatives=negatives)
-            new = installing.after_learning(old, new, rebuilt=True)
-            self._profiles[name] = old if new == old else replace(new, version=old.version + 1)
-        for name, group in self._groups.items():
-            if grouping.needs_calibration(group, self._profiles, self._labels_read):
-                members = list(map(bans.widen, grouping.members_of(group, self._profiles)))
-                validation = GroupValidation(group, [member.name for member in members])
-                by_id = {history.id: answers for history, answers in examples}
-                for fold in validation.folds():
-                    validation.add([trainer.held_out(m, fold) for m in members], by_id.__getitem__)
-                calibration = validation.calibration(self._labels_read)
-                self._groups = {**self._groups, name: replace(group, calibration=calibration)}
-        self._compile()
-
-    def _compile(self) -> None:
-        profiles = self._profiles.values()
-        self._scorer = Scorer(
-            profiles,
-            self._glossary,
-            self._settings.scoring,
-            self._scorer,
-            self._answered,
-            self._groups.values(),
-        )
+def _parse(fields: Mapping[str, Any]) -> Command:
+    try:
+        return COMMAND.validate_json(_json(fields))
+    except ValidationError as error:
+        raise BadInput("bad_command", describe_errors(error.errors(), skip=1)) from None
 
 
 def _json(message: object) -> bytes:
@@ -417,4 +338,8 @@ def _json(message: object) -> bytes:
 def _many(items: Iterable[Any]) -> Iterable[Any]:
     if isinstance(items, str | Mapping):
         raise TypeError(f"expected several items, not one {type(items).__name__}")
+    if hasattr(items, "columns") and hasattr(items, "to_json"):
+        # A pandas DataFrame iterates over its column names. An empty cell is a missing field.
+        rows = orjson.loads(items.to_json(orient="records", date_format="iso", double_precision=15))
+        return [{name: cell for name, cell in row.items() if cell is not None} for row in rows]
     return items

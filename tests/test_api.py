@@ -90,5 +90,5 @@ def test_abbreviations_are_learned_and_a_persons_entry_stays():
 
 @pytest.mark.parametrize("exported", ['{"schema": 1, "profiles": []}', [], None])
 def test_an_export_that_is_no_mapping_is_bad_input(exported):
-    with pytest.raises(BadInput, match="an export is a JSON object"):
+    with pytest.raises(BadInput, match="`export` must be an object"):
         Model().import_rules(exported)

@@ -49,6 +49,8 @@ _COMMANDS = {
         "rules rollback": "profiles.versions:rollback",
         "rules export": "profiles.versions:export_file",
         "rules import": "profiles.versions:import_file",
+        "model export": "profiles.model_file:export_file",
+        "model import": "profiles.model_file:import_file",
         "groups set": "teaching.groups:set_group",
         "groups list": "teaching.groups:list_groups",
         "groups remove": "teaching.groups:remove",
@@ -83,6 +85,7 @@ _COMMANDS = {
 _GROUPS = {
     "labels": "List and export the labels.",
     "rules": "Read, edit, export and import profiles.",
+    "model": "Move a whole model in one file.",
     "groups": "Choose one of several profiles for each document.",
     "abbreviations": "Learn, read, edit, export and import the glossary.",
 }

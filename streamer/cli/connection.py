@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from streamer.cli.terminal import count, progress, say
@@ -10,6 +11,7 @@ from streamer.log.interface import Log
 from streamer.log.open import open_log
 from streamer.protocol.client import Client
 from streamer.protocol.commands import Command
+from streamer.protocol.model_file import ModelFile, read_model_file
 from streamer.protocol.models import Progress, Snapshot
 from streamer.protocol.ranges import existing
 from streamer.settings import Settings
@@ -34,9 +36,17 @@ def read_snapshot(settings: Settings) -> Snapshot:
         return client.snapshot() if has_topic(log, settings.models_topic) else Snapshot()
 
 
+def read_models(settings: Settings, file: Path | None) -> tuple[Snapshot, Settings]:
+    """Those of a model file, with the settings that it was made under, or else those of the log."""
+    if file is None:
+        return read_snapshot(settings), settings
+    model = ModelFile.from_json(read_model_file(file))
+    return model.snapshot(), model.applied_to(settings)
+
+
 def ask(settings: Settings, command: Command) -> tuple[dict[str, Any], Snapshot]:
     """The learner's reply, and the models after it. The reply's warnings are printed."""
-    from streamer.runtime.temporary_learner import ensure_learner
+    from streamer.runtime.temporary_learner import ensure_learner, reading_learner
 
     with connect(settings) as (log, client), progress("Learning") as advance:
 
@@ -45,8 +55,12 @@ def ask(settings: Settings, command: Command) -> tuple[dict[str, Any], Snapshot]
             if labels or profiles:
                 advance(0, f"{count(labels, 'label')} to read, {count(profiles, 'profile')} to do")
 
-        with ensure_learner(log, settings):
-            reply, snapshot = client.ask(command, report), client.snapshot()
+        if command.only_reads:
+            with reading_learner(log, settings, client) as ask_reader:
+                reply, snapshot = ask_reader(command), client.snapshot()
+        else:
+            with ensure_learner(log, settings):
+                reply, snapshot = client.ask(command, report), client.snapshot()
     for warning in reply.get("warnings", ()):
         say(f"Warning: {warning}")
     return reply, snapshot

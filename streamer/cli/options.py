@@ -28,6 +28,9 @@ Files = Annotated[
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", metavar="FILE", help="By default, standard output.")
 ]
+ModelPath = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Use this model file, and no log.")
+]
 ProfileName = Annotated[str, typer.Argument(metavar="PROFILE")]
 
 

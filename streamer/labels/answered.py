@@ -1,11 +1,9 @@
 """Which answers a text gets when several documents hold it, and which texts are kept."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from operator import attrgetter
 
 from streamer.labels.history import LabelHistory, standing_events
-from streamer.scoring.answered import AnsweredTexts, text_key
 from streamer.values.answers import Answers
 
 MAX_COPIES = 200
@@ -42,14 +40,3 @@ def latest_answers(copies: Sequence[tuple[LabelHistory, Answers]]) -> Answers:
         given[name] = max(candidates)[1] if candidates else None
     epochs = [answers.epoch for _, answers in copies if answers.complete]
     return Answers.from_given(given, bool(epochs), max(epochs, default=0))
-
-
-def answered_texts(examples: Iterable[tuple[LabelHistory, Answers]], limit: int) -> AnsweredTexts:
-    """The texts of these examples, at most `limit` of them."""
-    by_text = defaultdict(list)
-    for history, answers in sorted(examples, key=lambda pair: recency(pair[0]), reverse=True):
-        if answers and (document := history.document):
-            by_text[text_key(document)].append((history, answers))
-    copies = {key: found[:MAX_COPIES] for key, found in by_text.items()}
-    ranked = sorted(copies, key=lambda key: max(priority(h) for h, _ in copies[key]), reverse=True)
-    return AnsweredTexts().updated({key: latest_answers(copies[key]) for key in ranked[:limit]})

@@ -1,7 +1,6 @@
 """One document's labels, and the answers that stand after them in whatever order they came."""
 
 import hashlib
-import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
@@ -17,7 +16,7 @@ from streamer.values.records import Record
 SUPERSEDED_KEPT = 20
 """Overruled labels kept of each document, so that a retraction can bring them back."""
 AUTHORS_KEPT = 100
-"""Beyond those: overruled labels that are their author's last word on the document."""
+"""Beyond those, the latest label of each of this many authors is kept, though overruled."""
 
 _stamp = attrgetter("stamp")
 
@@ -46,9 +45,10 @@ class LabelEvent(NamedTuple):
     """Profiles with a higher epoch were created after it came."""
 
     @classmethod
-    def of(cls, label: Label, record: Record) -> "LabelEvent":
+    def of(cls, label: Label, record: Record, seconds: float) -> "LabelEvent":
+        """`seconds` is the present time."""
         # A label cannot be newer than its record, or no later label could overrule it.
-        now = time.time_ns() // 1000
+        now = int(seconds * 1e6)
         sent = min(record.timestamp * 1000, now)
         at = sent if label.at is None else min(label.at, sent if sent > 0 else now)
         labels = None if label.labels is None else tuple(sorted(set(label.labels)))
@@ -139,11 +139,15 @@ class LabelHistory:
             events = [e for e in self.events if e in kept or e.forgets]
             whole = replace(self, events=tuple(own))
             parts.append(whole._with_events(events, self.texts))
-        return [part for part in parts if part.document]
+        return [part for part in parts if part.document] or [self]
 
     def of_people(self) -> "LabelHistory":
         has_machine = self.events and self.events[0].machine
         return self.without(attrgetter("machine")) if has_machine else self
+
+    @property
+    def is_forgotten(self) -> bool:
+        return any(event.forgets_document for event in self.events)
 
     def was_forgotten_after(self, event: LabelEvent) -> bool:
         return any(e.forgets_document and e.stamp > event.stamp for e in self.events[:1])

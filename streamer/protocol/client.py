@@ -13,6 +13,7 @@ from streamer.errors import BadInput, Unavailable
 from streamer.formats.records.writing import document_message, label_message
 from streamer.log.interface import Log, Reader, Writer
 from streamer.protocol.commands import Command, LearnGlossary
+from streamer.protocol.envelope import FORMAT
 from streamer.protocol.follower import Follower
 from streamer.protocol.models import Progress, Snapshot
 from streamer.protocol.requests import Part, join, read_part, split
@@ -45,6 +46,7 @@ class Client:
         self._settings = settings
         self._lock = threading.Lock()
         self._writer: Writer | None = None
+        self._is_same_format = False
         self._follower: Follower | None = None
 
     @property
@@ -66,6 +68,8 @@ class Client:
     def send_labels(self, labels: Sequence[Label], batch: str | None = None) -> None:
         """Return once they are durable. `Settle` reports on the labels of a `batch`."""
         topic = self._settings.topics.labels
+        if batch:
+            self._require_same_format()
         self._send(topic, [label_message(topic, label, batch) for label in labels])
 
     def ask(
@@ -79,6 +83,7 @@ class Client:
         request = uuid.uuid4().hex
         json = self._encode(command)
         require_learner(self._log)
+        self._require_same_format()
         timeout = settings.learner.reply_seconds
         if isinstance(command, LearnGlossary):  # One long job, which reports no progress.
             timeout += settings.learner.job_timeout_seconds
@@ -103,6 +108,16 @@ class Client:
             self._follower.close()
         if self._writer:
             self._writer.close()
+
+    def _require_same_format(self) -> None:
+        """An earlier release's learner would take a part of what is sent, or pass over it."""
+        if self._is_same_format or not self._log.has_learner():
+            return
+        progress = self.snapshot().progress
+        if progress.revision and progress.format < FORMAT:
+            detail = "The active learner is from an earlier release, or has only just started."
+            raise Unavailable("older_learner", f"{detail} Nothing was sent. Upgrade it first.")
+        self._is_same_format = bool(progress.revision)
 
     def _encode(self, command: Command) -> str:
         try:

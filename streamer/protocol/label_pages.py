@@ -1,16 +1,17 @@
 """All the labels that a `ListLabels` selects, a page at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any
 
-from streamer.protocol.client import Client
 from streamer.protocol.commands import ListLabels
 
 _PAGE = 2000
 
 
-def all_labels(client: Client, selection: ListLabels) -> Iterator[dict[str, Any]]:
+def all_labels(
+    ask: Callable[[ListLabels], dict[str, Any]], selection: ListLabels
+) -> Iterator[dict[str, Any]]:
     """Oldest first. The first page is asked for at once, so a refusal comes before any output.
 
     A document that is labelled meanwhile comes again at the end, and none is missed.
@@ -18,7 +19,7 @@ def all_labels(client: Client, selection: ListLabels) -> Iterator[dict[str, Any]
 
     def page(after: str | None) -> dict[str, Any]:
         paging = {"oldest_first": True, "limit": _PAGE, "after": after}
-        return client.ask(selection.model_copy(update=paging))
+        return ask(selection.model_copy(update=paging))
 
     def following(reply: dict[str, Any]) -> Iterator[dict[str, Any]]:
         while reply["next"]:

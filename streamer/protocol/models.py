@@ -3,16 +3,17 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from streamer.abbreviations.glossary import Glossary, glossary_from_json
 from streamer.protocol.envelope import decoding
 from streamer.protocol.table import Row
-from streamer.rules.export import profile_from_json
+from streamer.rules.export import evidence_from_json, profile_from_json, profile_to_json
 from streamer.rules.groups import Groups, group_from_json
 from streamer.scoring.answered import AnsweredTexts
 from streamer.settings.scoring import ScoringSettings
 from streamer.values.answers import Answers
+from streamer.values.evidence import NO_EVIDENCE, WordEvidence
 from streamer.values.group import Group
 from streamer.values.profile import Profile
 
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
     from streamer.scoring.scorer import Scorer
 
 T = TypeVar("T")
+
+MODEL_KINDS = "evidence", "profile", "group", "glossary", "answered", "progress"
+"""The kinds of records in the models topic. All others are in the state topic."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,8 @@ class Progress:
     graded: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
     former_names: Mapping[str, str] = field(default_factory=dict)
     """The present name of each profile that was renamed or merged."""
+    format: int = 0
+    """That of the commands which the learner takes."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,8 @@ class Snapshot:
     progress: Progress = field(default_factory=Progress)
     answered: AnsweredTexts = field(default_factory=AnsweredTexts)
     groups: Groups = field(default_factory=dict)
+    evidence: Mapping[str, WordEvidence] = field(default_factory=dict)
+    """By profile. It is published before the profile that first uses it."""
 
     @cached_property
     def profiles(self) -> Mapping[str, Profile]:
@@ -59,24 +67,27 @@ class Snapshot:
                 current[name] = replace(current[name], positives=positives, negatives=negatives)
         return current
 
-    def scorer(self, settings: ScoringSettings) -> "Scorer":
+    def scorer(self, settings: ScoringSettings, previous: "Scorer | None" = None) -> "Scorer":
         """One that gives what a daemon with these models would publish."""
         from streamer.scoring.scorer import (
             Scorer,  # It loads numpy, which most commands never need.
         )
 
         profiles, groups = self.profiles.values(), self.groups.values()
-        return Scorer(profiles, self.glossary, settings, answered=self.answered, groups=groups)
+        return Scorer(profiles, self.glossary, settings, previous, self.answered, groups)
 
     def after(self, topic: str, rows: Iterable[Row]) -> "Snapshot":
-        changed: dict[str, Profile | None] = {}
+        profiles: list[Row] = []
+        changed_evidence: dict[str, WordEvidence | None] = {}
         answers: dict[str, Answers | None] = {}
         changed_groups: dict[str, Group | None] = {}
         glossary, progress = self.glossary, self.progress
         for row in rows:
             with decoding(topic, row.offset):
                 if row.kind == "profile":
-                    changed[row.name] = row.value and profile_from_json(row.value)
+                    profiles.append(row)
+                elif row.kind == "evidence":
+                    changed_evidence[row.name] = row.value and evidence_from_json(row.value)
                 elif row.kind == "answered":
                     answers[row.name] = row.value and Answers.from_json(row.value)
                 elif row.kind == "group":
@@ -85,9 +96,24 @@ class Snapshot:
                     glossary = glossary_from_json(row.value)
                 else:
                     progress = Progress(**row.value)
+        evidence = _updated(self.evidence, changed_evidence)
+        changed: dict[str, Profile | None] = {}
+        for _, name, stored, offset in profiles:
+            with decoding(topic, offset):
+                if not (digest := stored and stored.get("evidence_digest")):
+                    changed[name] = stored and profile_from_json(stored)
+                # Otherwise the evidence is a later version's, and that version follows.
+                elif name in evidence and evidence[name].digest == digest:
+                    changed[name] = replace(profile_from_json(stored), evidence=evidence[name])
         published, groups = _updated(self.published, changed), _updated(self.groups, changed_groups)
         answered = self.answered.updated(answers) if answers else self.answered
-        return Snapshot(published, glossary, progress, answered, groups)
+        return Snapshot(published, glossary, progress, answered, groups, evidence)
+
+
+def split_evidence(profile: Profile) -> dict[str, Any]:
+    """The stored form of a profile, with a digest in place of its word evidence."""
+    stored = profile_to_json(replace(profile, evidence=NO_EVIDENCE))
+    return stored | {"evidence_digest": profile.evidence.digest} if profile.evidence else stored
 
 
 def _updated(values: Mapping[str, T], changes: Mapping[str, T | None]) -> Mapping[str, T]:

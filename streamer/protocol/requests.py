@@ -28,8 +28,7 @@ def split(
     parts = (
         Part(request, n, len(starts), json[at : at + room], author) for n, at in enumerate(starts)
     )
-    # Format 1, so that the command line of the first release can still ask and be answered.
-    return [Message(topic, request.encode(), wrap(format=1, **asdict(part))) for part in parts]
+    return [Message(topic, request.encode(), wrap(**asdict(part))) for part in parts]
 
 
 def read_part(record: Record) -> Part:

@@ -15,10 +15,10 @@ from streamer.values.profile import Profile
 from streamer.values.times import format_time
 
 
-def stored_rows(log: Log, topic: str, kind: str | None = None) -> Iterator[Row]:
+def stored_rows(log: Log, topic: str, *kinds: str) -> Iterator[Row]:
     """Oldest first. A later row replaces an earlier one of the same kind and name."""
     table = Table(topic)
-    prefix = b"" if kind is None else orjson.dumps([kind])[:-1]
+    prefix = tuple(orjson.dumps([kind])[:-1] for kind in kinds) or b""
     for records in RecordRange.whole(log, [topic]):
         wanted = (record for record in records if (record.key or b"").startswith(prefix))
         yield from filter(None, map(table.read, wanted))
@@ -26,16 +26,25 @@ def stored_rows(log: Log, topic: str, kind: str | None = None) -> Iterator[Row]:
 
 def stored_versions(log: Log, settings: Settings, profile: str) -> list[dict[str, Any]]:
     """The kept versions, as the command `list_versions` gives them, but oldest first."""
-    kept = {}
-    for row in stored_rows(log, settings.state_topic, "version"):
-        version, name = row.name.split("/", 1)
-        if name == profile:
-            kept[int(version)] = row.value
-    return [
-        entry | {"version": version, "at": format_time(int(entry["at"] * 1e6))}
-        for version, entry in sorted(kept.items())
-        if entry
-    ]
+    kept, evidence = {}, {}
+    for row in stored_rows(log, settings.state_topic, "version", "version_evidence"):
+        key, name = row.name.split("/", 1)
+        if name == profile and row.kind == "version":
+            kept[int(key)] = row.value
+        elif name == profile:
+            evidence[key] = row.value
+    for entry in filter(None, kept.values()):
+        entry["profile"]["evidence"] = evidence.get(entry["profile"].get("evidence_digest"))
+    return [describe_version(number, entry) for number, entry in sorted(kept.items()) if entry]
+
+
+def evidence_name(profile: str, digest: str) -> str:
+    """Of the record with the word evidence of some kept versions."""
+    return f"{digest}/{profile}"
+
+
+def describe_version(number: int, entry: dict[str, Any]) -> dict[str, Any]:
+    return {"by": None} | entry | {"version": number, "at": format_time(int(entry["at"] * 1e6))}
 
 
 def find_version(versions: list[dict[str, Any]], version: int) -> Profile:

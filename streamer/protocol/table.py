@@ -22,7 +22,7 @@ class Row(NamedTuple):
     kind: str
     name: str
     value: Any
-    offset: int
+    offset: int | None = None
 
 
 class Table:

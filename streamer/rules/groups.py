@@ -10,6 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from streamer.errors import BadInput, BadState
 from streamer.rules import choice
 from streamer.values.group import Calibration, Group
+from streamer.values.names import check_name
 from streamer.values.profile import Profile
 
 STORED_SCHEMA = 1
@@ -32,8 +33,8 @@ def edited_group(
     precision: float | None,
 ) -> Group:
     """The group with what is given, and the rest as it was. A precision of 0 asks for none."""
-    if not name or name != name.strip() or len(name) > 200:
-        raise BadInput("bad_name", "A group's name has 1 to 200 characters, and no outer spaces.")
+    if name not in groups:
+        check_name(name, "group", groups)
     if name not in groups and len(groups) >= MAX_GROUPS:
         raise BadInput("too_many_groups", f"There may be {MAX_GROUPS} groups. Remove one first.")
     if precision is not None and not 0 <= precision < 1:

@@ -11,6 +11,7 @@ from streamer.rules.edits import convert, obey
 from streamer.rules.keywords import check_keywords
 from streamer.rules.syntax import format_rule
 from streamer.text.analyser import analyser_of
+from streamer.values.names import check_name
 from streamer.values.profile import MAX_RULES, Profile, Rule
 
 
@@ -31,7 +32,8 @@ def rename(profiles: Mapping[str, Profile], old: str, new: str, max_length: int)
     profile = find(profiles, old)
     if new in profiles:
         raise BadInput("profile_exists", f"There is already a profile {new!r}. Merge them instead.")
-    return Replacement({old: new}, replace(profile, name=_checked(new, max_length)))
+    check_name(new, "profile", profiles.keys() - {old}, max_length)
+    return Replacement({old: new}, replace(profile, name=new))
 
 
 def delete(profiles: Mapping[str, Profile], name: str) -> Replacement:
@@ -46,7 +48,8 @@ def merge(
     first, *others = parts = [find(profiles, name) for name in dict.fromkeys(names)]
     if not others:
         raise BadInput("bad_command", "Name two or more profiles to merge, or rename one.")
-    into = into if into in profiles else _checked(into, max_length)
+    if into not in profiles:
+        check_name(into, "profile", profiles.keys() - set(names), max_length)
     warnings = [
         f"{into} takes the {option} of {first.name}, not that of {other.name}."
         for other in others
@@ -100,10 +103,3 @@ def _by_id(lists: Sequence[Sequence[Rule]]) -> dict[str, Rule]:
     for rule in chain.from_iterable(lists):
         rules.setdefault(rule.id, rule)
     return rules
-
-
-def _checked(name: str, max_length: int) -> str:
-    if not 0 < len(name) <= max_length or name != name.strip():
-        detail = f"A name has 1 to {max_length} characters, and no space at either end."
-        raise BadInput("bad_name", detail)
-    return name

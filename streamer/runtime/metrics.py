@@ -111,6 +111,7 @@ class Metrics:
         """Start a series at 0 for each of these, and drop all others, so that they stay bounded."""
         wanted: dict[Counter, set[tuple[str, ...]]] = {
             self.matches: {(name,) for name in profiles},
+            self.graded: set(product(profiles, GRADES)),
             self.choices: set(product(groups, ("chosen", "unsure"))),
             self.pooled_graded: set(product(("", *groups), ("true", "false"), GRADES)),
         }

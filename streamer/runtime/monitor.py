@@ -103,15 +103,11 @@ class Monitor(Loop):
             learner = supervisor.learner
             waiting = 0 if learner and learner.intake.breaker.halted else lag(learned)
             supervisor.progress.observe(waiting, "labels and commands", learned)
-            pending = self._follower.snapshot.progress.profiles_pending if learner else 0
-            self._training.observe(pending, "profiles", self._inductions_done())
+            backlog, done = learner.job_counts if learner else (0, 0)
+            self._training.observe(backlog, "jobs", done)
         followed = {(self._settings.models_topic, 0): 0} | self._follower.positions
         what = f"records of {self._settings.models_topic}, perhaps behind an open transaction,"
         self._following.observe(lag(followed), what, followed)
-
-    def _inductions_done(self) -> float:
-        samples = (s for family in self._metrics.inductions.collect() for s in family.samples)
-        return sum(sample.value for sample in samples if sample.labels["outcome"] != "failed")
 
     def _report_problems(self) -> None:
         problems = self.problems()

@@ -1,12 +1,17 @@
 """Gives a command the learner that it needs."""
 
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 
+import orjson
+
+from streamer.engine.effects import Reply
 from streamer.log.interface import Log
 from streamer.protocol.client import Client, require_learner
-from streamer.protocol.commands import Settle
+from streamer.protocol.commands import Command, Settle
+from streamer.runtime.learner.loop import Learner
+from streamer.runtime.learner.scratch import scratch_errors
 from streamer.runtime.learner.supervisor import LearnerSupervisor
 from streamer.runtime.metrics import Metrics
 from streamer.runtime.scorer_priority import ScorerPriority
@@ -40,3 +45,30 @@ def ensure_learner(log: Log, settings: Settings) -> Iterator[None]:
         supervisor.join()
         if supervisor.failure:
             raise supervisor.failure
+
+
+@contextmanager
+def reading_learner(
+    log: Log, settings: Settings, client: Client
+) -> Iterator[Callable[[Command], Reply]]:
+    """For commands that change nothing. With no active learner, it starts one that cannot write.
+
+    So looking never publishes, whatever is installed or set.
+    """
+    if settings.brokers or log.has_learner():
+        yield client.ask
+        return
+    log.prepare(settings.all_topics())
+    with scratch_errors(), ExitStack() as cleanup:
+        learner = Learner(log, settings, Metrics(), "read", None, lambda: None, cleanup)
+
+        def ask(command: Command) -> Reply:
+            learner.dispatcher.submit("", command, after_labels=True)
+            while (reply := learner.step().replies.get("")) is None:
+                pass
+            if isinstance(reply, Exception):
+                raise reply
+            fields: Reply = orjson.loads(orjson.dumps(reply))
+            return fields
+
+        yield ask

@@ -55,7 +55,8 @@ class LearnerSettings(Section):
     recount_seconds: PositiveFloat = 30
     """How often the support of rules is brought up to date where no induction did it."""
     versions: PositiveInt = 20
-    """Recent versions kept of each profile, for comparison and rollback."""
+    """Versions that learning made which are kept of each profile. Those that people made all stay,
+    up to 500."""
     max_profiles: PositiveInt = 1000
     """A label that would create a profile beyond this is refused. Retired ones do not count."""
     answered_texts: int = Field(default=50_000, ge=0)

@@ -9,13 +9,28 @@ from streamer.values.roles import Role
 
 
 class BaseCommand(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+    )
 
     role: ClassVar[Role] = "admin"
     """The least role that may send it over HTTP."""
+    after_labels: ClassVar[bool] = False
+    """The learner first reads the labels that were sent before it."""
+
+    @property
+    def only_reads(self) -> bool:
+        return self.role == "read" or getattr(self, "dry_run", False)
 
 
-class ProfileEdit(BaseCommand):
+class Change(BaseCommand):
+    """A command that changes something. Its reply has `warnings` if that drops a decision."""
+
+    dry_run: bool = False
+    """Only reply, always with `warnings`, and change nothing."""
+
+
+class ProfileEdit(Change):
     """Changes one profile. Reply: `profile`, `version`, and `warnings` if there are any."""
 
     profile: str
@@ -58,13 +73,15 @@ class SetOptions(ProfileEdit):
     precision: float | None = Field(default=None, ge=0, lt=1)
     """Keep the threshold where it gives this. 0 goes back to the default threshold."""
     negations: bool | None = None
+    rules_only: bool | None = None
+    """Score by the rules alone, without word evidence."""
     method: Method | None = None
     retired: bool | None = None
     half_life: float | None = Field(default=None, ge=0)
     """In seconds: the age at which an example counts half. 0 turns fading off."""
 
 
-class EditGlossary(BaseCommand):
+class EditGlossary(Change):
     """Set, approve, block or remove entries. Reply: `version`, `notes`."""
 
     command: Literal["edit_glossary"] = "edit_glossary"

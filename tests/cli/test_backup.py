@@ -68,7 +68,7 @@ def test_learn_says_that_its_labels_were_kept_when_the_learner_fails(elsewhere, 
     def full(_):
         raise Unavailable("disk_full", "The disk is full.")
 
-    monkeypatch.setattr("streamer.runtime.learner.supervisor.Scratch", full)
+    monkeypatch.setattr("streamer.runtime.learner.loop.Scratch", full)
     labels = elsewhere.file("labels.jsonl", [{"text": "a gull", "labels": ["bird"]}])
     said = " ".join(elsewhere("learn", labels, status=1).stderr.split())
     assert "The disk is full. The log has kept 1 label" in said

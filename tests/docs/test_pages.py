@@ -82,6 +82,6 @@ def test_the_readme_scores_a_kafka_topic_with_nested_fields(broker, tmp_path, un
 
 def test_the_architecture_names_only_files_that_exist():
     paths = re.findall(r"`(\w+/[\w/.]*)`", (ROOT / "docs/architecture.md").read_text())
-    folders = (ROOT, ROOT / "streamer", ROOT / "streamer/runtime/learner")
+    folders = (ROOT, ROOT / "streamer")
     assert len(paths) > 40
     assert [path for path in paths if not any((f / path).exists() for f in folders)] == []

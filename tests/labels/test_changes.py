@@ -47,7 +47,7 @@ def test_a_flood_from_one_author_leaves_anothers_answer_and_text_to_come_back():
 
 def test_retracting_for_one_profile_leaves_the_rest_of_a_full_label():
     full = {"id": "d", "text": "words", "labels": ["b"], "by": "bot"}
-    model = model_of(answer("a", True, by="ana"), full)
+    model = model_of({"text": "other", "labels": ["c"]}, answer("a", True, by="ana"), full)
     assert [model.retract("a", by="bot") for _ in range(2)] == [1, 0]
     for each in (model, model_of(*model.labels())):
         assert [standing(each, name)["d"] for name in "abc"] == [True, True, False]
@@ -56,7 +56,7 @@ def test_retracting_for_one_profile_leaves_the_rest_of_a_full_label():
 def test_a_stored_label_from_the_future_can_be_overruled():
     future = LabelEvent(2**62, 0, 0, ("a",), None, None, None)
     history = LabelHistory("d").add(future, Document("d", "words"))
-    forgotten = apply_label(history, LabelEvent(5, 0, 1, None, None, None, None), None)
+    forgotten = apply_label(history, LabelEvent(5, 0, 1, None, None, None, None), None, 9)
     assert (bool(forgotten.answers), forgotten.texts) == (False, {})
 
 

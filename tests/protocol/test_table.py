@@ -69,7 +69,7 @@ def test_a_missing_piece_is_damage():
 @pytest.mark.parametrize(
     ("value", "reason"),
     [
-        (b'{"format":3,"value":1}', "newer_state"),
+        (b'{"format":4,"value":1}', "newer_state"),
         (b'{"format":1}', "damaged_state"),
         (b"[]", "damaged_state"),
         (b'{"format":1,"val', "damaged_state"),

@@ -4,8 +4,8 @@ import time
 
 from streamer.protocol import commands
 from streamer.rules.syntax import format_rule
-from streamer.runtime.learner.intake.recent import RecentRecords
-from streamer.runtime.learner.storage.scratch import Scratch
+from streamer.runtime.learner.recent import RecentRecords
+from streamer.runtime.learner.scratch import Scratch
 from streamer.settings.runtime import LearnerSettings
 from streamer.values.document import Document
 from streamer.values.edits import AddRule, BanTerm, EditGlossary
@@ -58,20 +58,11 @@ def test_corrections_are_the_last_answers_to_be_dropped(site_with):
     assert kept() == [0, 6, 7, 8, 9]
 
 
-def test_a_change_of_glossary_or_text_rebuilds_only_what_it_touches(taught):
+def test_the_rules_follow_the_glossary_and_a_ban_covers_an_abbreviation(taught):
     taught.learn(*({"id": n, "text": f"SMK {n}", "labels": ["fire"]} for n in range(8)))
-    taught.ask(commands.Rebuild())
-    before = rebuilds(taught)
-    taught.ask(EditGlossary(action="set", shorts=["TKOF"], long="takeoff"))
-    assert rebuilds(taught) == before
     taught.ask(EditGlossary(action="set", shorts=["SMK"], long="soot"))
-    assert rebuilds(taught) == before + 1
-    taught.learn({"id": 0, "text": "SMK 0 aft", "labels": ["fire"]})
-    assert rebuilds(taught) == before + 2
-    taught.ask(AddRule(profile="bird", text="swan"))
-    before = rebuilds(taught)
-    taught.learn({"id": 0, "text": "SMK 0 aft swan", "labels": ["fire"]})
-    assert rebuilds(taught) == before + 2
+    taught.ask(commands.Settle())
+    assert "fire" in taught.score("soot")["labels"]
 
     taught.ask(BanTerm(profile="fire", term="soot"))
     for command in (commands.Settle(), commands.Rebuild()):

@@ -1,10 +1,10 @@
 """Windows, the feed, the breaker and the thinning of versions, with times passed in."""
 
+from streamer.engine.scheduling.window import Window
+from streamer.engine.state.versions import version_to_drop
 from streamer.errors import BadInput
 from streamer.runtime.circuit_breaker import CircuitBreaker
-from streamer.runtime.learner.intake.feed import shows_backlog
-from streamer.runtime.learner.storage.model_registry import version_to_drop
-from streamer.runtime.learner.training.window import Window
+from streamer.runtime.learner.feed import shows_backlog
 from streamer.runtime.metrics import Metrics
 from streamer.settings.runtime import HaltSettings, LearnerSettings
 from streamer.values.records import Record
@@ -13,9 +13,9 @@ JUNK = BadInput("missing_text", "No text.")
 
 
 def window_of(count):
-    window = Window(LearnerSettings(window_size=4, window_seconds=2, backlog_seconds=9), 0, 0)
+    window = Window(LearnerSettings(window_size=4, window_seconds=2, backlog_seconds=9), 0)
     for sequence in range(1, count + 1):
-        window.add(sequence, read_at=sequence, now=100)
+        window.add(sequence, [], read_at=sequence, now=100)
     return window
 
 
@@ -39,7 +39,7 @@ def test_a_backlog_holds_a_window_open_for_a_while_only():
 def test_the_next_window_ages_from_its_own_first_example():
     window = window_of(4)
     window.close(100)
-    window.add(5, read_at=5, now=200)
+    window.add(5, [], read_at=5, now=200)
     assert (window.closed, window.is_due(201, backlog=False)) == (4, False)
 
 

@@ -2,7 +2,7 @@
 
 from streamer.log.open import open_log
 from streamer.protocol.commands import Settle
-from streamer.runtime.learner.intake.sampling import SamplingReader
+from streamer.runtime.learner.sampling import SamplingReader
 from streamer.values.document import Document
 from streamer.values.label import Label
 from tests.log.reading import changed, numbered, numbers, read_all

@@ -8,9 +8,9 @@ from typing import Annotated, Any
 
 import typer
 
-from streamer.cli.connection import find_profile, load_scorer, no_profiles, read_snapshot
+from streamer.cli.connection import find_profile, load_scorer, no_profiles, read_models
 from streamer.cli.inputs import Inputs, whole_text
-from streamer.cli.options import AsJson
+from streamer.cli.options import AsJson, ModelPath
 from streamer.cli.reports.sources import answers_of
 from streamer.cli.teaching.groups import show_choices, show_report
 from streamer.cli.terminal import count, say, show, show_json, show_table
@@ -36,12 +36,13 @@ def explain(
         str | None, typer.Option(metavar="NAME", help="By default, matches and near misses.")
     ] = None,
     as_json: AsJson = False,
+    model: ModelPath = None,
 ) -> None:
     """Show the expansions, and the rules, word evidence and arithmetic of each score."""
     if text == "-":
         with whole_text(STANDARD_INPUT, "utf-8", settings.input.max_record_bytes) as piped:
             text = piped
-    snapshot = read_snapshot(settings)
+    snapshot, settings = read_models(settings, model)
     if profile is not None and not (named := find_profile(snapshot, profile)).scores:
         raise BadInput("not_scoring", f"{profile} is {named.status}. {named.warming}".strip())
     document = RecordParser(settings.input).document_from({"text": text, "title": title})
@@ -73,12 +74,13 @@ def evaluate(
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw to a .png, .svg or .pdf file.")
     ] = None,
+    model: ModelPath = None,
 ) -> None:
     """Measure precision, recall, F1 and break-even on labelled documents."""
     from streamer.evaluation import plot as plotting
     from streamer.evaluation import report as reporting
 
-    snapshot = read_snapshot(settings)
+    snapshot, settings = read_models(settings, model)
     if not snapshot.profiles:
         raise BadInput("no_profiles", no_profiles(settings))
     # With the answers, every labelled text would count as right.

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from streamer.cli.connection import find_profile, load_scorer, read_snapshot
+from streamer.cli.connection import find_profile, load_scorer, read_models
 from streamer.cli.inputs import Inputs
-from streamer.cli.options import Files
+from streamer.cli.options import Files, ModelPath
 from streamer.cli.reports.sources import Carry, ReportFile, refuse_overwriting
 from streamer.cli.terminal import count, say, write_lines
 from streamer.formats.files.reader import FileReader, FileRow
@@ -31,13 +31,14 @@ def score(
     ] = None,
     carry: Carry = None,
     output: ReportFile = None,
+    model: ModelPath = None,
 ) -> None:
     """Print each document's score message, in order, or write a report of the matches."""
     from streamer.evaluation import matches
     from streamer.evaluation.backtest import matched, require_scoring
 
     refuse_overwriting(output, files)
-    snapshot = read_snapshot(settings)
+    snapshot, settings = read_models(settings, model)
     scorer = load_scorer(snapshot, settings)
     only = None
     if profile is not None:

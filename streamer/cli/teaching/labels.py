@@ -81,7 +81,7 @@ def export(
     overruled: Overruled = False,
 ) -> None:
     """Write the labels that stand, with their texts, as `learn` reads them."""
-    from streamer.runtime.temporary_learner import ensure_learner
+    from streamer.runtime.temporary_learner import reading_learner
 
     suffix = output.suffix.lower() if output else ""
     if format is None and suffix in (".xlsx", ".tsv", ".parquet", ".gz"):
@@ -90,8 +90,10 @@ def export(
     selection = ListLabels(
         profile=profile, by=by, since=_as_time(since), until=_as_time(until), overruled=overruled
     )
-    with connect(settings) as (log, client), ensure_learner(log, settings), ExitStack() as cleanup:
-        labels = all_labels(client, selection)
+    with connect(settings) as (log, client), ExitStack() as cleanup:
+        labels = all_labels(
+            cleanup.enter_context(reading_learner(log, settings, client)), selection
+        )
         file = cleanup.enter_context(output.open("wb")) if output else None
         rows = -(format == "csv")
         for line in export_labels(labels, format, list(by_name(settings.input.fields))):

@@ -1,8 +1,8 @@
 """What people ask of the learner. The command line and the HTTP API send the same commands.
 
-To add one, write a subclass of `BaseCommand` with a `command` literal in its topic's module here,
-and a handler in the module of the same name in `runtime/learner/commands/`. The docstring of each
-command names the fields of its reply.
+To add one, write a subclass of `BaseCommand`, or of `Change`, with a `command` literal in its
+topic's module here, and a handler in the module of the same name in `engine/commands`. The
+docstring of each command names the fields of its reply.
 """
 
 import operator
@@ -15,6 +15,7 @@ from pydantic import Field, TypeAdapter
 from streamer.protocol.commands.glossary import *  # noqa: F403
 from streamer.protocol.commands.groups import *  # noqa: F403
 from streamer.protocol.commands.labels import *  # noqa: F403
+from streamer.protocol.commands.model_file import *  # noqa: F403
 from streamer.protocol.commands.profiles import *  # noqa: F403
 from streamer.protocol.commands.renaming import *  # noqa: F403
 from streamer.protocol.commands.teaching import *  # noqa: F403
@@ -30,6 +31,6 @@ def _command_types(base: type[Command]) -> Iterator[type[Command]]:
         yield from _command_types(subclass)
 
 
-COMMAND_TYPES = tuple(_command_types(Command))
+COMMAND_TYPES = tuple(dict.fromkeys(_command_types(Command)))
 _ANY_COMMAND: Any = Annotated[reduce(operator.or_, COMMAND_TYPES), Field(discriminator="command")]
 COMMAND: TypeAdapter[Command] = TypeAdapter(_ANY_COMMAND)

@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from streamer.values.edits import BaseCommand
+from streamer.values.edits import Change
 
 
-class LearnGlossary(BaseCommand):
+class LearnGlossary(Change):
     """Learn the glossary. A list that is left out stays as it was last given.
 
     Reply, once it is live: `version`.
@@ -20,7 +20,7 @@ class LearnGlossary(BaseCommand):
     codes: list[str] | None = Field(default=None, max_length=1_000_000, fail_fast=True)
 
 
-class ImportGlossary(BaseCommand):
+class ImportGlossary(Change):
     """Add or replace entries from the text of a CSV file. Reply: `version`, `notes`."""
 
     command: Literal["import_glossary"] = "import_glossary"
@@ -29,7 +29,7 @@ class ImportGlossary(BaseCommand):
     """If false, a file that would change a person's entry is refused with `entry_exists`."""
 
 
-class ApproveSuggestions(BaseCommand):
+class ApproveSuggestions(Change):
     """Approve the suggestions that have an expansion. Reply: `version`, `notes`, `approved`."""
 
     command: Literal["approve_suggestions"] = "approve_suggestions"

@@ -4,13 +4,14 @@ from typing import Literal
 
 from pydantic import Field
 
-from streamer.values.edits import BaseCommand
+from streamer.values.edits import Change
 
 
-class SetGroup(BaseCommand):
+class SetGroup(Change):
     """Create a group, or change what is given. Reply, once it is calibrated: `group`, and
     `overruled`, the documents on which a later yes now stands in place of an earlier one."""
 
+    after_labels = True
     command: Literal["set_group"] = "set_group"
     name: str
     profiles: list[str] | None = Field(default=None, max_length=100_000, fail_fast=True)
@@ -20,7 +21,7 @@ class SetGroup(BaseCommand):
     """The share of choices that should be right. 0 goes back to the default threshold."""
 
 
-class RemoveGroup(BaseCommand):
+class RemoveGroup(Change):
     """Remove a group. Its profiles and their labels stay. Reply: `name`."""
 
     command: Literal["remove_group"] = "remove_group"

@@ -7,7 +7,7 @@ from pydantic import AwareDatetime, Field, PositiveInt
 
 from streamer.errors import BadInput
 from streamer.formats.times import parse_time
-from streamer.values.edits import BaseCommand
+from streamer.values.edits import BaseCommand, Change
 
 
 class LookUp(BaseCommand):
@@ -63,18 +63,17 @@ class ListLabels(LabelSelection):
     """Cut titles and texts to this length."""
 
 
-class Retract(LabelSelection):
+class Retract(LabelSelection, Change):
     """Withdraw the labels that meet every given condition, as if they had never been sent.
 
     Reply, once the profiles are rebuilt: `retracted`, their number.
     """
 
     role = "label"
+    after_labels = True
     command: Literal["retract"] = "retract"
     id: str | None = None
     """Only the labels of this document."""
-    dry_run: bool = False
-    """Only count them."""
 
 
 class Settle(BaseCommand):
@@ -85,6 +84,7 @@ class Settle(BaseCommand):
     """
 
     role = "label"
+    after_labels = True
     command: Literal["settle"] = "settle"
     batch: str | None = None
     recount: bool = True

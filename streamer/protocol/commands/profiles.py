@@ -4,15 +4,16 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from streamer.values.edits import BaseCommand
+from streamer.values.edits import BaseCommand, Change
 
 
-class CreateProfile(BaseCommand):
+class CreateProfile(Change):
     """Start a profile, which matches by its keywords and description at once.
 
     Reply: `profile`, its name without spaces around it, and `version`.
     """
 
+    after_labels = True
     command: Literal["create_profile"] = "create_profile"
     profile: str
     keywords: list[str] = Field(default_factory=list, max_length=10_000, fail_fast=True)
@@ -21,7 +22,7 @@ class CreateProfile(BaseCommand):
     """Who starts it."""
 
 
-class Freeze(BaseCommand):
+class Freeze(Change):
     """Stop or resume learning, of one profile or of all. Reply: `profiles`, their names.
 
     Freezing all is a pause, which `resume` undoes. Unfreezing all also unfreezes those that an
@@ -31,19 +32,18 @@ class Freeze(BaseCommand):
     command: Literal["freeze"] = "freeze"
     profile: str | None = None
     frozen: bool = True
-    dry_run: bool = False
-    """Only reply."""
 
 
-class Resume(BaseCommand):
+class Resume(Change):
     """Undo the freezing of all profiles. Reply: `profiles`, those it unfroze; `still_frozen`."""
 
     command: Literal["resume"] = "resume"
 
 
-class Rebuild(BaseCommand):
+class Rebuild(Change):
     """Learn one profile, or all, afresh. Reply, once done: `profiles`, their names."""
 
+    after_labels = True
     command: Literal["rebuild"] = "rebuild"
     profile: str | None = None
 
@@ -55,9 +55,11 @@ class ListVersions(BaseCommand):
     role = "read"
     command: Literal["list_versions"] = "list_versions"
     profile: str
+    evidence: bool = False
+    """Include each version's word evidence, which is large."""
 
 
-class RollBack(BaseCommand):
+class RollBack(Change):
     """Publish a kept version again, as a new one.
 
     Reply: `profile`, `version`, and `warnings` if it drops a later edit.
@@ -68,17 +70,16 @@ class RollBack(BaseCommand):
     version: int
     freeze: bool = True
     """Without it, the next induction moves the rules on again."""
-    dry_run: bool = False
 
 
-class ImportProfiles(BaseCommand):
+class ImportProfiles(Change):
     """Add or replace profiles from an export. Reply: `profiles`, their names; any `warnings`."""
 
+    after_labels = True
     command: Literal["import_profiles"] = "import_profiles"
     export: dict[str, Any]
     freeze: bool = True
     """Without it, the examples held here replace the imported rules once they are enough."""
-    dry_run: bool = False
 
 
 class Summarize(BaseCommand):

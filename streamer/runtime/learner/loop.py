@@ -1,44 +1,44 @@
-"""One learner's loop, from its restore until it stops or is fenced.
+"""One learner's loop: it gives the engine events from the log and the workers, and carries out
+the effects, from its restore until it stops or is fenced.
 
-Everything that the learner does becomes durable in one transaction at a time: examples, waiting
-labels, dead letters, open commands, replies, profiles, the glossary, and the offsets of the labels
-and commands that led to them. So, after a crash:
+Effects become durable in one transaction at a time, with the offsets of the labels and commands
+that led to them. So, after a crash:
 
 - before a commit, none of it happened, and the successor reads those labels and commands again;
-- after an example was committed but before its profiles were, the stored position says how far
-  each profile had learned and which were due for a rebuild, and the successor goes on from there;
-- during an induction, only the worker's time is lost.
+- after an example was committed but before its profiles were, the stored queue says what was due;
+- during a job, only the worker's time is lost.
 
 After any error a learner is dropped whole. It never goes on from memory that the log may lack.
 """
 
+import sqlite3
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
-from dataclasses import replace
 
-from streamer.errors import Unavailable
-from streamer.log.interface import TransactionalWriter, behind
-from streamer.protocol.models import Progress
-from streamer.runtime.learner.commands.dispatcher import CommandDispatcher
-from streamer.runtime.learner.commands.handler import LearnerParts
-from streamer.runtime.learner.context import LearnerContext
-from streamer.runtime.learner.intake.batch_outcomes import BatchOutcomes
-from streamer.runtime.learner.intake.feed import Feed
-from streamer.runtime.learner.intake.label_applier import LabelApplier
-from streamer.runtime.learner.intake.label_intake import LabelIntake
-from streamer.runtime.learner.restore import Position, RestoredState
-from streamer.runtime.learner.storage.answered_texts import AnsweredTextPublisher
-from streamer.runtime.learner.training.glossary import GlossaryManager
-from streamer.runtime.learner.training.groups import GroupManager
-from streamer.runtime.learner.training.pool import Wait, WorkerPool
-from streamer.runtime.learner.training.teaching import TeachingScheduler
+from streamer.engine import groups
+from streamer.engine.context import Mode, Wait
+from streamer.engine.effects import Effects
+from streamer.engine.engine import Engine
+from streamer.errors import BadState, Fenced, Unavailable
+from streamer.induction.teacher.conditions import encoder_name
+from streamer.log.interface import Log, TransactionalWriter, behind
+from streamer.protocol.envelope import decoding
+from streamer.runtime.learner.dispatcher import CommandDispatcher
+from streamer.runtime.learner.feed import Feed
+from streamer.runtime.learner.intake import LabelIntake
+from streamer.runtime.learner.outbox import Outbox
+from streamer.runtime.learner.pool import WorkerPool
+from streamer.runtime.learner.restore import restore
+from streamer.runtime.learner.scratch import Scratch
+from streamer.runtime.learner.worker import vectors_path
+from streamer.runtime.metrics import Metrics
+from streamer.settings import Settings
 from streamer.values.records import Offsets
 
 _BATCH = 1000
 _COMMIT_SECONDS = 0.5
 _IDLE_COMMIT_SECONDS = 60
-_QUIET_SECONDS = 1.0
 _TRICKLE_SECONDS = 0.03
 """Beside a live feed, labels that trickle in share a fetch, which leaves the scorer more time."""
 
@@ -46,210 +46,168 @@ _TRICKLE_SECONDS = 0.03
 class Learner:
     def __init__(
         self,
-        context: LearnerContext,
-        writer: TransactionalWriter,
+        log: Log,
+        settings: Settings,
+        metrics: Metrics,
+        mode: Mode,
+        writer: TransactionalWriter | None,
         tick: Callable[[], None],
         cleanup: ExitStack,
     ) -> None:
-        settings = context.settings
-        self._context = context
+        """With no writer it takes no commands from the log, and keeps nothing that it does."""
+        self._log, self._settings, self._metrics, self._mode = log, settings, metrics, mode
         self._writer = writer
-        restored = RestoredState(context, tick)
-        position = self._committed = restored.position
-        self._progress = restored.models.progress
-        self._committed_at = time.monotonic()
-
-        applier = self._applier = LabelApplier(context, restored.registry, restored.examples)
-        applier.frozen = self._progress.frozen
-        applier.grading.totals = {name: dict(n) for name, n in self._progress.graded.items()}
-        for name in position.standings:
-            applier.grading.export(name)
-        scheduler = self._scheduler = applier.scheduler
-        scheduler.restore(position.standings)
-        self._rule_settings = settings.rules.model_dump(mode="json")
-        # English is left out, as the first release stored no language.
-        if settings.input.language != "english":
-            self._rule_settings["language"] = settings.input.language
-        self._answered = AnsweredTextPublisher(context, restored.examples, restored.models.answered)
-        if position.answered_texts != settings.learner.answered_texts:
-            self._answered.check_all()
-
-        feed = self._feed = cleanup.enter_context(closing(Feed(context, position.start)))
-        pool = self._pool = cleanup.enter_context(closing(WorkerPool(context)))
-        self._teaching = TeachingScheduler(
-            context,
-            restored.registry,
-            restored.examples,
-            restored.sample,
-            scheduler,
-            feed,
-            position.teaching,
+        self._outbox = Outbox(log, settings, metrics)
+        scratch = self._scratch = cleanup.enter_context(
+            closing(Scratch(settings.learner.scratch_dir))
         )
-        cleanup.callback(self._teaching.close)
-        applier.on_forget = self._teaching.forget
-        if position.rule_settings != self._rule_settings:
-            scheduler.request_rebuild(position.standings)
-        self.intake = LabelIntake(
-            context, applier, feed, restored.waiting, BatchOutcomes(dict(position.tallies))
-        )
-        self._glossary = GlossaryManager(context, restored.models.glossary, scheduler, pool)
-        self._glossary_updates: Wait[None] | None = None
-        self._groups = GroupManager(context, restored.models.groups, applier, pool, self._teaching)
-        self._dispatcher = CommandDispatcher(
-            LearnerParts(
-                context,
-                restored.registry,
-                restored.examples,
-                scheduler,
-                applier,
-                self.intake,
-                self._glossary,
-                self._groups,
-                pool,
-                self._read_labels,
-                self._teaching,
-            )
-        )
-        for part in restored.commands.values():
-            self._dispatcher.restore(part)
-
+        engine = self._engine = self._restore(tick)
+        if writer and (not settings.teacher.enabled or settings.teacher.encoder == "none"):
+            vectors_path(settings, scratch.path).unlink(missing_ok=True)
+        start = {(topic, partition): at for topic, partition, at in engine.state.restored.offsets}
+        self._feed = cleanup.enter_context(closing(Feed(log, settings, scratch, start)))
+        self._pool = cleanup.enter_context(closing(WorkerPool(scratch.path, settings, metrics)))
+        self.intake = LabelIntake(log, settings, metrics, engine, self._feed)
+        self.dispatcher = CommandDispatcher(engine, self._read_labels)
         self._labels, self._commands = settings.topics.labels, settings.commands_topic
-        inputs = [self._labels, self._commands]
-        self.consumed: Offsets = {p: at for p, at in position.start.items() if p[0] in inputs}
-        self._reader = cleanup.enter_context(closing(context.log.reader(inputs, self.consumed)))
+        inputs = [self._labels, self._commands] if writer else [self._labels]
+        if writer:
+            self.dispatcher.restore(scratch.records)
+        self.consumed: Offsets = {p: at for p, at in start.items() if p[0] in inputs}
+        self.job_counts = 0, 0
+        """How many jobs run or should, and how many have been done."""
+        self._reader = cleanup.enter_context(closing(log.reader(inputs, self.consumed)))
         self._labels_behind = 0
         self._timeout = self._read_due = 0.0
+        self._recorded_offsets, self._recorded_consumed = start, self.consumed
+        self._committed_at = time.monotonic()
+        self._carry_out()  # Clients learn from the first progress which commands it takes.
 
     @property
     def has_work(self) -> bool:
-        return self._progress.profiles_pending > 0 or self._groups.has_work
+        state = self._engine.state
+        return bool(state.published_progress.profiles_pending or groups.next_due(state))
 
-    def start_background_work(self) -> None:
-        """For a daemon only: start the workers early, and learn the glossary from the feed."""
-        self._pool.warm_up(everyone=self._applier.examples.sequence > 0)
-        self._teaching.in_daemon = True
-        self._glossary_updates = self._glossary.follow(self._feed)
-
-    def step(self) -> None:
-        if self._read_inputs():
-            # New answers go to a worker, and out to the scorers, before the feed is read on.
-            self._induce()
-            self._commit_if_due()
+    def step(self, give_way: Callable[[], None] = lambda: None) -> Effects:
+        """`give_way` is called between pieces of work."""
+        has_few_labels = self._read_inputs()
+        # New answers go to a worker, and out to the scorers, before the feed is read on.
+        if has_few_labels and not self.dispatcher.is_busy:
+            self._carry_out()
+        give_way()
         self.intake.follow_feed()
-        self._context.scorer_priority.give_way()
-        self._pool.collect()
-        self._dispatcher.advance()
-        if self._glossary_updates:
-            next(self._glossary_updates, None)
-        self._groups.step()
-        self._induce()
-        self._teaching.step()
-        self._scheduler.observe()
-        self._commit_if_due()
-        self._context.scratch.db.commit()
+        give_way()
+        self._tick()
+        for worker, outcome in self._pool.finished():
+            self._engine.job_done(worker, outcome)
+        self.dispatcher.advance()
+        effects = self._carry_out()
         self._timeout = self._poll_timeout()
+        return effects
 
     def finish(self) -> None:
         """Commit what was read. A successor would read it again, so this only saves work."""
         self._committed_at = float("-inf")
-        self._commit_if_due()
+        self._carry_out()
 
-    def _poll_timeout(self) -> float:
-        """How long the next poll may wait. Labels and commands end it early; nothing else does."""
-        if self._feed.has_more:
-            return 0
-        if self._pool.is_busy or self._dispatcher.is_busy or self.intake.is_searching:
-            return 0.005
-        in_daemon = self._glossary_updates is not None
-        if self._scheduler.window.is_open or self._teaching.is_busy or not in_daemon:
-            return 0.05
-        return 1 if self.intake.is_quiet and not self._context.outbox.size else 0.125
+    def _restore(self, tick: Callable[[], None]) -> Engine:
+        log, settings, storage = self._log, self._settings, self._scratch.records
+        ends = log.ends([settings.state_topic])
+        try:
+            restore(log, [self._outbox.models, self._outbox.state], storage, tick)
+            with decoding(settings.state_topic):
+                encoder = encoder_name(settings.teacher)
+                return Engine(settings, storage, time.time(), self._mode, encoder)
+        except BadState:
+            # A learner that was paused here may have read half of what its successor wrote.
+            if log.ends([settings.state_topic]) != ends:
+                raise Fenced("fenced", "Another learner has taken over.") from None
+            raise
+
+    def _tick(self) -> None:
+        self._engine.tick(time.time(), self._labels_behind, self._feed.has_more)
 
     def _read_inputs(self) -> bool:
         """Returns whether a few labels came, and no backlog."""
+        window_size = self._settings.learner.window_size
         only = None if self.intake.wants_labels else [self._commands]
         if self._feed.is_flowing and not self._feed.has_more:
             time.sleep(max(0, self._read_due - time.monotonic()))
         records = self._reader.poll(_BATCH, self._timeout, only)
-        self._context.scorer_priority.give_way()
+        self._tick()
         labels = [record for record in records if record.topic == self._labels]
-        if 0 < len(labels) < self._context.settings.learner.window_size:
+        if 0 < len(labels) < window_size:
             self._read_due = time.monotonic() + _TRICKLE_SECONDS
         taken = self.intake.take(labels) and not self.intake.breaker.halted
         for record in records:
             if record.topic == self._commands:
-                self._dispatcher.take(record)
+                self.dispatcher.take(record)
         positions = self._reader.positions()
         self.consumed = self.consumed | {
             p: at for p, at in positions.items() if taken or p[0] == self._commands
         }
-        if len(labels) >= self._context.settings.learner.window_size or self._labels_behind:
-            ends = self._context.log.ends([self._labels])
+        if len(labels) >= window_size or self._labels_behind:
+            ends = self._log.ends([self._labels])
             self._labels_behind = behind(self.consumed, ends) if taken else 0
+            self._tick()
         return bool(labels) and not self._labels_behind
 
     def _read_labels(self) -> Wait[None]:
         """Until every label that was sent before now is an example, or waits for its document."""
-        ends = self._context.log.ends([self._labels])
+        ends = self._log.ends([self._labels])
         while behind(self.consumed, ends):
             if self.intake.breaker.halted:
                 raise Unavailable("halted", self.intake.breaker.halted)
             yield
         yield from self.intake.wait_for_lookups()
+        # A command's own learner is short-lived, and the teacher needs all of the feed.
+        if self._mode == "batch" and self._engine.wants_sample:
+            ends = self._feed.ends()
+            while not self._feed.has_read(ends):
+                yield
 
-    def _induce(self) -> None:
-        scheduler, now = self._scheduler, time.monotonic()
-        window = scheduler.window
-        backlog = self._labels_behind > _BATCH or now - self.intake.last_batch_at < _QUIET_SECONDS
-        if window.is_due(now, backlog, idle=not self._pool.has_short_job):
-            window.close(now)
-        if backlog and window.is_open:
-            self._pool.dispatch(lambda: None, lambda: None, reserve=False)
-        else:
-            flowing = now - window.last_arrival < _QUIET_SECONDS and not self._dispatcher.is_busy
-            self._pool.dispatch(scheduler.next_update, scheduler.next_rebuild, reserve=flowing)
-
-    def _commit_if_due(self) -> None:
-        self._answered.publish()
-        outbox = self._context.outbox
+    def _carry_out(self) -> Effects:
+        engine, offsets = self._engine, self._feed.starts | self.consumed
         age = time.monotonic() - self._committed_at
-        counts = {name: list(s.counts) for name, s in self._scheduler.progress.items()}
-        heartbeat = self._dispatcher.is_busy and age >= _COMMIT_SECONDS
-        must_publish = outbox.awaited or heartbeat or counts != self._progress.counts
-        if not must_publish and outbox.size < 5 * _BATCH and age < _COMMIT_SECONDS:
-            return
-        progress = Progress(
-            self._progress.revision,
-            self._labels_behind,
-            self._scheduler.pending + self._teaching.pending,
-            self._applier.frozen,
-            counts,
-            dict(self._applier.grading.totals),
-            dict(self._applier.registry.former_names),
+        heartbeat = (
+            self.dispatcher.has_records
+            or (self.dispatcher.is_busy and age >= _COMMIT_SECONDS)
+            or (offsets != self._recorded_offsets and age >= _IDLE_COMMIT_SECONDS)
         )
-        if must_publish or progress != self._progress:
-            progress = self._progress = replace(progress, revision=progress.revision + 1)
-            outbox.models.put("progress", "", vars(progress))
-        position = Position(
-            progress.revision,
-            self._applier.examples.sequence,
-            sorted(
-                (*partition, at) for partition, at in (self._feed.starts | self.consumed).items()
-            ),
-            self._scheduler.to_json(),
-            self.intake.outcomes.batches,
-            dict(self._applier.registry.scoring_since),
-            self._rule_settings,
-            self._context.settings.learner.answered_texts,
-            teaching=self._teaching.to_json(),
-        )
-        moved = age >= _IDLE_COMMIT_SECONDS and position != self._committed
-        if (
-            outbox.awaited
-            or outbox.size
-            or moved
-            or position.standings != self._committed.standings
-        ):
-            outbox.state.put("position", "", vars(position))
-            outbox.commit(self._writer, self.consumed, progress.revision)
-            self._committed, self._committed_at = position, time.monotonic()
+        effects = engine.effects(sorted((*place, at) for place, at in offsets.items()), heartbeat)
+        for reply in effects.replies.values():
+            if isinstance(reply, sqlite3.OperationalError):
+                raise reply  # A full disk may have undone earlier labels too.
+        if effects.records:
+            self._recorded_offsets, self._recorded_consumed = offsets, self.consumed
+            self.job_counts = engine.scheduler.backlog(), engine.state.queue.jobs_done
+        self._scratch.records.write(effects.records)
+        self._scratch.db.commit()
+        for worker, job in effects.jobs.items():
+            self._pool.start(worker, job)
+        self.intake.grade_later(effects.ungraded)
+        self._metrics.pending_labels.set(engine.state.training.window.unlearned)
+        self.dispatcher.add_to(effects)
+        self._commit_if_due(effects, age)
+        return effects
+
+    def _commit_if_due(self, effects: Effects, age: float) -> None:
+        outbox = self._outbox
+        outbox.add(effects)
+        is_due = outbox.is_awaited or len(outbox.records) >= 5 * _BATCH or age >= _COMMIT_SECONDS
+        if self._writer and outbox.records and is_due:
+            revision = self._engine.state.published_progress.revision
+            outbox.commit(self._writer, self._recorded_consumed, revision)
+            self._committed_at = time.monotonic()
+
+    def _poll_timeout(self) -> float:
+        """How long the next poll may wait. Labels and commands end it early; nothing else does."""
+        if self._feed.has_more:
+            return 0
+        if self._pool.is_awaited or self.dispatcher.is_reading or self.intake.is_searching:
+            return 0.005
+        if self._pool.is_busy or self.dispatcher.is_busy:
+            return 0.02
+        if self._engine.state.training.window.is_open or self._mode != "live":
+            return 0.05
+        return 1 if self.intake.is_quiet and not self._outbox.records else 0.125

@@ -4,12 +4,11 @@ import logging
 import time
 from contextlib import ExitStack, closing
 
+from streamer.engine.context import Mode
 from streamer.errors import Fenced, Unavailable
 from streamer.log.interface import LeaderElection, Log
-from streamer.runtime.learner.context import LearnerContext
 from streamer.runtime.learner.loop import Learner
-from streamer.runtime.learner.storage.outbox import Outbox
-from streamer.runtime.learner.storage.scratch import Scratch, scratch_errors
+from streamer.runtime.learner.scratch import scratch_errors
 from streamer.runtime.loops import Loop
 from streamer.runtime.metrics import Metrics
 from streamer.runtime.progress import DISK_REASONS
@@ -89,19 +88,16 @@ class LearnerSupervisor(Loop):
         with scratch_errors(), ExitStack() as cleanup:
             cleanup.callback(self._step_down)
             writer = cleanup.enter_context(closing(election.transactional_writer()))
-            scratch = cleanup.enter_context(closing(Scratch(settings.learner.scratch_dir)))
-            outbox = Outbox(log, settings, metrics)
-            context = LearnerContext(log, settings, metrics, scratch, outbox, self._scorer_priority)
-            learner = self.learner = Learner(context, writer, tick, cleanup)
+            mode: Mode = "live" if self._in_daemon else "batch"
+            learner = self.learner = Learner(log, settings, metrics, mode, writer, tick, cleanup)
             inputs = [settings.topics.labels, settings.commands_topic]
             self.ready, self._restored_at = True, log.starts(inputs) | learner.consumed
             metrics.learner_active.set(1)
             if self._in_daemon:
                 logger.info("The learner is active; restored in %.1f s", time.monotonic() - began)
-                learner.start_background_work()
             while self.goes_on():
                 tick()
-                learner.step()
+                learner.step(self._scorer_priority.give_way)
                 self.progress.ran()
             learner.finish()
 

@@ -184,7 +184,7 @@ def _versions(daemon: Daemon, profile: str) -> list[dict[str, Any]]:
     """The learner answers at once. Without one, the whole state topic must be read."""
     if not daemon.log.has_learner():
         return stored_versions(daemon.log, daemon.settings, profile)
-    return list(daemon.client.ask(ListVersions(profile=profile))["versions"])
+    return list(daemon.client.ask(ListVersions(profile=profile, evidence=True))["versions"])
 
 
 def _export(test: Backtest, past: DocumentRange, carry: list[str], format: str) -> Response:

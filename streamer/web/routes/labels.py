@@ -136,7 +136,7 @@ def routes(daemon: Daemon) -> APIRouter:
             profile=profile, by=by, since=since, until=until, search=search, overruled=overruled
         )
         fields = list(by_name(settings.input.fields))
-        lines = export_labels(all_labels(client, wanted), format, fields)
+        lines = export_labels(all_labels(client.ask, wanted), format, fields)
         return StreamingResponse(
             iter(lambda: b"".join(islice(lines, _LINES_PER_CHUNK)), b""),
             media_type="text/csv" if format == "csv" else NDJSON,

@@ -1,0 +1,14 @@
+"""Applies commands. Importing a topic's module registers its handlers."""
+
+from streamer.engine.commands import (  # noqa: F401
+    glossary,
+    groups,
+    labels,
+    model_file,
+    profiles,
+    renaming,
+    teaching,
+)
+from streamer.engine.commands.handler import apply_command
+
+__all__ = ["apply_command"]

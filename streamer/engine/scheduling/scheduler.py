@@ -1,0 +1,186 @@
+"""Gives the queue's work to idle workers, in the order of its kinds.
+
+- Beside a feed, worker 0 is kept for updates and queries, so a window never waits for a long job.
+- Jobs with the sample of the feed go to the teacher's worker.
+- Background work gets a tenth of a core, unless a command waits for it.
+"""
+
+import logging
+from dataclasses import replace
+from math import ceil
+from typing import NamedTuple
+
+from streamer.engine.context import Context
+from streamer.engine.scheduling import jobs
+from streamer.engine.scheduling.jobs import TEACHER, Job, Outcome, Trained
+from streamer.engine.scheduling.queue import Entry, Kind, Queue
+from streamer.engine.scheduling.training import Training
+from streamer.engine.state.examples import Examples
+
+logger = logging.getLogger(__name__)
+
+QUIET_SECONDS = 1.0
+"""Labels no longer count as flowing after this long."""
+PROFILES_PER_JOB = 16
+_SHORT = Kind.UPDATE, Kind.QUERY
+_BACKGROUND_SHARE = 0.1
+_BACKGROUND_BURST_SECONDS = 30
+"""The most unused time of the background's share that is saved up."""
+_REVIEW_SECONDS = 0.25
+"""While the queue stays as it is, only time can make an entry ready."""
+_METRIC_LABELS = {
+    Kind.UPDATE: "incremental",
+    Kind.REBUILD: "full",
+    Kind.TEACH: "taught",
+    Kind.GLOSSARY: "glossary",
+}
+
+
+class _Task(NamedTuple):
+    entries: list[Entry]
+    counts: list[tuple[int, int]]
+    """For each entry's profile, its positives and negatives when the job began."""
+
+
+class Scheduler:
+    def __init__(
+        self, context: Context, queue: Queue, training: Training, examples: Examples
+    ) -> None:
+        self._context = context
+        self._queue = queue
+        self._training = training
+        self._examples = examples
+        self._workers = range(context.settings.learner.workers)
+        self._tasks: dict[int, _Task] = {}
+        self._last_was_short = False
+        self._budget_used_until = 0.0
+        self._reviewed: object = None
+        if context.mode == "live":  # The worker that takes the windows reads the examples early.
+            queue.add(Entry(Kind.QUERY, "start", 0, context.now, job=Job()))
+
+    def pending_profiles(self) -> int:
+        """How many profiles have anything left to learn."""
+        names = set(filter(self._training.is_learning, self._training.window.profiles))
+        for entry in self._queue:
+            if entry.kind not in (Kind.QUERY, Kind.RECOUNT):
+                names.update(entry.job.profiles if entry.job else [entry.name])
+        return len(names)
+
+    def backlog(self) -> int:
+        """The work that runs or should: all but what the schedule itself holds back."""
+        waiting = self._queue.waiting.values()
+        return len(self._queue.running) + sum(not each.background for each in waiting)
+
+    def step(self, is_behind: bool) -> None:
+        """While labels are `is_behind`, what is learned now would only be learned again."""
+        context, queue, window = self._context, self._queue, self._training.window
+        is_idle = not any(task.entries[0].kind == Kind.UPDATE for task in self._tasks.values())
+        if window.is_due(context.now, is_behind, is_idle):
+            self._training.close_window()
+        only_queries = context.mode == "read" or (is_behind and window.is_open)
+        review = only_queries, set(queue.awaited), context.now // _REVIEW_SECONDS
+        if self._reviewed == (queue.changes, review):
+            return
+        for worker in (*self._workers[1:], 0, TEACHER):
+            if worker not in self._tasks:
+                self._fill(worker, [Kind.QUERY] if only_queries else self._kinds_for(worker))
+        self._reviewed = queue.changes, review
+        if window.unlearned:
+            context.effects.learned += window.learned(self._training.oldest_unlearned())
+
+    def finish(self, worker: int, outcome: Outcome) -> None:
+        context, queue, task = self._context, self._queue, self._tasks.pop(worker)
+        first = task.entries[0]
+        valid = [pair for pair in zip(*task, strict=True) if queue.finish(pair[0])]
+        if first.background:
+            saved_since = context.now - _BACKGROUND_BURST_SECONDS / _BACKGROUND_SHARE
+            used_until = max(self._budget_used_until, saved_since)
+            self._budget_used_until = used_until + outcome.seconds / _BACKGROUND_SHARE
+        if worker == TEACHER and not outcome.failure:
+            if outcome.warning and not self._training.teacher_warning:
+                logger.warning("%s", outcome.warning)
+            self._training.teacher_warning = outcome.warning
+        effect = "failed" if outcome.failure else "unchanged" if valid else "discarded"
+        for entry, counts in valid:
+            if outcome.failure:
+                self._retry(entry, outcome.failure)
+            elif outcome.result is None:
+                queue.add(entry)
+            elif entry.job:
+                queue.results[entry.name] = outcome.result
+            elif isinstance(result := outcome.result, Trained):
+                effect = "changed" if self._training.install(entry, result, counts) else effect
+        queue.jobs_done += not outcome.failure
+        if label := _METRIC_LABELS.get(first.kind):
+            if not outcome.failure:
+                context.measure("induction", label, value=outcome.seconds)
+            if outcome.failure or not first.job:
+                context.measure("inductions", effect)
+
+    def _retry(self, entry: Entry, failure: str) -> None:
+        # After repeated failures a profile is rebuilt alone, so that it cannot fail the others.
+        is_alone = entry.kind == Kind.UPDATE and entry.failures
+        self._queue.retry(replace(entry, kind=Kind.REBUILD) if is_alone else entry, failure)
+
+    def _kinds_for(self, worker: int) -> list[Kind]:
+        long = [kind for kind in Kind if kind not in _SHORT]
+        if worker:
+            return long
+        if len(self._workers) == 1:
+            # Windows never run out under a steady flow of labels, so the two take turns.
+            return [*long, *_SHORT] if self._last_was_short else [*_SHORT, *long]
+        is_quiet = self._context.now - self._training.window.last_arrival >= QUIET_SECONDS
+        if self._context.mode != "live":
+            return list(Kind)
+        return [*_SHORT, *(kind for kind in long if is_quiet and kind in self._queue.awaited)]
+
+    def _fill(self, worker: int, kinds: list[Kind]) -> None:
+        ready = [
+            entry
+            for entry in self._queue.waiting.values()
+            if entry.kind in kinds and self._is_ready(entry, worker)
+        ]
+        if not ready:
+            return
+        first = min(ready, key=lambda entry: (kinds.index(entry.kind), entry.background))
+        entries = self._sharing_a_job(first, ready)
+        for entry in entries:
+            self._queue.start(entry)
+        counts = [self._examples.counts.of(entry.name) for entry in entries]
+        self._tasks[worker] = _Task(entries, counts)
+        self._last_was_short = first.kind in _SHORT if worker == 0 else self._last_was_short
+        self._context.effects.jobs[worker] = first.job or self._job(first.kind, entries)
+        if first.kind in _METRIC_LABELS:
+            self._context.measure("queue_wait", value=max(0, self._context.now - first.due))
+
+    def _is_ready(self, entry: Entry, worker: int) -> bool:
+        queue, now = self._queue, self._context.now
+        with_sample = entry.job.with_sample if entry.job else entry.kind == Kind.TEACH
+        if with_sample != (worker == TEACHER) or entry.key in queue.running:
+            return False
+        if entry.kind == Kind.TEACH and queue.has(entry.name, Kind.REBUILD):
+            return False
+        if entry.kind in queue.awaited and not entry.failures:
+            return True
+        is_budgeted = entry.background and self._context.mode == "live"
+        return entry.due <= now and not (is_budgeted and self._budget_used_until > now)
+
+    def _sharing_a_job(self, first: Entry, ready: list[Entry]) -> list[Entry]:
+        if first.job or (first.failures and first.kind != Kind.UPDATE):
+            return [first]
+        alike = [e for e in ready if (e.kind, e.background) == (first.kind, first.background)]
+        if first.kind == Kind.UPDATE:
+            return alike
+        # Rebuilds come in smaller jobs towards the end, so that all workers finish together.
+        share = ceil(len(alike) / (2 * len(self._workers))) if first.kind == Kind.REBUILD else None
+        return [entry for entry in alike if not entry.failures][:share][:PROFILES_PER_JOB]
+
+    def _job(self, kind: Kind, entries: list[Entry]) -> Job:
+        names = tuple(entry.name for entry in entries)
+        if kind == Kind.UPDATE:
+            return jobs.UpdateProfiles(
+                names, tuple(self._training.progress[n].learned for n in names)
+            )
+        if kind == Kind.RECOUNT:
+            return jobs.RecountProfiles(names)
+        return jobs.RebuildProfiles(names, with_sample=kind == Kind.TEACH)

@@ -1,0 +1,1 @@
+"""What the engine knows. Each part keeps its own kinds of records."""

@@ -1,0 +1,127 @@
+"""Every document's labels, and how many examples they make for each profile."""
+
+import heapq
+from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from streamer.engine.context import Context
+from streamer.labels.answered import MAX_COPIES, recency
+from streamer.labels.changes import ExampleCounts
+from streamer.labels.examples import LabelledText, labelled_texts
+from streamer.labels.history import LabelHistory
+from streamer.scoring.answered import text_key
+from streamer.values.answers import Answers
+from streamer.values.group import Group
+
+Taught = dict[str, tuple[Answers, Answers]]
+"""What a document teaches: by the `text_key` of each of its texts, all answers and people's."""
+
+
+class _Summary(NamedTuple):
+    """What stays in memory of a history, to find it by."""
+
+    sequence: int
+    recency: str
+    names: frozenset[str | None]
+    """The profiles and authors that it names."""
+    taught: tuple[tuple[str, tuple[Answers, Answers]], ...]
+
+
+class Examples:
+    """Each change to what a document teaches takes the next number of one sequence.
+
+    That number is how windows, workers and profiles say how far they have come.
+    """
+
+    def __init__(self, context: Context, groups: Collection[Group]) -> None:
+        self.sequence = 0
+        self.groups = tuple(groups)
+        """What an example teaches depends on them."""
+        self.changed_texts: set[str] = set()
+        """The keys of the texts whose labels have changed since their answers were published."""
+        self.counts = ExampleCounts(context.settings.rules.implied_negatives)
+        self._journal = context.journal
+        self._summaries: dict[str, _Summary] = {}
+        self._ids_by_text: dict[str, tuple[str, ...]] = {}
+        for id, stored in self._journal.stored("example"):
+            history = LabelHistory.from_json(id, stored["history"])
+            self._index(history, self._taught(history), stored["sequence"])
+            self.sequence = max(self.sequence, stored["sequence"])
+
+    def get(self, id: str) -> LabelHistory:
+        if id not in self._summaries:
+            return LabelHistory(id)
+        return LabelHistory.from_json(id, self._journal.get("example", id)["history"])
+
+    def __iter__(self) -> Iterator[LabelHistory]:
+        return map(self.get, list(self._summaries))
+
+    def naming(self, names: Iterable[str]) -> Iterator[LabelHistory]:
+        """Every history that names one of these profiles or authors, and perhaps a few more."""
+        wanted = set(names)
+        ids = [id for id, each in self._summaries.items() if not each.names.isdisjoint(wanted)]
+        return map(self.get, ids)
+
+    def page(self, after: str | None, oldest_first: bool, size: int) -> Iterator[LabelHistory]:
+        """Histories in the order of `recency`, from the one after that value."""
+        places = ((summary.recency, id) for id, summary in self._summaries.items())
+        if oldest_first:
+            chosen = heapq.nsmallest(size, (each for each in places if each[0] > (after or "")))
+        else:
+            chosen = heapq.nlargest(size, (each for each in places if each[0] < (after or "~")))
+        return (self.get(id) for _, id in chosen)
+
+    def text_keys(self) -> Collection[str]:
+        return self._ids_by_text.keys()
+
+    def with_text(self, key: str) -> list[LabelledText]:
+        """The latest examples that have a text, by its `text_key`."""
+        ids = self._ids_by_text.get(key, ())
+        latest = heapq.nlargest(MAX_COPIES, ids, lambda id: self._summaries[id].recency)
+        texts = (text for id in latest for text in labelled_texts(self.get(id), self.groups))
+        return [text for text in texts if text_key(text.document) == key]
+
+    def answers_of_people(self, id: str) -> Answers:
+        """For the document's latest text."""
+        summary = self._summaries.get(id)
+        return summary.taught[0][1][1] if summary and summary.taught else Answers()
+
+    def save(self, history: LabelHistory, only_renamed: bool = False) -> tuple[Taught, Taught]:
+        """Store a history. Returns what the document taught before, and what it teaches now."""
+        summary = self._summaries.get(history.id)
+        old, new = dict(summary.taught if summary else ()), self._taught(history)
+        sequence = summary.sequence if summary else 0
+        if old != new and not only_renamed:
+            sequence = self.sequence = self.sequence + 1
+        stored = {"sequence": sequence, "history": history.to_json()}
+        self._journal.put("example", history.id, stored)
+        self._index(history, new, sequence)
+        self.changed_texts.update(old, new)
+        return old, new
+
+    def _taught(self, history: LabelHistory) -> Taught:
+        texts = labelled_texts(history, self.groups)
+        return {text_key(each.document): (each.answers, each.of_people) for each in texts}
+
+    def _index(self, history: LabelHistory, taught: Taught, sequence: int) -> None:
+        id, by_text = history.id, self._ids_by_text
+        for key, (answers, _) in self._summaries[id].taught if id in self._summaries else ():
+            self.counts.add(answers, -1)
+            if others := tuple(other for other in by_text.pop(key) if other != id):
+                by_text[key] = others
+        names = {*history.graded, *history.sampled}
+        for key, (answers, _) in taught.items():
+            self.counts.add(answers)
+            by_text[key] = (*by_text.get(key, ()), id)
+            names |= answers.no
+        for event in history.events:
+            names.update((event.by, event.profile), event.labels or (), event.except_for)
+        shared = _shared(frozenset(names))
+        self._summaries[id] = _Summary(sequence, recency(history), shared, tuple(taught.items()))
+
+
+@lru_cache(maxsize=4096)
+def _shared(names: frozenset[str | None]) -> frozenset[str | None]:
+    """Most histories have one of a few sets of names, so they share one object."""
+    return names

@@ -1,1 +1,0 @@
-"""From a label's record to an example."""

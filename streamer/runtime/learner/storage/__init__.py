@@ -1,1 +1,0 @@
-"""What the learner holds, and how it becomes durable."""

@@ -1,1 +1,0 @@
-"""When profiles and the glossary are learned, and the worker processes that do it."""

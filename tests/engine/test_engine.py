@@ -1,0 +1,188 @@
+"""Single events and orders of jobs that real workers seldom show."""
+
+from dataclasses import replace
+from itertools import permutations
+
+import pytest
+
+from streamer import BadInput, Settings
+from streamer.engine import worker
+from streamer.engine.scheduling.jobs import TEACHER, Outcome, RebuildProfiles, UpdateProfiles
+from streamer.engine.state.grading import Grading
+from streamer.errors import Unavailable
+from streamer.values.document import Document
+from streamer.values.evidence import WordEvidence
+from tests.engine.simulation import Simulation, WordTrainer
+
+FEED = [{"id": n, "text": f"word {n}"} for n in range(100)]
+
+
+@pytest.fixture
+def daemon(monkeypatch):
+    monkeypatch.setattr(worker, "Trainer", WordTrainer)
+    daemon = Simulation(Settings(teacher={"encoder": "none"}))
+    for name in ("fire", "ice"):
+        daemon.ask("create_profile", profile=name)
+    for n in range(10):
+        daemon.label(id=f"f{n}", text="smoke", labels=["fire"])
+        daemon.label(id=f"i{n}", text="frost", labels=["ice"])
+    daemon.ask("settle", batch="")
+    return daemon
+
+
+def words(daemon, name):
+    return {c.term for rule in daemon.snapshot.profiles[name].rules for c in rule.conditions}
+
+
+def served(daemon, text, name):
+    answers = daemon.snapshot.answered.get(Document("", text))
+    return answers and answers.given(daemon.snapshot.profiles[name])
+
+
+def start_jobs(daemon):
+    for _ in range(2):
+        daemon.step(finish_jobs=False)
+    return {worker: job for worker, (job, _) in daemon.running.items()}
+
+
+def test_an_update_neither_waits_for_a_rebuild_nor_is_lost_to_it(daemon):
+    daemon.send("ban_term", profile="fire", term="soot")
+    assert start_jobs(daemon) == {1: RebuildProfiles(("fire",))}
+    late = daemon.workers[1].run(daemon.running[1][0])
+    daemon.label(id="new", text="flame", profile="fire", match=True)
+    assert start_jobs(daemon)[0] == UpdateProfiles(("fire",), (20,))
+    daemon.advance_job(0)
+    start_jobs(daemon)
+    assert words(daemon, "fire") == {"smoke", "flame"}
+    daemon.running[1][1] = late
+    daemon.ask("settle")
+    assert words(daemon, "fire") == {"smoke", "flame"}
+
+
+def test_a_rebuild_replies_only_once_the_teacher_is_done(daemon):
+    daemon.ask("add_unlabelled", documents=FEED)
+    request = daemon.send("rebuild")
+    assert list(start_jobs(daemon)) == [TEACHER]
+    assert daemon.snapshot.progress.profiles_pending == 2
+    assert request not in daemon.replies
+    done = daemon.engine.state.queue.jobs_done
+    daemon.step()
+    assert request in daemon.replies
+    assert daemon.engine.state.queue.jobs_done == done + 1
+
+
+def test_background_work_gets_a_tenth_of_the_time_unless_it_is_awaited(daemon):
+    daemon.ask("add_unlabelled", documents=FEED)
+    daemon.engine.state.training.teach_again(background=True)
+    outcome = daemon.workers[TEACHER].run(start_jobs(daemon)[TEACHER])
+    daemon.running[TEACHER][1] = replace(outcome, seconds=40)
+    daemon.step()
+    daemon.engine.state.training.teach_again(background=True)
+    daemon.now += 95  # 30 seconds were saved up, and the other 10 take 100 to earn.
+    assert not start_jobs(daemon)
+    assert daemon.engine.scheduler.backlog() == 0
+    daemon.ask("settle", taught=True)
+    assert daemon.snapshot.progress.profiles_pending == 0
+
+
+def test_a_command_that_raises_halfway_changes_nothing(daemon, monkeypatch):
+    before = daemon.ask("export_model"), daemon.ask("list_versions", profile="fire")
+    with monkeypatch.context() as patch:
+        patch.setattr(Grading, "rename", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            daemon.ask("rename_profile", profile="fire", to="blaze")
+    for _ in range(2):
+        assert (daemon.ask("export_model"), daemon.ask("list_versions", profile="fire")) == before
+        daemon.restart()
+
+
+def test_a_job_that_keeps_failing_is_reported_and_done_once_it_can_be(daemon, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(worker.WorkerState, "run", lambda *_: Outcome(failure="MemoryError"))
+        daemon.label(id="new", text="flame", profile="fire", match=True)
+        with pytest.raises(Unavailable, match=r"4 times \(MemoryError\)"):
+            daemon.ask("settle")
+    daemon.now += 60
+    for _ in range(3):
+        daemon.step()
+    assert "flame" in words(daemon, "fire")
+
+
+def test_a_worker_drops_a_deleted_profile(daemon):
+    daemon.ask("delete_profile", profile="ice")
+    daemon.ask("rebuild")
+    assert list(daemon.workers[1]._models.published) == ["fire"]
+
+
+@pytest.mark.parametrize("times", list(permutations([10, 20, 30])))
+def test_an_example_is_dated_by_its_latest_label_in_any_order(daemon, times):
+    for at in times:
+        daemon.label(id="1", text="soot", labels=["fire"], at=f"1970-01-01T00:00:00.0{at}Z")
+        daemon.ask("rebuild")
+    assert daemon.workers[1]._trainer.examples["1"].at == 30_000
+
+
+def test_a_list_is_no_answer_for_a_later_profile(daemon):
+    daemon.ask("create_profile", profile="smoke", keywords=["smoke"])
+    assert (served(daemon, "smoke", "ice"), served(daemon, "smoke", "smoke")) == (False, None)
+    export = {"schema": 2, "profiles": [{"name": "fire", "rules": []}]}
+    daemon.ask("delete_profile", profile="fire")
+    daemon.ask("import_profiles", export=export)
+    assert served(daemon, "smoke", "fire") is None
+
+
+def test_an_answer_stays_with_the_text_that_it_was_given_for(daemon):
+    daemon.label(id="7", text="flame", profile="fire", match=True)
+    daemon.label(id="7", text="sleet", profile="ice", match=True)
+    daemon.ask("settle")
+    assert [served(daemon, text, "fire") for text in ("flame", "sleet")] == [True, None]
+    assert words(daemon, "fire") == {"smoke", "flame"}
+
+
+@pytest.mark.parametrize("name", [" padded ", "FIRE", "\u200b"])
+def test_every_way_in_checks_a_name(daemon, name):
+    daemon.ask("set_group", name="Fire", all=True)
+    export = {"schema": 2, "profiles": [{"name": name, "rules": []}]}
+    for command, fields in [
+        ("import_profiles", {"export": export}),
+        ("rename_profile", {"profile": "ice", "to": name}),
+        ("set_group", {"name": name, "all": True}),
+    ]:
+        with pytest.raises(BadInput, match=r"space at either end|already a|Give the"):
+            daemon.ask(command, **fields)
+
+
+def test_versions_that_people_made_outlast_those_that_learning_made(daemon):
+    pinned = daemon.ask("add_rule", profile="fire", text="blaze")["version"]
+    for n in range(60):
+        daemon.label(id=f"new {n}", text=f"w{n}", profile="fire", match=True)
+        daemon.ask("settle")
+    versions = daemon.ask("list_versions", profile="fire")["versions"]
+    assert [v["version"] for v in versions if v["cause"] == "add rule"] == [pinned]
+    assert len(versions) == 22
+
+
+def test_an_update_stores_no_word_evidence_again(daemon, monkeypatch):
+    evidence, rebuild = WordEvidence({"smoke": 2}), WordTrainer.rebuild
+    monkeypatch.setattr(WordTrainer, "rebuild", lambda *a: replace(rebuild(*a), evidence=evidence))
+    daemon.ask("rebuild")
+    stored = daemon.durable.items("evidence"), daemon.durable.items("version_evidence")
+    daemon.label(id="new", text="flame", profile="fire", match=True)
+    daemon.ask("settle")
+    assert "flame" in words(daemon, "fire")
+    assert daemon.snapshot.profiles["fire"].evidence == evidence
+    assert (daemon.durable.items("evidence"), daemon.durable.items("version_evidence")) == stored
+
+
+def test_a_dry_run_names_the_decisions_that_would_go(daemon):
+    rule = daemon.ask("add_rule", profile="fire", text="drill", weight=-9)["rule"]
+    daemon.ask("create_profile", profile="other")
+    daemon.ask("edit_glossary", action="set", shorts=["SMK"], long="smoke")
+    for command, fields, warning in [
+        ("add_rule", {"profile": "fire", "text": "drills"}, "had the weight -9"),
+        ("mark_rule", {"profile": "fire", "rule": rule, "mark": "release"}, "no longer pinned"),
+        ("merge_profiles", {"profiles": ["fire", "ice"], "into": "other"}, "other is a profile"),
+        ("edit_glossary", {"action": "remove", "shorts": ["SMK"]}, "SMK stands for “smoke”"),
+    ]:
+        [said] = daemon.ask(command, dry_run=True, **fields)["warnings"]
+        assert warning in said
