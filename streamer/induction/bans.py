@@ -9,7 +9,7 @@ from itertools import combinations
 from streamer.abbreviations.glossary import Glossary
 from streamer.errors import BadInput
 from streamer.rules.conversion import convert_profile
-from streamer.rules.edits import obey, parse_ban
+from streamer.rules.edits import bans, obey, parse_ban
 from streamer.text.analyser import Analyser, analyser_of
 from streamer.text.terms import split_term
 from streamer.values.profile import Condition, Profile
@@ -33,9 +33,17 @@ class AbbreviationBans:
         return replace(profile, controls=controls)
 
     def obey(self, profile: Profile) -> Profile:
-        """Without the learned rules that test an abbreviation of a banned word."""
+        """Without the learned rules and evidence that test an abbreviation of a banned word."""
         widened = self.widen(profile)
-        return profile if widened is profile else with_bans_of(profile, obey(widened))
+        if widened is profile:
+            return profile
+        shorts = set(widened.controls.banned) - set(profile.controls.banned)
+        evidence, adjustments = (
+            part.without(lambda term: any(bans(short, term) for short in shorts))
+            for part in (profile.evidence, profile.adjustments)
+        )
+        obeying = replace(obey(widened), evidence=evidence, adjustments=adjustments)
+        return with_bans_of(profile, obeying)
 
     def _find_shorts(self, analyser: Analyser) -> dict[tuple[str, ...], list[Condition]]:
         """The abbreviations for each word and phrase, by its stems."""

@@ -7,6 +7,10 @@ One set serves every corpus. They were chosen on slices of training files, with
 # What an example weighs. A person's answer weighs 1.
 
 MACHINE_WEIGHT = 0.3
+HINT_WEIGHT = 0.2
+"""Of the no that a list of labels implies for a profile that did not exist yet."""
+DOUBTED_HINTS = 0.1
+"""At most this share of those are left out for being as like the positives as positives are."""
 TAUGHT_WEIGHT = 0.1
 """Of the teacher's label, times its confidence."""
 TAUGHT_SCALE = 2.0
@@ -22,6 +26,8 @@ PRIOR_BIAS = -2.0
 """Until examples say otherwise, a document with nothing in its favour does not match."""
 KEYWORD_RIDGE = 0.5
 """The L2 penalty on a keyword's distance from its starting weight."""
+KEYWORD_ANSWERS = 2
+"""A keyword matches by itself until its noes exceed its yeses by more than this."""
 KEYWORD_FLOOR = 0.1
 """A keyword keeps at least this share of its starting weight."""
 

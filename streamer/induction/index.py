@@ -55,6 +55,7 @@ class Index:
         """The rows that people labelled. The other living rows are the sample of the feed."""
         self.complete = np.zeros(0, bool)
         """The rows that answer for every profile."""
+        self.epochs = np.zeros(0, np.int64)
         self._short_forms: dict[int, Keys] = {}
         self._all_short_forms: Keys | None = None
         self._keys: Keys = np.zeros(0, np.int64)
@@ -108,6 +109,7 @@ class Index:
         self.labelled = _extended(self.labelled, (each.source == "person" for each in examples))
         self._alive = _extended(self._alive, (True for _ in examples))
         self.complete = _extended(self.complete, (each.answers.complete for each in examples))
+        self.epochs = _extended(self.epochs, (each.answers.epoch for each in examples))
         self._has_yes = _extended(self._has_yes, (bool(each.answers.yes) for each in examples))
         if len(self) - self._compiled_rows > max(_MIN_TAIL, self._compiled_rows // 16):
             self._compile(keys)

@@ -1,8 +1,8 @@
 """Holds the working set in a worker, and learns profiles from it."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -16,17 +16,18 @@ from streamer.induction.teacher.teacher import Teacher
 from streamer.induction.term_matrix import TermMatrix
 from streamer.induction.training_set import TrainingSet
 from streamer.induction.vocabulary import KINDS, kinds
+from streamer.induction.window import Window
 from streamer.rules.choice import base_score
 from streamer.rules.conversion import convert_profile
 from streamer.rules.keywords import with_keywords
 from streamer.rules.relevance import logistic, relevance
 from streamer.settings.rules import RuleSettings
-from streamer.text.analyser import Analyser, DocumentTerms, is_listed
+from streamer.text.analyser import Analyser
 from streamer.values.answers import Answers
 from streamer.values.document import Document
 from streamer.values.evidence import NO_EVIDENCE
 from streamer.values.example import Example
-from streamer.values.profile import UNLEARNED_BIAS, Profile, Rule
+from streamer.values.profile import UNLEARNED_BIAS, Profile
 
 _BINS = 100
 
@@ -40,7 +41,8 @@ class Trainer:
         self._settings = settings
         self._analyser = Analyser(language)
         self._index = Index(self._analyser)
-        self._rule_indexes: dict[str, _RuleIndex] = {}
+        self._others: dict[str, Trainer] = {}
+        """With the same examples, for the profiles that keep another language."""
         self.encode = encode
         self._sample: dict[str, Example] = {}
         self._term_matrices: dict[bool, TermMatrix] = {}
@@ -73,7 +75,7 @@ class Trainer:
         if sample != self._sample:
             self.remove(self._sample.keys() - sample.keys())
             self.put(each for id, each in sample.items() if self._sample.get(id) != each)
-            self._sample, self._features = sample, None
+            self._sample, self._features, self._others = sample, None, {}
 
     def texts(self) -> list[str]:
         """Every text that the teacher may have the encoder read."""
@@ -85,11 +87,16 @@ class Trainer:
         latest = {example.document.id: example for example in examples}
         self.remove(latest)
         self._index.add(list(latest.values()))
+        for other in self._others.values():
+            other.put(latest.values())
 
     def remove(self, ids: Iterable[str]) -> None:
         index, self._teacher, self._term_matrices = self._index, None, {}
+        ids = list(ids)
         for id in ids:
             index.remove(id)
+        for other in self._others.values():
+            other.remove(ids)
         if len(index) > 1.5 * len(index.row_of):
             kept = [index.examples[row] for row in index.row_of.values()]
             index = self._index = Index(self._analyser)
@@ -98,27 +105,30 @@ class Trainer:
 
     def update(self, profiles: Sequence[Profile], window: Sequence[str]) -> list[Profile]:
         """Learn from the examples with these ids. Returns the profiles that changed."""
-        index = self._index
-        rows = sorted({index.row_of[id] for id in window if id in self})
-        new_examples = [_NewExample(index, row) for row in rows]
-        implied = self._settings.implied_negatives
+        read = cache(lambda index: Window(index, window, self._settings.implied_negatives))
         changed = []
         for profile in profiles:
-            answered = [
-                (each, answer)
-                for each in new_examples
-                if (answer := each.answers.of(profile.name, implied)) is not None
-            ]
-            if not answered or profile.controls.frozen or profile.controls.retired:
-                continue
-            current = convert_profile(profile, self._analyser)
-            if (learned := self._learn(current, answered)) is not current and learned != current:
-                changed.append(learned)
+            if not (profile.controls.frozen or profile.controls.retired):
+                trainer, current = self._in_language_of(profile)
+                learned = trainer._update(current, read(trainer._index))
+                changed += [learned] * (learned is not current and learned != current)
         return changed
 
     def rebuild(self, profile: Profile) -> Profile:
         """Learn a profile from scratch."""
-        return self._at_precision(self._rebuild(replace(profile, cutoff=None), None))
+        trainer, profile = self._in_language_of(profile)
+        return trainer._at_precision(trainer._rebuild(replace(profile, cutoff=None), None))
+
+    def _in_language_of(self, profile: Profile) -> tuple["Trainer", Profile]:
+        """The trainer that reads text as the profile is to, and the profile in its terms."""
+        trainer, language = self, profile.language
+        if language != self._analyser.language and (profile.keeps_language or profile.imported):
+            if language not in self._others:
+                other = self._others[language] = Trainer(self._settings, language)
+                other.put(self._index.examples[row] for row in self._index.row_of.values())
+                other._sample = self._sample
+            trainer, profile = self._others[language], replace(profile, keeps_language=True)
+        return trainer, convert_profile(profile, trainer._analyser)
 
     def _at_precision(self, profile: Profile) -> Profile:
         """With the threshold that gave the precision in cross-validation, if one is asked for."""
@@ -129,26 +139,31 @@ class Trainer:
         for fold in range(FOLDS):
             ids, _, held_out = self.held_out(profile, fold, FOLDS)
             strengths[[index.row_of[id] for id in ids]] = held_out
-        positive, negative = index.answers(profile.name, self._settings.implied_negatives)
-        known = positive | negative
-        cutoff = profile_cutoff(
-            profile.controls.precision, strengths[known], positive[known], base_score(profile)
-        )
+        answers = TrainingSet(index, profile, self._settings)
+        known, sample = answers.by_people, [index.row_of[id] for id in self._sample]
+        feed = self._scores(profile)[1][sample] if len(sample) >= MIN_SAMPLE else None
+        precision, least = profile.controls.precision, base_score(profile)
+        cutoff = profile_cutoff(precision, strengths[known], answers.positive[known], least, feed)
         return replace(profile, threshold=cutoff.threshold, cutoff=cutoff)
 
     def held_out(
         self, profile: Profile, fold: int, folds: int | None = None
     ) -> tuple[list[str], Floats, Floats]:
-        """The ids, scores and strengths of a fold of the examples, by rules learned without it."""
-        folds = folds or group_folds(len(self))
-        rows = np.flatnonzero(self._hidden((fold, folds)))
-        rows = rows[np.argsort(self._index.hashes[rows])]
-        scores, strengths = self._scores(self._rebuild(profile, (fold, folds)))
-        ids = [self._index.examples[row].document.id for row in rows.tolist()]
+        """The ids, scores and strengths of a fold of the examples, by what is learned without it.
+
+        A frozen import has learned from none of them.
+        """
+        trainer, profile = self._in_language_of(profile)
+        index, hidden = trainer._index, (fold, folds or group_folds(len(self)))
+        rows = np.flatnonzero(trainer._hidden(hidden))
+        rows = rows[np.argsort(index.hashes[rows])]
+        if not (profile.imported and profile.controls.frozen):
+            profile = trainer._rebuild(profile, hidden)
+        scores, strengths = trainer._scores(profile)
+        ids = [index.examples[row].document.id for row in rows.tolist()]
         return ids, scores[rows], strengths[rows]
 
     def _rebuild(self, profile: Profile, fold: tuple[int, int] | None) -> Profile:
-        profile = convert_profile(profile, self._analyser)
         settings, controls = self._settings, profile.controls
         method = controls.method or settings.method
         threshold = settings.threshold if method == "weighted" else settings.hybrid_threshold
@@ -164,6 +179,8 @@ class Trainer:
             adjustments=NO_EVIDENCE,
         )
         training_set = TrainingSet(self._index, blank, settings, fold and self._hidden(fold))
+        if method == "weighted" and training_set.hints.any():
+            training_set.doubt_hints(self._terms(False))
         counts = training_set.positives, training_set.negatives
         if len(self._sample) >= MIN_SAMPLE and can_teach(
             blank, counts, settings, bool(self.encode)
@@ -204,18 +221,19 @@ class Trainer:
 
     def recount(self, profile: Profile) -> Profile:
         """Bring the rules' support up to date. Under `hybrid` their Laplace values follow it."""
-        if profile.language != self._analyser.language:  # Its stems are not the index's.
+        trainer, _ = self._in_language_of(profile)
+        if profile.language != trainer._analyser.language:  # Its stems are not the index's.
             return profile
-        training_set = TrainingSet(self._index, profile, self._settings)
+        training_set = TrainingSet(trainer._index, profile, self._settings)
         if profile.method == "hybrid" and not profile.controls.frozen:
             return hybrid.recount(training_set, profile)
         return replace(profile, rules=tuple(map(training_set.with_support, profile.rules)))
 
     def summarize(self, profile: Profile) -> dict[str, list[int]]:
         """Histograms of the examples' scores, and of what the threshold is compared with."""
-        index, profile = self._index, convert_profile(profile, self._analyser)
-        scores, strengths = self._scores(profile)
-        members, others = index.answers(profile.name, self._settings.implied_negatives)
+        trainer, profile = self._in_language_of(profile)
+        scores, strengths = trainer._scores(profile)
+        members, others = trainer._index.answers(profile.name, self._settings.implied_negatives)
         values = {
             "members": scores[members],
             "others": scores[others],
@@ -243,64 +261,17 @@ class Trainer:
         is_word = kinds(index.keys(np.arange(index.width))) == KINDS.index("word")
         return shared / np.maximum([np.count_nonzero(is_word[row]) for row in index.columns], 1)
 
-    def _learn(self, profile: Profile, new_examples: list[tuple["_NewExample", bool]]) -> Profile:
-        unlearned = profile.bias == UNLEARNED_BIAS and not (profile.rules or profile.features)
-        if profile.warming or unlearned:
+    def _update(self, profile: Profile, window: Window) -> Profile:
+        if not window.answers(profile):
+            return profile
+        has_learned = profile.rules or profile.features or profile.evidence
+        if profile.warming or (profile.bias == UNLEARNED_BIAS and not has_learned):
             return self.rebuild(profile)
-        rule_index = self._rule_indexes.get(profile.name)
-        if rule_index is None or rule_index.rules != profile.rules:
-            rule_index = self._rule_indexes[profile.name] = _RuleIndex(profile.rules)
-        is_hybrid = profile.method == "hybrid"
-        hard = [
-            each.row
-            for each, answer in new_examples
-            for fired in [rule_index.weights(each.terms)]
-            if (
-                hybrid.needs_update(answer, fired)
-                if is_hybrid
-                else weighted.needs_update(profile, answer, fired, each.frequencies)
-            )
-        ]
-        if not hard:
+        if not len(hard := window.hard_rows(profile)):
             return profile
         training_set = TrainingSet(self._index, profile, self._settings)
         # Examples may have been removed since it was built. A taught profile needs no negatives.
         if training_set.warming() and not profile.taught_negatives:
             return self.rebuild(profile)
-        update = hybrid.update if is_hybrid else weighted.update
-        return update(training_set, profile, np.array(hard))
-
-
-class _NewExample:
-    """One of a window's examples, read once for all the profiles."""
-
-    def __init__(self, index: Index, row: int) -> None:
-        example = index.examples[row]
-        self.row, self.answers = row, example.answers
-        self.terms = DocumentTerms(index.analyser, example.document, example.expanded)
-        self.frequencies = index.term_frequencies(example.document, example.expanded)
-
-
-class _RuleIndex:
-    """A profile's rules indexed by a required term, to find quickly those that fire."""
-
-    def __init__(self, rules: tuple[Rule, ...]) -> None:
-        self.rules = rules
-        self._by_term: defaultdict[str, list[tuple[list[str], list[str], float]]]
-        self._by_term = defaultdict(list)
-        for rule in rules:
-            required = [c.term for c in rule.conditions if c.present]
-            negated = [c.term for c in rule.conditions if not c.present]
-            self._by_term[next(filter(is_listed, required), "")].append(
-                (required, negated, rule.weight)
-            )
-        self._terms = frozenset(self._by_term)
-
-    def weights(self, held: DocumentTerms) -> list[float]:
-        """The weights of the rules that fire on a document with these terms, in no order."""
-        return [
-            weight
-            for term in ("", *self._terms & held.listed)
-            for required, negated, weight in self._by_term[term]
-            if all(each in held for each in required) and not any(each in held for each in negated)
-        ]
+        update = hybrid.update if profile.method == "hybrid" else weighted.update
+        return update(training_set, profile, hard)

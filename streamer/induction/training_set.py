@@ -14,6 +14,7 @@ from streamer.induction.ageing import age_weights
 from streamer.induction.beam_search import Literals
 from streamer.induction.index import Index, Mask, Rows
 from streamer.induction.regression import Floats, on_grid
+from streamer.induction.term_matrix import TermMatrix
 from streamer.induction.vocabulary import Keys
 from streamer.induction.warming import warming
 from streamer.rules.evidence import evidence_bans
@@ -41,6 +42,12 @@ class TrainingSet:
         self.positive, self.negative = index.answers(profile.name, settings.implied_negatives)
         if hidden is not None:
             self.positive, self.negative = self.positive & ~hidden, self.negative & ~hidden
+        self.starting_rules = starting_rules(self.controls, index.analyser)
+        self.hints = self.negative & index.complete & (index.epochs < profile.epoch)
+        """Lists of labels from before the profile existed. They say little against it."""
+        for rule in self.starting_rules if self.hints.any() else ():
+            cover = index.cover(rule.conditions)
+            self.negative[cover] &= ~self.hints[cover]
         self.answered = self.positive | self.negative
         """The rows that people answered. `teach` adds others to `positive` and `negative`."""
         self.positives, self.negatives = int(self.positive.sum()), int(self.negative.sum())
@@ -50,6 +57,7 @@ class TrainingSet:
         self.weights = index.weights * self.answered
         """The sample weight of each row: 0 for those with no answer."""
         self.weights[by_machine] *= constants.MACHINE_WEIGHT
+        self.weights[self.hints] *= constants.HINT_WEIGHT
         self.faded = np.zeros(len(index), bool)
         """The answers that are too old to be treated as current."""
         if half_life := self.controls.half_life:
@@ -57,9 +65,9 @@ class TrainingSet:
             self.weights *= ages
             self.faded = self.answered & (ages < constants.FADED_WEIGHT)
         self.weights = on_grid(self.weights)
-        self.binding = self.answered & ~by_machine & ~self.faded
+        self.by_people = self.answered & ~by_machine & ~self.hints
+        self.binding = self.by_people & ~self.faded
         """The answers that the profile should get right, even where the rest outweigh them."""
-        self.starting_rules = starting_rules(self.controls, index.analyser)
         self.max_learned = max(settings.max_rules - len(self.controls.pinned), 0)
         self._spellings = {c.term: c.word for rule in profile.rules for c in rule.conditions}
         self._fields: dict[int, list[tuple[list[str], list[str]]]] = {}
@@ -68,6 +76,17 @@ class TrainingSet:
         """Answers for this profile alone, where they are few among full labels, do not fade."""
         single = self.answered & ~self.index.complete
         return single & bool(single.sum() <= _MAX_LASTING_SHARE * self.answered.sum())
+
+    def doubt_hints(self, terms: TermMatrix) -> None:
+        """Leave out the hints that are more like the positives than a quarter of those are."""
+        positive, hints = self.positive[terms.rows], (self.hints & self.negative)[terms.rows]
+        if positive.sum() > 1 and hints.any():
+            positives = terms.tfidf[np.flatnonzero(positive)]
+            likeness = terms.tfidf @ positives.sum(axis=0)
+            among_others = likeness[positive] - positives.power(2).sum(axis=1)
+            least = np.quantile(likeness[hints], 1 - constants.DOUBTED_HINTS)
+            rows = terms.rows[hints & (likeness > max(np.quantile(among_others, 0.25), least))]
+            self.negative[rows] = self.answered[rows] = self.weights[rows] = False
 
     def teach(self, rows: Rows, probabilities: Floats) -> None:
         """Add the teacher's labels, before any induction."""

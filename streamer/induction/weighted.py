@@ -105,12 +105,12 @@ def profile_log_odds(index: Index, profile: Profile) -> Floats:
 def _assembled(
     training_set: TrainingSet, profile: Profile, bias: float, rules: list[Rule]
 ) -> Profile:
-    """The first rules are the keywords'. One that no answer speaks against matches by itself."""
+    """The first rules are the keywords'. One matches by itself unless answers outvote it."""
     index, rules = training_set.index, list(rules)
     for place, start in enumerate(training_set.starting_rules):
         least = constants.KEYWORD_FLOOR * start.weight
         counted = training_set.with_support(start)
-        if counted.negatives <= counted.positives:
+        if counted.negatives <= counted.positives + constants.KEYWORD_ANSWERS:
             keyword = Document("", " ".join(each.word for each in start.conditions))
             words = _weigh(profile.evidence, index.term_frequencies(keyword, keyword))
             least = max(least, (1 - bias) * start.weight / KEYWORD_WEIGHT - words)

@@ -121,6 +121,8 @@ class Profile:
     language: str = "english"
     terms_version: int = TERMS_VERSION
     """With `language`: how the profile reads text. Learning brings both up to date."""
+    keeps_language: bool = False
+    """It was imported in another language than the settings', which then do not change it."""
     imported: bool = False
     """Its rules came from an import, and no rebuild has replaced them yet."""
     cutoff: Cutoff | None = None

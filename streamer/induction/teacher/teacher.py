@@ -40,7 +40,7 @@ class Teacher:
         """The rows that it labels, and each one's probability of being positive."""
         classes = None if training_set.faded.any() else self._classes
         # Where a person has answered the same text, that answer stands alone.
-        kept = ~np.append(training_set.answered, False)[self._copies]
+        kept = ~np.append(training_set.answered & ~training_set.hints, False)[self._copies]
         if classes and training_set.name in classes.names:
             # Against its best rival, so that each document is taught as its likeliest class's.
             own = classes.probabilities[:, classes.names.index(training_set.name)]
@@ -95,7 +95,7 @@ class Teacher:
 
     def _alone(self, training_set: TrainingSet) -> Floats:
         index, controls = self._index, training_set.controls
-        current = ~training_set.faded[self._rows]
+        current = ~(training_set.faded | training_set.hints)[self._rows]
         positive = training_set.positive[self._rows] & current
         negative = training_set.negative[self._rows] & current
         strengths = np.full(len(index), UNLEARNED_BIAS)
