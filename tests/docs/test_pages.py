@@ -49,15 +49,18 @@ def test_every_link_leads_somewhere_and_every_page_is_linked():
     assert [page.name for page in pages if f"({page.relative_to(ROOT)}" not in README] == []
 
 
-def test_the_readme_learns_scores_and_corrects(tmp_path):
+def test_the_readme_finds_routes_and_corrects(tmp_path):
     shutil.copytree(ROOT / "streamer/demo", tmp_path / "streamer/demo")
     printed = [shell(line, tmp_path) for block in blocks("bash") for line in block.splitlines()]
-    _, _, rules, score, wrong, _, corrected, _ = printed
-    assert "bird" in rules
-    assert orjson.loads(score)["expanded_text"] == "AIRCRAFT HIT A FLOCK OF GULLS AFTER TAKEOFF."
-    assert orjson.loads(score)["labels"] == ["bird-strike"]
+    _, found, _, _, score, wrong, _ = printed
+    assert orjson.loads(score)["choices"]["queue"]["profile"] == "bird-strike"
+    assert "FUMES" in found
+    corrected = shell(
+        'streamer explain "A BIRD WAS LOOSE IN THE CABIN." --profile bird-strike', tmp_path
+    )
     assert "bird-strike matches" in wrong
     assert "bird-strike does not match" in corrected
+    shell('streamer rules add bird-strike "bird AND loose" --weight -5', tmp_path)
     assert "bird-strike matches" not in shell('streamer explain "A BIRD GOT LOOSE."', tmp_path)
 
 

@@ -1,4 +1,4 @@
-"""Profiles that the first release stored, and a change of language."""
+"""Profiles that 0.1.0 stored, and a change of language."""
 
 from dataclasses import replace
 

@@ -41,7 +41,7 @@ PROFILES = [
     Profile("new", warming="It needs a negative."),
 ]
 
-# As the first release stored it. Later ones must go on reading this.
+# As 0.1.0 stored it. Later ones must go on reading this.
 FIRST_STORED = b"""{"schema": 1, "terms": 1, "name": "p", "version": 2, "method": "weighted",
 "threshold": 0.5, "bias": -4.0, "scheme": "split", "warming": "", "positives": 3, "negatives": 9,
 "rules": [[[["title:engin", true, "engines"], ["bird strike", false, "bird strikes"],
