@@ -1,7 +1,9 @@
 """The daemon's learning and scoring in one object, with no log, thread or process."""
 
+import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from os import PathLike
@@ -77,7 +79,8 @@ class Model:
 
     def __getstate__(self) -> Json:
         """The engine's records, from which a daemon would restore too."""
-        records, settings = self._learner.storage.all(), self._settings
+        with self._lock:
+            records, settings = self._learner.storage.all(), self._settings
         return {"format": FORMAT, "settings": settings, "records": records, "read": self._read}
 
     def __setstate__(self, state: Json) -> None:
@@ -99,14 +102,13 @@ class Model:
 
         A sample of the `unlabelled` texts or document messages is kept, and learned from too.
         """
-        with self._learner.transaction() as engine:
+        with self._transaction() as engine:
             self._take_labels(engine, labels)
             if unlabelled is not None:
                 require_teacher(self._settings.teacher)
                 for document in map(self._document, _many(unlabelled)):
                     engine.document(document, time.time())
                 engine.state.training.teach_again()
-        self._settle()
 
     def create_profile(
         self,
@@ -118,11 +120,10 @@ class Model:
         """Start a profile that matches at once. Each document of `like` is a yes for it."""
         fields = {"profile": name, "keywords": list(_many(keywords)), "description": description}
         messages = [{"text": each} if isinstance(each, str) else each for each in _many(like)]
-        with self._learner.transaction() as engine:
+        with self._transaction() as engine:
             apply_command(_parse({"command": "create_profile", **fields}), engine.state)
             answer = {"labels": None, "profile": name.strip(), "match": True}
             self._take_labels(engine, ({**message, **answer} for message in messages))
-        self._settle()
 
     def labels(self, profile: str | None = None, by: str | None = None) -> list[Json]:
         """The labels that stand, oldest first. `learn` reads them back to the same profiles."""
@@ -273,6 +274,7 @@ class Model:
         self._settings = settings
         self._parser = RecordParser(settings.input.as_json())
         self._learner = InlineLearner(settings, storage)
+        self._lock = threading.RLock()
         self._read = labels_read
         self._scorer = self._learner.snapshot.scorer(settings.scoring)
 
@@ -291,10 +293,18 @@ class Model:
         return self.command({"command": command, **fields})
 
     def _run(self, command: Command) -> Json:
-        reply = self._learner.ask(command)
-        if not command.only_reads:
-            self._settle()
+        with self._lock:
+            reply = self._learner.ask(command)
+            if not command.only_reads:
+                self._settle()
         return reply
+
+    @contextmanager
+    def _transaction(self) -> Iterator[Engine]:
+        with self._lock:
+            with self._learner.transaction() as engine:
+                yield engine
+            self._settle()
 
     def _settle(self) -> None:
         self._learner.settle()

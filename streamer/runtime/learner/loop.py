@@ -180,6 +180,7 @@ class Learner:
                 raise reply  # A full disk may have undone earlier labels too.
         if effects.records:
             self._recorded_offsets, self._recorded_consumed = offsets, self.consumed
+        if effects.records or effects.jobs or engine.state.queue.jobs_done != self.job_counts[1]:
             self.job_counts = engine.scheduler.backlog(), engine.state.queue.jobs_done
         self._scratch.records.write(effects.records)
         self._scratch.db.commit()
