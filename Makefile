@@ -21,7 +21,7 @@ help:
 run: .venv/.installed
 	$(BIN)/streamer demo $(ARGS)
 
-test: .venv/.installed-test
+test: .venv/.installed-test .venv/generator/bin/openapi-python-client
 	$(BIN)/python -m compileall -q streamer tools
 	$(BIN)/python -m pytest -n 3 --dist worksteal --ignore tests/faults $(ARGS)
 
@@ -53,6 +53,11 @@ $(BIN)/pip:
 	@echo "Installing into .venv. The first time takes a minute."
 	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e .
 	@touch $@
+
+# It needs older libraries than ours, so it has an environment of its own.
+.venv/generator/bin/openapi-python-client: | $(BIN)/pip
+	$(PYTHON) -m venv .venv/generator
+	.venv/generator/bin/pip install --quiet --disable-pip-version-check openapi-python-client==0.29.1
 
 .venv/.installed-%: $(INSTALLED_FROM) | $(BIN)/pip
 	@echo "Installing into .venv. The first time takes a minute."

@@ -20,7 +20,7 @@ from streamer.protocol.requests import Part, join, read_part, split
 from streamer.settings import Settings
 from streamer.values.document import Document
 from streamer.values.label import Label
-from streamer.values.records import Message
+from streamer.values.records import Headers, Message
 
 _ELECTION_SECONDS = 5
 
@@ -60,10 +60,10 @@ class Client:
         """The profiles and the glossary, with all that was published before the call."""
         return self.follower.catch_up(self._settings.learner.reply_seconds)
 
-    def send_documents(self, documents: Sequence[Document]) -> None:
+    def send_documents(self, documents: Sequence[Document], headers: Headers = ()) -> None:
         """Return once they are durable."""
         topic = self._settings.topics.documents
-        self._send(topic, [document_message(topic, document) for document in documents])
+        self._send(topic, [document_message(topic, document, headers) for document in documents])
 
     def send_labels(self, labels: Sequence[Label], batch: str | None = None) -> None:
         """Return once they are durable. `Settle` reports on the labels of a `batch`."""

@@ -3,14 +3,17 @@
 import asyncio
 import io
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from itertools import islice
 from typing import Any, TypeVar
 
+from anyio import to_thread
 from pydantic_core import from_json
 from starlette.requests import ClientDisconnect, Request
 
 from streamer.errors import BadInput
+from streamer.formats.files.json_arrays import array_items
+from streamer.settings import Settings
 
 T = TypeVar("T")
 
@@ -69,12 +72,49 @@ def refuse_unknown(fields: dict[str, Any], known: Collection[str], reason: str) 
         raise BadInput(reason, detail)
 
 
-def submit_lines(body: bytes, parse: Callable[[bytes], T], send: Callable[[list[T]], None]) -> int:
+async def submit(
+    request: Request,
+    settings: Settings,
+    parse: Callable[[bytes], T],
+    send: Callable[[list[T]], None],
+    limit: int = MAX_LINES,
+) -> int | None:
+    """Send the body's records. Returns their number if it is a batch."""
+    is_lines = is_ndjson(request)
+    size = settings.http.max_request_bytes if is_lines else settings.input.max_record_bytes
+    try:
+        body = await read_body(request, size, settings.http.request_seconds)
+        if (batch := _split_batch(body, is_lines)) is not None:
+            return await to_thread.run_sync(_submit_lines, batch, parse, send, limit)
+        await to_thread.run_sync(lambda: send([parse(body)]))
+    except BadInput as error:
+        if not is_lines and error.reason in ("not_json", "too_large"):
+            error.detail += f" Send several one a line, as {NDJSON}."
+        raise
+    return None
+
+
+def _split_batch(body: bytes, is_lines: bool) -> Iterable[bytes] | None:
+    """The lines of a body, or the items of its array. None if it is one record."""
+    if is_lines:
+        return io.BytesIO(body)
+    if not body.lstrip().startswith(b"["):
+        return None
+    text = io.StringIO(body.decode(errors="surrogateescape"))
+    return (item.encode(errors="surrogateescape") for _, item in array_items(text.read))
+
+
+def _submit_lines(
+    lines: Iterable[bytes],
+    parse: Callable[[bytes], T],
+    send: Callable[[list[T]], None],
+    limit: int,
+) -> int:
     """Send every line that is not blank and count them, or send none and name the first bad one."""
     parsed: dict[int, T] = {}
-    for number, line in enumerate(io.BytesIO(body), 1):
-        if number > MAX_LINES:
-            raise BadInput("too_large", f"This request may hold at most {MAX_LINES:,} lines.")
+    for number, line in enumerate(lines, 1):
+        if number > limit:
+            raise BadInput("too_large", f"This request may hold at most {limit:,} lines.")
         if line.strip():
             try:
                 parsed[number] = parse(line.rstrip(b"\r\n"))

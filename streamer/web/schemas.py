@@ -27,8 +27,16 @@ class Error(Schema):
     """The line of the body that was refused, from 1."""
 
 
+def _without_defaults(schema: dict[str, Any]) -> None:
+    """A generated client sends a default, and an absent field is not an empty or null one."""
+    for field in schema["properties"].values():
+        field.pop("default", None)
+
+
 class Document(Schema):
     """It needs `text` or `title`."""
+
+    model_config = ConfigDict(json_schema_extra=_without_defaults)
 
     id: str | int | None = None
     """By default, a hash of the content."""

@@ -175,7 +175,7 @@ def test_an_unexpected_error_is_logged_without_its_text(trained, monkeypatch, ca
     def fail(*_):
         raise KeyError(secret)
 
-    monkeypatch.setattr("streamer.scoring.scorer.Scorer.score", fail)
+    monkeypatch.setattr("streamer.scoring.scorer.Scorer.encode", fail)
     response = trained.http.post("/v1/score", json={"text": secret})
     assert refusal(response) == (500, "internal_error", None)
     assert "KeyError" in caplog.text
@@ -227,3 +227,26 @@ def test_a_scorer_replica_on_kafka_serves_everything(serve, kafka_settings):
         assert {entry["score"]["source"]["partition"] for entry in feed} == {0, 1}
         assert replica.get("review", profile=BIRDS)["unanswered"] == 5
     assert sum(app.command("summarize", profile=BIRDS)["members"]) == 9
+
+
+def test_a_batch_is_scored_in_its_own_form_and_order(trained):
+    documents = [{"id": "a", "text": "smoke"}, {"id": "b", "text": "coffee"}]
+    alone = [trained.post("score", document) for document in documents]
+    assert trained.post("score", documents) == alone
+    assert trained.post("score", []) == []
+    response = trained.http.post("/v1/score", content=lines(documents), headers=NDJSON)
+    assert list(map(json.loads, response.text.splitlines())) == alone
+    assert refusal(trained.http.post("/v1/score", json=[*documents, {}])) == (
+        422,
+        "missing_text",
+        3,
+    )
+    assert refusal(trained.http.post("/v1/score", json=documents * 5001))[:2] == (413, "too_large")
+
+
+def test_only_the_trace_context_of_a_request_is_passed_on(serve):
+    app = serve(output={"headers": ["*"]})
+    trace = {"traceparent": f"00-{'a' * 32}-{'b' * 16}-01", "tracestate": "desk=1"}
+    app.http.post("/v1/documents", json={"text": "x"}, headers=trace | {"cookie": "secret"})
+    [score] = until(lambda: app.daemon.log.read_at(("scores", 0), 0, 1))
+    assert {name: value.decode() for name, value in score.headers} == trace

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from streamer.protocol.commands import COMMAND
-from streamer.web.schemas import Schema
+from streamer.protocol.commands import COMMAND, COMMAND_TYPES
+from streamer.web.command_replies import CommandReply
+from streamer.web.schemas import Schema, Score
 from tests.web.running_app import BIRDS
 
 MANUAL = Path(__file__).parents[2] / "docs" / "http.md"
@@ -37,7 +38,7 @@ def test_real_replies_have_their_described_shape(trained, description):
         for method, operation in operations.items():
             status, reply = min(operation["responses"].items())
             reference = reply["content"].get("application/json", {}).get("schema", {}).get("$ref")
-            if reference and path != "/v1/labels":
+            if reference and path not in ("/v1/labels", "/v1/commands"):
                 body = DOCUMENT | ({"labels": None} if path == "/v1/answers" else {})
                 if operation["operationId"] == "start_profile":
                     body = {"profile": "new_profile"}
@@ -49,6 +50,41 @@ def test_real_replies_have_their_described_shape(trained, description):
                 shape.model_validate_json(response.text, strict=True, extra="forbid")
                 checked.append(path)
     assert {"/v1/explain", "/v1/review", "/v1/scores", "/v1/profiles/comparison"} <= set(checked)
+
+
+def test_every_reply_is_typed(description):
+    for path, operations in description["paths"].items():
+        for operation in operations.values():
+            content = min(operation["responses"].items())[1]["content"]
+            if "application/json" in content:
+                assert "$ref" in json.dumps(content["application/json"]), path
+
+
+def test_a_score_and_the_replies_of_commands_have_their_described_shape(app):
+    app.learn()
+    fire, dry = {"profile": "fire"}, {"dry_run": True}
+    commands = {
+        "add_rule": fire | {"text": "fumes"},
+        "summarize": fire,
+        "list_versions": fire,
+        "look_up": {"ids": ["smoke-taxi"]},
+        "list_labels": {},
+        "settle": {"batch": "b"},
+        "set_group": {"name": "queue", "all": True},
+        "remove_group": {"name": "queue"},
+        "resume": {},
+        "retract": fire | dry,
+        "delete_profile": fire | dry,
+        "add_unlabelled": {"documents": [DOCUMENT]},
+        "approve_suggestions": {},
+    }
+    for command, fields in commands.items():
+        reply = json.dumps(app.command(command, **fields))
+        CommandReply.model_validate_json(reply, strict=True, extra="forbid")
+    Score.model_validate_json(json.dumps(app.post("score", DOCUMENT)), strict=True, extra="forbid")
+    for kind in COMMAND_TYPES:
+        named = re.search(r"Reply[^:]*: `(\w+)`", kind.__doc__)
+        assert not named or named[1] in CommandReply.model_fields
 
 
 def test_the_manual_names_every_route_and_command(description):

@@ -8,12 +8,12 @@ from streamer.formats.records.headers import BATCH, STANDARD_FIELDS
 from streamer.formats.times import format_time
 from streamer.values.document import Document
 from streamer.values.label import Label
-from streamer.values.records import Message
+from streamer.values.records import Headers, Message
 
 
-def document_message(topic: str, document: Document) -> Message:
+def document_message(topic: str, document: Document, headers: Headers = ()) -> Message:
     value = orjson.dumps({"id": document.id, **_content(document)})
-    return Message(topic, document.id.encode(), value, [STANDARD_FIELDS])
+    return Message(topic, document.id.encode(), value, [STANDARD_FIELDS, *headers])
 
 
 def label_message(topic: str, label: Label, batch: str | None = None) -> Message:

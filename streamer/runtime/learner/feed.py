@@ -112,7 +112,12 @@ class Feed:
             if record.topic in self._feeds and record.value is not None:
                 # A scorer reports the records that cannot be read.
                 with suppress(BadInput):
-                    yield self._parser.document(record.value, record.key, record.headers), record
+                    yield (
+                        self._parser.document(
+                            record.value, record.key, record.headers, record.topic
+                        ),
+                        record,
+                    )
 
     def _scores_in(self, records: list[Record]) -> Iterator[tuple[str, Record, Any]]:
         for record in records:

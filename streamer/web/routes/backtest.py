@@ -21,7 +21,9 @@ from streamer.protocol.stored import find_version, stored_versions
 from streamer.runtime.daemon import Daemon
 from streamer.values.estimate import Estimate
 from streamer.values.periods import Period
+from streamer.values.profile import Status
 from streamer.web.errors import json_response
+from streamer.web.openapi import file_response
 from streamer.web.routes.profiles import select_profiles
 from streamer.web.schemas import Schema
 
@@ -36,7 +38,7 @@ _MEDIA_TYPES = {
     "jsonl": "application/x-ndjson",
 }
 
-_FILE: dict[int | str, Any] = {200: {"content": {kind: {} for kind in _MEDIA_TYPES.values()}}}
+_FILE = file_response(*_MEDIA_TYPES.values())
 
 Moment = Annotated[str | None, Query(description="A date, a time, or an age such as 30d.")]
 Latest = Annotated[int | None, Query(ge=1, description="Read only this many of the newest.")]
@@ -96,6 +98,57 @@ class Trend(Schema):
     by: Period
     periods: list[TrendPeriod]
     undated: int
+    notes: list[str]
+
+
+class Rates(Schema):
+    documents: int
+    matches: int
+    match_rate: float | None
+    estimated: bool
+    """Whether the counts come from a sample of the scores."""
+    precision: Estimate | None
+    recall: Estimate | None
+
+
+class PeriodRates(Rates):
+    period: str
+    since: str
+    until: str
+
+
+class RatesOverTime(Rates):
+    periods: list[PeriodRates]
+
+
+class GroupRates(RatesOverTime):
+    name: str
+
+
+class ProfileRates(GroupRates):
+    status: Status
+    version: int
+
+
+class Lag(Schema):
+    documents: int
+    labels: int
+
+
+class LearnerStatus(Schema):
+    active: bool
+    frozen: bool
+    profiles_pending: int
+
+
+class StatusReport(Schema):
+    since: str
+    by: Period
+    lag: Lag
+    learner: LearnerStatus
+    all: RatesOverTime
+    groups: list[GroupRates]
+    profiles: list[ProfileRates]
     notes: list[str]
 
 
@@ -171,7 +224,7 @@ def routes(daemon: Daemon) -> APIRouter:
 
         return await scan(work)
 
-    @router.get("/status/periods", response_model=dict[str, Any])
+    @router.get("/status/periods", response_model=StatusReport)
     async def get_status_by_period(since: Moment = None, by: Period = "day") -> Response:
         """What `streamer status --json` prints."""
         start, snapshot = parse_moment(since) if since else None, daemon.snapshot()

@@ -1,7 +1,6 @@
 """Commands for the learner."""
 
 import re
-from typing import Any
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Request, Response
@@ -14,6 +13,7 @@ from streamer.runtime.daemon import Daemon
 from streamer.settings.input import InputSettings
 from streamer.values.validation import describe_errors
 from streamer.web.bodies import MAX_VALUES, parse_object, read_body, refuse_unknown
+from streamer.web.command_replies import CommandReply
 from streamer.web.errors import json_response
 from streamer.web.openapi import request_body
 from streamer.web.roles import Caller, caller_of
@@ -30,7 +30,7 @@ def routes(daemon: Daemon) -> APIRouter:
     # Commands can wait long for the learner, and must not take the threads of other routes.
     limiter = CapacityLimiter(_CONCURRENT_COMMANDS)
 
-    @router.post("/commands", openapi_extra=request_body("Command"), response_model=dict[str, Any])
+    @router.post("/commands", openapi_extra=request_body("Command"), response_model=CommandReply)
     async def run_command(request: Request) -> Response:
         """Have the learner carry out a command. Each command's schema names its reply's fields."""
         caller, limit = caller_of(request), settings.learner.max_command_bytes

@@ -1,4 +1,4 @@
-"""Submitting documents and labels, and scoring or explaining one document."""
+"""Submitting documents and labels, and scoring or explaining documents."""
 
 from collections.abc import Callable
 from functools import partial
@@ -18,7 +18,7 @@ from streamer.values.document import Document
 from streamer.values.label import Label
 from streamer.values.profile import Method, Scheme
 from streamer.web import schemas
-from streamer.web.bodies import NDJSON, is_ndjson, read_body, submit_lines
+from streamer.web.bodies import NDJSON, is_ndjson, read_body, submit
 from streamer.web.errors import json_response
 from streamer.web.openapi import request_body
 from streamer.web.roles import caller_of
@@ -28,6 +28,9 @@ from streamer.web.score_messages import document_json
 T = TypeVar("T")
 
 _STANDARD_FIELDS = frozenset(schemas.Label.model_fields)
+_MAX_SCORED = 10_000
+_TRACE_HEADERS = ("traceparent", "tracestate")
+_MAX_TRACE_HEADER = 512
 
 
 class Accepted(Schema):
@@ -112,29 +115,16 @@ def routes(daemon: Daemon) -> APIRouter:
     async def accept(
         request: Request, parse: Callable[[bytes], T], send: Callable[[list[T]], None]
     ) -> Response:
-        if is_ndjson(request):
-            body = await read_body(request, settings.http.max_request_bytes, seconds)
-            count = await to_thread.run_sync(submit_lines, body, parse, send)
-        else:
-            try:
-                body, count = await read_body(request, record_bytes, seconds), 1
-                await to_thread.run_sync(lambda: send([parse(body)]))
-            except BadInput as error:
-                several = error.reason in ("not_json", "not_an_object", "too_large")
-                advice = f" Send several one a line, as {NDJSON}." if several else ""
-                raise BadInput(error.reason, error.detail + advice) from None
-        return json_response({"accepted": count}, 202)
-
-    async def respond(request: Request, compute: Callable[[Document], Any]) -> Response:
-        body = await read_body(request, record_bytes, seconds)
-        return await to_thread.run_sync(lambda: json_response(compute(parser.document(body))))
+        count = await submit(request, settings, parse, send)
+        return json_response({"accepted": 1 if count is None else count}, 202)
 
     durable: dict[str, Any] = {"status_code": 202, "response_model": Accepted}
 
     @router.post("/documents", openapi_extra=request_body("Document", many=True), **durable)
     async def send_documents(request: Request) -> Response:
         """Answers once they are durable. One bad line refuses the whole request."""
-        return await accept(request, parser.document, daemon.client.send_documents)
+        send = partial(daemon.client.send_documents, headers=_trace_context(request))
+        return await accept(request, parser.document, send)
 
     @router.get("/documents", response_model=schemas.Document)
     def get_document(topic: str, partition: int, offset: int) -> Response:
@@ -159,14 +149,34 @@ def routes(daemon: Daemon) -> APIRouter:
         caller, send = caller_of(request), partial(daemon.client.send_labels, batch=batch)
         return await accept(request, lambda value: caller.sign(parser.label(value), daemon), send)
 
-    @router.post("/score", openapi_extra=request_body("Document"), response_model=schemas.Score)
+    many = request_body("Document", many=True)
+
+    @router.post("/score", openapi_extra=many, response_model=Score | list[Score])
     async def score(request: Request) -> Response:
-        """The score message of one document. Stores nothing."""
-        return await respond(request, lambda document: daemon.scorer().score([document])[0])
+        """A document's score message, or a batch's, in its form and order. Stores nothing."""
+        scores: list[bytes] = []
+
+        def add(documents: list[Document]) -> None:
+            scores.extend(daemon.scorer().encode(documents)[0])
+
+        count = await submit(request, settings, parser.document, add, _MAX_SCORED)
+        if is_ndjson(request):
+            return Response(b"".join(each + b"\n" for each in scores), media_type=NDJSON)
+        body = scores[0] if count is None else b"[%s]" % b",".join(scores)
+        return Response(body, media_type="application/json")
 
     @router.post("/explain", openapi_extra=request_body("Document"), response_model=Explanation)
     async def explain(request: Request) -> Response:
         """The expansions, the rules that fire and the arithmetic of each score. Stores nothing."""
-        return await respond(request, lambda document: daemon.scorer().explain(document))
+        body = await read_body(request, record_bytes, seconds)
+        return await to_thread.run_sync(
+            lambda: json_response(daemon.scorer().explain(parser.document(body)))
+        )
 
     return router
+
+
+def _trace_context(request: Request) -> list[tuple[str, bytes]]:
+    """No other header goes into the log, where a token or a cookie would be readable."""
+    values = ((name, ",".join(request.headers.getlist(name))) for name in _TRACE_HEADERS)
+    return [(name, v.encode("latin-1")) for name, v in values if 0 < len(v) <= _MAX_TRACE_HEADER]

@@ -23,7 +23,7 @@ from streamer.values.label import Label
 from streamer.values.profile import Status
 from streamer.web.bodies import NDJSON, read_body
 from streamer.web.errors import json_response
-from streamer.web.openapi import request_body
+from streamer.web.openapi import file_response, request_body
 from streamer.web.roles import caller_of
 from streamer.web.routes.documents import BodyParser
 from streamer.web.schemas import Schema
@@ -31,6 +31,7 @@ from streamer.web.schemas import Schema
 _OUTCOMES = ("refused", "waiting", "applied", "repeated")
 _CONCURRENT_ANSWERS = 32
 _LINES_PER_CHUNK = 200
+_FILE = file_response("text/csv", NDJSON)
 
 
 class LabelOrigin(Schema):
@@ -82,10 +83,6 @@ class AnswerEffect(Schema):
     profiles: list[ProfileEffect]
 
 
-class _Lines(Response):
-    media_type = NDJSON
-
-
 def routes(daemon: Daemon) -> APIRouter:
     router = APIRouter(prefix="/v1")
     settings, client = daemon.settings, daemon.client
@@ -121,7 +118,7 @@ def routes(daemon: Daemon) -> APIRouter:
         )
         return json_response(client.ask(command))
 
-    @router.get("/labels/export", response_class=_Lines)
+    @router.get("/labels/export", response_class=StreamingResponse, responses=_FILE)
     def get_label_export(
         format: ExportFormat = "jsonl",
         profile: str | None = None,

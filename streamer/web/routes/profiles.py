@@ -74,7 +74,15 @@ class Profiles(Schema):
     profiles: list[ProfileDetail]
 
 
+class StoredEvidence(Schema):
+    weights: dict[str, float]
+    words: dict[str, str]
+    """By term: how it is written."""
+
+
 class ExportedProfile(ProfileDetail):
+    evidence: StoredEvidence | None = None
+    adjustments: StoredEvidence | None = None
     scheme: Scheme
     features: list[str]
     language: str
