@@ -152,6 +152,7 @@ def _sample_rows(training_set: TrainingSet, importance: Floats, size: int) -> tu
     index = training_set.index
     rows = np.flatnonzero(importance)
     count = max(size * len(rows) // max(int(index.sizes[rows].sum()), 1), _MIN_SAMPLE)
+    count = min(count, training_set.enough_negatives)
     if len(rows) <= count:
         return rows, np.ones(len(rows))
     priority = importance[rows] * 2.0**64 / (index.hashes[rows] + 1.0)

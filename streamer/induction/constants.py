@@ -43,7 +43,7 @@ POSITIVE_POWER = 0.4
 FOLDS = 4
 PRIOR_SLOPE, SLOPE_RIDGE = 4.0, 0.3
 """The prior on the log-odds that one unit of the SVM's margin is worth."""
-NEGATIVES_PER_POSITIVE, MIN_NEGATIVES = 8, 800
+NEGATIVES_PER_POSITIVE, MIN_NEGATIVES = 8, 600
 """Beyond these, negatives are sampled, so a profile's cost does not grow with the others."""
 TERMS_PER_POSITIVE, MIN_TERMS, MAX_TERMS = 30, 400, 4000
 """How many terms a profile keeps."""

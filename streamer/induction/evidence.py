@@ -31,7 +31,7 @@ def fit_words(training_set: TrainingSet, terms: TermMatrix) -> WordModel:
     folds = (np.where(positive, positive.cumsum(), (~positive & (weights > 0)).cumsum())) % (
         constants.FOLDS
     )
-    chosen, inverse_chances = _sample(terms.tfidf, positive, weights)
+    chosen, inverse_chances = _sample(terms.tfidf, positive, weights, training_set.enough_negatives)
     tfidf, columns = narrowed(terms.tfidf[chosen])
     is_positive = positive[chosen, None]
     seen = folds[chosen, None] != np.arange(constants.FOLDS + 1)
@@ -63,13 +63,13 @@ def fit_words(training_set: TrainingSet, terms: TermMatrix) -> WordModel:
     )
 
 
-def _sample(tfidf: csr_array, positive: Mask, weights: Floats) -> tuple[Rows, Floats]:
+def _sample(tfidf: csr_array, positive: Mask, weights: Floats, size: int) -> tuple[Rows, Floats]:
     """The rows to learn from, and how many each stands for.
 
     Half of the negatives are those most like the positives, and half are drawn evenly.
     """
     positives, negatives = np.flatnonzero(positive), np.flatnonzero(~positive & (weights > 0))
-    half = max(constants.NEGATIVES_PER_POSITIVE * len(positives), constants.MIN_NEGATIVES) // 2
+    half = size // 2
     counts = positive.astype(float)
     if len(negatives) > 2 * half:
         likeness = tfidf @ tfidf[positives].sum(axis=0)

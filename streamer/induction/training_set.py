@@ -115,6 +115,12 @@ class TrainingSet:
         return [rule.weight * scale for rule in self.starting_rules]
 
     @cached_property
+    def enough_negatives(self) -> int:
+        """How many a fit or a search reads, where there are more."""
+        wanted = constants.NEGATIVES_PER_POSITIVE * int(self.positive.sum())
+        return max(wanted, constants.MIN_NEGATIVES)
+
+    @cached_property
     def min_support(self) -> int:
         """How many documents a learned rule must fit: all the positives, while they are so few."""
         positives = int(self.positive.sum())

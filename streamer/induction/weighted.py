@@ -18,7 +18,7 @@ from streamer.induction.rule_learning import further_rules, learn_rules
 from streamer.induction.term_matrix import TermMatrix
 from streamer.induction.training_set import TrainingSet
 from streamer.induction.vocabulary import Keys
-from streamer.rules.evidence import DECISIVE_PIN, evidence_in_force
+from streamer.rules.evidence import DECISIVE_PIN, bias_alone, evidence_in_force
 from streamer.rules.keywords import KEYWORD_WEIGHT
 from streamer.values.document import Document
 from streamer.values.evidence import NO_EVIDENCE, WordEvidence
@@ -60,9 +60,8 @@ def needs_update(
     profile: Profile, answer: bool, fired: Sequence[float], frequencies: Mapping[str, float]
 ) -> bool:
     """Whether an example, on which rules of these weights fire, is wrong or nearly so."""
-    score = profile.bias + sum(fired)
-    for part in evidence_in_force(profile):
-        score += _weigh(part, frequencies)
+    added = sum(fired) + sum(_weigh(part, frequencies) for part in evidence_in_force(profile))
+    score = profile.bias + added if round(added, 3) else bias_alone(profile)
     return (score if answer else -score) < constants.WRONG_MARGIN
 
 
@@ -99,7 +98,7 @@ def profile_log_odds(index: Index, profile: Profile) -> Floats:
             scores[cover[scores[cover] * rule.weight < 0]] = 0
     for rule in profile.rules:
         scores[index.cover(rule.conditions)] += rule.weight
-    return (scores + profile.bias).round(3)
+    return np.where(scores.round(3), scores + profile.bias, bias_alone(profile)).round(3)
 
 
 def _assembled(
@@ -136,7 +135,8 @@ def _by_weight(rules: Iterable[Rule]) -> tuple[Rule, ...]:
 
 
 def _corrections(training_set: TrainingSet, profile: Profile) -> WordEvidence:
-    scores = profile_log_odds(training_set.index, profile)
+    # At the usual threshold, so that what is learned does not depend on a person's.
+    scores = profile_log_odds(training_set.index, replace(profile, threshold=0.5))
     return _evidence(training_set, *corrections(training_set, scores))
 
 

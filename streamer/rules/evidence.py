@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
+from streamer.rules.relevance import log_odds
 from streamer.text.terms import alternatives, bans_term, plain_term, split_term
 from streamer.text.words import join_words
 from streamer.values.evidence import NO_EVIDENCE, WordEvidence
@@ -10,6 +11,7 @@ from streamer.values.profile import Controls, Profile
 
 DECISIVE_PIN = 8.0
 """Where a pinned rule with a weight of this size fires, word evidence against it does not count."""
+_BELOW_THRESHOLD = 0.5
 
 
 def evidence_in_force(profile: Profile) -> tuple[WordEvidence, WordEvidence]:
@@ -22,6 +24,13 @@ def evidence_in_force(profile: Profile) -> tuple[WordEvidence, WordEvidence]:
     if not (bans := evidence_bans(profile.controls)):
         return profile.evidence, profile.adjustments
     return _without(profile.evidence, bans), profile.adjustments.without(_covered_by(bans))
+
+
+def bias_alone(profile: Profile) -> float:
+    """The log-odds of a text for which rules and words give nothing. It never matches."""
+    if profile.evidence or profile.controls.rules_only:
+        return min(profile.bias, log_odds(profile.threshold) - _BELOW_THRESHOLD)
+    return profile.bias
 
 
 def format_term(term: str, evidence: Iterable[WordEvidence]) -> str:

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import orjson
 
-from streamer.rules.evidence import DECISIVE_PIN, evidence_in_force, format_term
+from streamer.rules.evidence import DECISIVE_PIN, bias_alone, evidence_in_force, format_term
 from streamer.rules.relevance import log_odds
 from streamer.rules.syntax import format_rule
 from streamer.scoring.json_text import to_json
@@ -16,8 +16,6 @@ from streamer.values.profile import MAX_WEIGHT, Condition, Profile, Rule
 
 UNIT = 1000
 """Log-odds are counted in thousandths: their sum is then exact, in any order."""
-_BELOW_THRESHOLD = 0.5
-"""In log-odds: how far under its threshold a profile stays on a text with no evidence."""
 
 
 def in_units(weight: float) -> int:
@@ -55,11 +53,7 @@ class CompiledProfile:
         self.evidence = evidence_in_force(profile)
         self.has_evidence = any(self.evidence)
         self.word_json = _WordJson(self.evidence)
-        self.bias = self.bias_alone = in_units(profile.bias)
-        """`bias_alone` is the log-odds of a text for which rules and words give nothing."""
-        at_threshold = log_odds(profile.threshold)
-        if profile.evidence or profile.controls.rules_only:
-            self.bias_alone = min(self.bias, in_units(at_threshold - _BELOW_THRESHOLD))
+        self.bias, self.bias_alone = in_units(profile.bias), in_units(bias_alone(profile))
         # A score is rounded before it is compared with the threshold.
         lowest_match = in_units(log_odds(profile.threshold - 1e-4)) - 1
         self.match_units = lowest_match - self.bias if self.has_evidence else math.inf
