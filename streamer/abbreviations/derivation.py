@@ -27,12 +27,12 @@ def derived(
             if part == short or part not in resolved:
                 continue
             base, probability = resolved[part]
-            for word in _joined(vocabulary, short[:start], part, base, short[end:]):
+            for word in _words_from_parts(vocabulary, short[:start], part, base, short[end:]):
                 found[word] = max(found.get(word, 0), probability)
     return found
 
 
-def _joined(
+def _words_from_parts(
     vocabulary: Container[str], before: str, part: str, base: str, after: str
 ) -> Iterator[str]:
     lexicon = english()
@@ -75,7 +75,7 @@ def inflected(base: str, suffix: str, lemma: str) -> list[str]:
 
 
 def _is_known_plural(entry: Entry, entries: Mapping[str, Entry]) -> bool:
-    """A guess for VMs, where VM already gives it a meaning that is surer."""
+    """Whether this is a guess for a plural such as VMs, whose singular has a surer entry."""
     if entry.source == "person" or not is_acronym_plural(entry.short):
         return False
     singular = entries.get(key_of(entry.short[:-1]))

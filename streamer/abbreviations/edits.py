@@ -56,7 +56,7 @@ def approve_suggestions(glossary: Glossary, min_confidence: float) -> Glossary:
 
 
 def approved(entry: Entry) -> Entry:
-    """It keeps its spellings and senses, but no longer needs another abbreviation nearby."""
+    """The entry, active. It keeps its spellings and senses, and needs no abbreviation nearby."""
     usage = changed(entry.usage, neighbours=None, sure_as=())
     return changed(entry, status="active", source="person", usage=usage)
 
@@ -67,7 +67,7 @@ def corrected(entry: Entry, long: str) -> Entry:
     )
 
 
-def overwritten(before: Glossary, after: Glossary) -> list[str]:
+def overwritten_decisions(before: Glossary, after: Glossary) -> list[str]:
     """A sentence for each decision of a person that the change replaces with another."""
     return [
         f"{_summary(old)}."
@@ -160,8 +160,8 @@ def merge(current: Glossary, learned: Glossary, replace: bool) -> Glossary:
     return Glossary(current.version, revise_suggestions(kept | people), learned.notice)
 
 
-def additions(current: Glossary, learned: Glossary) -> Glossary:
-    """Only the new and the defined entries, so that a weaker learning replaces no guess."""
+def new_and_defined_entries(current: Glossary, learned: Glossary) -> Glossary:
+    """What the feed may add with no reference: it must not replace an earlier, better guess."""
     new = {k: e for k, e in learned.entries.items() if k not in current.entries or is_defined(e)}
     return Glossary(entries=new, notice=current.notice)
 

@@ -45,7 +45,9 @@ class Matcher:
 
     def __init__(self, glossary: Glossary) -> None:
         self._all = glossary.entries
-        self.entries = {k: _guarded(e) for k, e in self._all.items() if e.status == "active"}
+        self.entries = {
+            k: _with_applied_usage(e) for k, e in self._all.items() if e.status == "active"
+        }
         # E.g. is often written without its last full stop.
         self._forms = {k[:-1]: e for k, e in self.entries.items() if "." in k[:-1] and k[-1] == "."}
         self._forms |= self.entries
@@ -130,7 +132,7 @@ class Matcher:
         return Match(0, 0, short, entry, True, in_case_of(short[:-1], entry.long), False)
 
 
-def _guarded(entry: Entry) -> Entry:
+def _with_applied_usage(entry: Entry) -> Entry:
     usage = applied_usage(entry)
     return entry if usage is entry.usage else replace(entry, usage=usage)
 

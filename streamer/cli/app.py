@@ -103,7 +103,7 @@ def run(arguments: list[str]) -> None:
 
 
 def build_app(first_word: str = "") -> typer.Typer:
-    """The commands that start with this word, or all of them if none does."""
+    """A Typer app with only the commands under this first word, or all if it names none."""
     from streamer.cli.options import command
 
     app = typer.Typer(

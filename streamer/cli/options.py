@@ -155,7 +155,7 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
     def run(**options: Any) -> None:
         start_logging("warning")
         try:
-            _refuse_undecoded(options)
+            _refuse_invalid_utf8(options)
             _call(function, options)
         except (StreamerError, OSError) as error:
             say(f"Error: {error}")
@@ -185,7 +185,7 @@ def _call(function: Callable[..., object], options: dict[str, Any]) -> object:
     )
 
 
-def _refuse_undecoded(options: dict[str, Any]) -> None:
+def _refuse_invalid_utf8(options: dict[str, Any]) -> None:
     """Python passes undecodable arguments on as lone surrogates, which JSON cannot hold."""
     for value in options.values():
         for item in value if isinstance(value, list) else [value]:

@@ -3,7 +3,7 @@
 import logging
 from dataclasses import replace
 
-from streamer.abbreviations.edits import additions, merge, same_expansions
+from streamer.abbreviations.edits import merge, new_and_defined_entries, same_expansions
 from streamer.abbreviations.glossary import Glossary, glossary_to_json
 from streamer.engine.context import Wait
 from streamer.engine.scheduling.jobs import InduceGlossary
@@ -37,7 +37,7 @@ def learn(state: State, job: InduceGlossary) -> Wait[int]:
     if "reference" in job.sources:
         state.has_reference = bool(job.sources["reference"])
     if is_from_feed and not state.has_reference:
-        learned = additions(state.glossary, learned)
+        learned = new_and_defined_entries(state.glossary, learned)
     before = state.glossary.version
     version = publish(state, merge(state.glossary, learned, bool(job.texts)), is_from_feed)
     state.context.measure("inductions", "unchanged" if version == before else "changed")

@@ -9,7 +9,7 @@ from itertools import combinations
 from streamer.abbreviations.glossary import Glossary
 from streamer.errors import BadInput
 from streamer.rules.conversion import convert_profile
-from streamer.rules.edits import bans, obey, parse_ban
+from streamer.rules.edits import bans, parse_ban, without_forbidden
 from streamer.text.analyser import Analyser, analyser_of
 from streamer.text.terms import split_term
 from streamer.values.profile import Condition, Profile
@@ -32,7 +32,7 @@ class AbbreviationBans:
         controls = replace(profile.controls, banned=tuple(sorted({*banned, *shorts})))
         return replace(profile, controls=controls)
 
-    def obey(self, profile: Profile) -> Profile:
+    def without_forbidden(self, profile: Profile) -> Profile:
         """Without the learned rules and evidence that test an abbreviation of a banned word."""
         widened = self.widen(profile)
         if widened is profile:
@@ -42,7 +42,7 @@ class AbbreviationBans:
             part.without(lambda term: any(bans(short, term) for short in shorts))
             for part in (profile.evidence, profile.adjustments)
         )
-        obeying = replace(obey(widened), evidence=evidence, adjustments=adjustments)
+        obeying = replace(without_forbidden(widened), evidence=evidence, adjustments=adjustments)
         return with_bans_of(profile, obeying)
 
     def _find_shorts(self, analyser: Analyser) -> dict[tuple[str, ...], list[Condition]]:

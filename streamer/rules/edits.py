@@ -39,14 +39,16 @@ def apply_edit(profile: Profile, edit: ProfileEdit) -> Profile:
             ban = parse_ban(edit.term, analyser_of(profile))
             others = tuple(other for other in profile.controls.banned if other != ban)
             banned = tuple(sorted((*others, ban))) if edit.banned else others
-            return obey(replace(profile, controls=replace(profile.controls, banned=banned)))
+            return without_forbidden(
+                replace(profile, controls=replace(profile.controls, banned=banned))
+            )
         case SetOptions():
             return _set_options(profile, edit)
     raise TypeError(f"not an edit: {type(edit).__name__}")
 
 
 def edit_warnings(before: Profile, after: Profile) -> list[str]:
-    """What a person might not expect of an edit."""
+    """Warnings of an edit's side effects."""
     vetoes = sum(rule.weight < 0 for rule in before.controls.pinned)
     if vetoes and (before.method, after.method) == ("weighted", "hybrid"):
         return [
@@ -57,7 +59,7 @@ def edit_warnings(before: Profile, after: Profile) -> list[str]:
 
 
 def parse_ban(text: str, analyser: Analyser = ENGLISH) -> Condition:
-    """A word or a phrase, bare or as rules print it, or a field's test."""
+    """The condition to ban, from a word, a phrase with or without quotes, or a field's test."""
     try:
         conditions = parse_rule(text, analyser)
     except BadInput:
@@ -97,7 +99,7 @@ def _add(profile: Profile, edit: AddRule) -> Profile:
     low, high = (0, 1) if profile.method == "hybrid" else (-MAX_WEIGHT, MAX_WEIGHT)
     weight = edit.weight
     if weight is None:
-        against = sum(min(other.weight, 0) for other in others if _follows(other, rule))
+        against = sum(min(other.weight, 0) for other in others if _is_implied_by(other, rule))
         needed = _log_odds(profile.threshold) - profile.bias - against
         weight = min(max(_DECISIVE, math.ceil(needed) + 2.0), high)
     if not low <= weight <= high:
@@ -109,7 +111,7 @@ def _add(profile: Profile, edit: AddRule) -> Profile:
     return _pin(profile, replace(known, conditions=rule.conditions, weight=float(weight)))
 
 
-def _follows(other: Rule, rule: Rule) -> bool:
+def _is_implied_by(other: Rule, rule: Rule) -> bool:
     """Whether `other` fires on a document that holds what `rule` asks for and nothing else."""
     held = {term for c in rule.conditions if c.present for term in alternatives(c.term)}
     held |= {stem for term in held for phrase in phrases(term) for stem in phrase}
@@ -136,7 +138,7 @@ def _mark(profile: Profile, edit: MarkRule) -> Profile:
         return replace(profile, rules=_without(profile.rules, rule), controls=controls)
     pinned = pinned if edit.mark == "release" else old.pinned
     controls = replace(old, pinned=pinned, disabled=_without(old.disabled, rule))
-    return obey(replace(profile, rules=_with(profile.rules, rule), controls=controls))
+    return without_forbidden(replace(profile, rules=_with(profile.rules, rule), controls=controls))
 
 
 def _pin(profile: Profile, rule: Rule) -> Profile:
@@ -166,11 +168,13 @@ def _set_options(profile: Profile, edit: SetOptions) -> Profile:
     if edit.half_life == 0:
         given["half_life"] = None
     threshold = profile.threshold if edit.threshold is None else edit.threshold
-    return obey(replace(profile, threshold=threshold, controls=replace(profile.controls, **given)))
+    return without_forbidden(
+        replace(profile, threshold=threshold, controls=replace(profile.controls, **given))
+    )
 
 
 def convert(profile: Profile, method: Method) -> Profile:
-    """The same rules in the other method's units, which serve until the next rebuild.
+    """The profile with its weights converted to the other method, until the next rebuild.
 
     The weights and the threshold that a person chose under that method earlier come back.
     """
@@ -215,8 +219,8 @@ def convert(profile: Profile, method: Method) -> Profile:
     )
 
 
-def obey(profile: Profile) -> Profile:
-    """Without the unpinned rules, and the features, that the controls forbid."""
+def without_forbidden(profile: Profile) -> Profile:
+    """The profile without the unpinned rules and features that are banned or disabled."""
     controls = profile.controls
     pinned = {rule.id for rule in controls.pinned}
 

@@ -34,7 +34,7 @@ def bias_alone(profile: Profile) -> float:
 
 
 def format_term(term: str, evidence: Iterable[WordEvidence]) -> str:
-    """Its real words where they are known, and else its stems."""
+    """The term as written words, or as stems where those are unknown."""
     known = (part.words[term] for part in evidence if term in part.words)
     kind, stems = split_term(term)
     return ("NEGATED " if kind == "negated" else "") + (next(known, None) or join_words(stems))

@@ -111,7 +111,7 @@ def profile_from_json(stored: Mapping[str, Any]) -> Profile:
 
 
 def evidence_to_json(evidence: WordEvidence) -> dict[str, Any]:
-    """Its version is that of the profile or the export that holds it."""
+    """The stored form. It has no version of its own: the profile or export has one."""
     return {"weights": dict(evidence.weights), "words": dict(evidence.words)}
 
 

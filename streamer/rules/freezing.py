@@ -7,7 +7,7 @@ from streamer.values.profile import FrozenBy, Profile
 
 
 def frozen(profile: Profile, by: FrozenBy | None = None) -> Profile:
-    """Frozen until it is unfrozen by name, or with all others."""
+    """The profile, frozen until `rules unfreeze`. `rules resume` does not undo this."""
     earlier = None if profile.controls.frozen_by == "pause" else profile.controls.frozen_by
     controls = replace(profile.controls, frozen=True, frozen_by=by or earlier)
     return replace(profile, controls=controls)
@@ -18,7 +18,7 @@ def unfrozen(profile: Profile) -> Profile:
 
 
 def paused(profile: Profile) -> Profile:
-    """Frozen until `resumed`. One that is already frozen stays as it is."""
+    """The profile, frozen until `rules resume`. One that is already frozen is unchanged."""
     return profile if profile.controls.frozen else frozen(profile, "pause")
 
 
@@ -27,7 +27,7 @@ def resumed(profile: Profile) -> Profile:
 
 
 def unfreezing_warnings(profiles: Iterable[Profile]) -> list[str]:
-    """One for each profile that holds rules which its examples did not give it."""
+    """A warning for each profile whose imported or rolled-back rules learning may replace."""
     causes = {"import": "an import", "rollback": "a rollback"}
     return [
         f"{profile.name} was frozen by {cause}. Once it is unfrozen, learning may replace all "

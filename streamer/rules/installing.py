@@ -23,13 +23,13 @@ def imported(
 
 
 def rolled_back(version: Profile, current: Profile, freeze: bool) -> Profile:
-    """Only `retire` and `revive` decide whether a profile is retired."""
+    """The earlier version. It stays retired, or not, as the current one is."""
     version = replace(version, controls=replace(version.controls, retired=current.controls.retired))
     return frozen(version, "rollback") if freeze else unfrozen(version)
 
 
-def installing_warnings(new: Profile, current: Profile | None) -> list[str]:
-    """What people have decided that would be lost, at once or later."""
+def replacement_warnings(new: Profile, current: Profile | None) -> list[str]:
+    """Warnings of the edits and rules that are lost when `new` replaces `current`."""
     warnings = []
     kept = _decisions(new)
     if lost := [each for each in (_decisions(current) if current else ()) if each not in kept]:
@@ -49,8 +49,8 @@ def installing_warnings(new: Profile, current: Profile | None) -> list[str]:
     return warnings
 
 
-def after_learning(current: Profile, learned: Profile, rebuilt: bool) -> Profile:
-    """Imported rules give way only to rules, never to a profile that has too little to learn."""
+def keep_imported_rules(current: Profile, learned: Profile, rebuilt: bool) -> Profile:
+    """`learned`, or `current` if it has imported rules and learning found none to replace them."""
     if not current.imported:
         return learned
     if _has_unpinned_rules(current) and (learned.warming or not _has_unpinned_rules(learned)):

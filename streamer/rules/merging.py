@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from streamer.errors import BadInput
 from streamer.rules.conversion import convert_profile
-from streamer.rules.edits import convert, obey
+from streamer.rules.edits import convert, without_forbidden
 from streamer.rules.keywords import check_keywords
 from streamer.rules.syntax import format_rule
 from streamer.text.analyser import analyser_of
@@ -94,11 +94,11 @@ def merge(
         warming=first.warming if all(part.warming for part in parts) else "",
         imported=any(part.imported for part in parts),
     )
-    return Replacement({part.name: into for part in parts}, obey(result), warnings)
+    return Replacement({part.name: into for part in parts}, without_forbidden(result), warnings)
 
 
 def _by_id(lists: Sequence[Sequence[Rule]]) -> dict[str, Rule]:
-    """Of equal rules, the first."""
+    """The rules by id. Of two with the same id, the first is kept."""
     rules: dict[str, Rule] = {}
     for rule in chain.from_iterable(lists):
         rules.setdefault(rule.id, rule)

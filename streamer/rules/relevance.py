@@ -1,4 +1,4 @@
-"""How the rules that fire become a score. Arrays serve in place of numbers."""
+"""How the rules that fire become a score. The functions also take arrays."""
 
 import math
 

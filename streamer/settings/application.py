@@ -76,7 +76,7 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _topics_differ(self) -> Self:
-        """Scores written to the documents topic, for one, would be scored again for ever."""
+        """Two uses of one topic could loop: scores sent to the feed would be scored for ever."""
         names = [topic.name for topic in self.all_topics()]
         if twice := next((name for name in names if names.count(name) > 1), None):
             raise ValueError(f"each topic needs a name of its own, but {twice} is given twice")

@@ -74,7 +74,7 @@ class InputSettings(Section):
         return language.lower()
 
     @model_validator(mode="after")
-    def _schema_source_is_whole(self) -> Self:
+    def _schema_source_is_complete(self) -> Self:
         needs_schema = self.format in ("avro", "protobuf")
         if needs_schema and bool(self.schema_file) == bool(self.registry_url):
             raise ValueError(f"{self.format} needs either schema_file or registry_url")
@@ -89,5 +89,5 @@ class InputSettings(Section):
         return self
 
     def as_json(self) -> Self:
-        """For documents that do not come from the topic: the same mapping, on plain JSON."""
+        """These settings with the format JSON, for documents that do not come from the topic."""
         return self.model_copy(update={"format": "json", "schema_file": None, "registry_url": None})

@@ -56,7 +56,7 @@ def _read_environment() -> dict[str, Any]:
     given = {
         key: value
         for name, value in os.environ.items()
-        if value and name.upper().startswith(_PREFIX) and (key := _setting_of(name))
+        if value and name.upper().startswith(_PREFIX) and (key := _setting_name(name))
     }
     if not given:
         return {}
@@ -73,8 +73,8 @@ def _read_environment() -> dict[str, Any]:
         raise BadSettings("bad_setting", f"Bad STREAMER_* variable: {error}") from None
 
 
-def _setting_of(variable: str) -> str | None:
-    """Its name in lower case, but for the key of a table such as `oauth_extensions`.
+def _setting_name(variable: str) -> str | None:
+    """The variable's setting, in lower case. A key in a table of options keeps its case.
 
     A variable that resembles no setting belongs to someone else, and gives None.
     """

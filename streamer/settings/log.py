@@ -96,7 +96,7 @@ class KafkaSettings(Section):
         return self
 
     @model_validator(mode="after")
-    def _security_is_whole(self) -> Self:
+    def _security_is_complete(self) -> Self:
         """A half-given setting would silently connect with less security than was meant."""
         if not self.tls and (self.tls_ca_file or self.tls_certificate_file):
             raise ValueError("certificates are given, but tls is not true")

@@ -12,7 +12,7 @@ TopicName = Annotated[str, Field(pattern=TOPIC_NAME)]
 
 
 class Route(Section):
-    """Topics are named only here, so no label can make one appear or choose where a record goes."""
+    """Where matching scores are sent. Only settings name topics, so a label cannot create one."""
 
     group: str | None = None
     """Route by this group's choice. Without it, by every profile that matches."""

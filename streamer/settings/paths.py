@@ -15,7 +15,7 @@ def is_expression(path: str) -> bool:
     return bool(_EXPRESSION.search(path))
 
 
-def by_name(entries: Iterable[str]) -> dict[str, str]:
+def paths_by_name(entries: Iterable[str]) -> dict[str, str]:
     """`tag = labels[*].name` is named `tag`. With no name given, it would be `labels.name`."""
     named = {}
     for entry in entries:
@@ -36,7 +36,7 @@ def _joined(paths: object) -> object:
 
 
 def _checked(entries: tuple[str, ...]) -> tuple[str, ...]:
-    by_name(entries)
+    paths_by_name(entries)
     return entries
 
 

@@ -1,4 +1,4 @@
-"""The unit of the feed."""
+"""A document of the feed, and a batch of documents."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

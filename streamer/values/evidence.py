@@ -56,7 +56,7 @@ class WordEvidence(Mapping[str, float]):
         return hashlib.blake2s(content, digest_size=12).hexdigest()
 
     def without(self, is_dropped: Callable[[str], bool]) -> "WordEvidence":
-        """Itself if no term is dropped, so that what was compiled from it is kept."""
+        """The evidence without these terms. If unchanged it is this object, so caches still hit."""
         kept = {term: weight for term, weight in self.weights.items() if not is_dropped(term)}
         return self if len(kept) == len(self) else WordEvidence(kept, self.words)
 

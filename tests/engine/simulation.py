@@ -14,7 +14,7 @@ from streamer.formats.records.parser import RecordParser
 from streamer.protocol.commands import COMMAND
 from streamer.protocol.models import MODEL_KINDS, Snapshot
 from streamer.protocol.table import Row
-from streamer.rules.edits import obey
+from streamer.rules.edits import without_forbidden
 from streamer.values.profile import Condition, Rule
 from streamer.values.records import Record
 
@@ -56,7 +56,9 @@ class WordTrainer:
         texts = [each.document.text for each in examples if profile.name in each.answers.yes]
         found = [Rule((Condition(word, True, word),), 1.0) for t in texts for word in t.split()]
         rules = {rule.id: rule for rule in (*found, *profile.rules)}
-        return obey(replace(profile, rules=tuple(rule for _, rule in sorted(rules.items()))))
+        return without_forbidden(
+            replace(profile, rules=tuple(rule for _, rule in sorted(rules.items())))
+        )
 
 
 class Simulation:

@@ -14,7 +14,7 @@ from streamer.abbreviations.edits import merge
 from streamer.abbreviations.expander import Expander
 from streamer.abbreviations.glossary import Entry, Glossary
 from streamer.abbreviations.learning.candidates import LetterIndex, possible_short_forms
-from streamer.abbreviations.learning.pipeline import glossary_of, learn_glossary
+from streamer.abbreviations.learning.pipeline import build_glossary, learn_glossary
 from streamer.abbreviations.learning.ranker import rank
 from streamer.abbreviations.learning.spelling import has_in_order
 from streamer.abbreviations.learning.statistics import CorpusStatistics
@@ -71,7 +71,7 @@ class Benchmark:
         for name, with_model in INSTALLS.items():
             stats = CorpusStatistics(texts, [], DEFAULTS.max_words)
             scored = rank(stats, self._training.model if with_model else None)
-            glossaries[name] = glossary_of(stats, *scored, (), (), DEFAULTS)
+            glossaries[name] = build_glossary(stats, *scored, (), (), DEFAULTS)
         return glossaries
 
     @cached_property

@@ -9,7 +9,7 @@ import numpy as np
 from streamer.abbreviations.expander import Expander
 from streamer.abbreviations.glossary import Glossary
 from streamer.abbreviations.learning.candidates import Pairs
-from streamer.abbreviations.learning.pipeline import glossary_of
+from streamer.abbreviations.learning.pipeline import build_glossary
 from streamer.abbreviations.learning.spelling import shared_start
 from streamer.abbreviations.learning.statistics import CorpusStatistics
 from streamer.abbreviations.lexicon import english
@@ -65,7 +65,7 @@ def with_senses_given(
     stats = CorpusStatistics(texts, reference, DEFAULTS.max_words)
     ids = stats.vocabulary
     pairs = Pairs.of((ids[short], ids[long]) for long, short in shorts.items())
-    return glossary_of(stats, pairs, np.ones(len(pairs.shorts)), (), (), DEFAULTS)
+    return build_glossary(stats, pairs, np.ones(len(pairs.shorts)), (), (), DEFAULTS)
 
 
 def count_right(glossary: Glossary, cuts: Sequence[Cut]) -> tuple[int, int]:

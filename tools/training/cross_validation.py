@@ -12,7 +12,7 @@ from streamer.abbreviations.learning import ranker, terada_tokunaga
 from streamer.abbreviations.learning.candidates import Pairs
 from streamer.abbreviations.learning.features import Features
 from streamer.abbreviations.learning.forest import PASSES, Forest
-from streamer.abbreviations.learning.pipeline import glossary_of
+from streamer.abbreviations.learning.pipeline import build_glossary
 from streamer.abbreviations.learning.statistics import CorpusStatistics
 from streamer.settings.abbreviations import AbbreviationSettings
 from tools.training.passes import LAST_PASSES, Training
@@ -60,7 +60,7 @@ class CrossValidation:
             return np.choose(self._folds(stats, pairs), by_fold)
 
         pairs, scores = ranker.rank(stats, self._training.model if with_model else None, score)
-        return glossary_of(stats, pairs, scores, acronyms, (), DEFAULTS)
+        return build_glossary(stats, pairs, scores, acronyms, (), DEFAULTS)
 
     def by_rules(self, stats: CorpusStatistics, acronyms: Collection[str]) -> dict[int, Glossary]:
         """As `learn_glossary` with each of the paper's rules."""
@@ -78,5 +78,5 @@ class CrossValidation:
                 parts.append((*pairs.where(held), scores[held]))
             shorts, longs, scores = map(np.concatenate, zip(*parts, strict=True))
             settings = AbbreviationSettings(method=f"rule{rule}")
-            glossaries[rule] = glossary_of(stats, Pairs(shorts, longs), scores, (), (), settings)
+            glossaries[rule] = build_glossary(stats, Pairs(shorts, longs), scores, (), (), settings)
         return glossaries

@@ -86,7 +86,7 @@ class Training:
                 passes = next(passes for passes in PASSES.values() if name in passes)
                 earlier = [self.forests[other] for other in passes[: passes.index(name)]]
                 model = self.model if name.startswith("model") else None
-                scored = ranker.features_after(stats, earlier, model)
+                scored = ranker.next_pass_features(stats, earlier, model)
             tables.append(fitting.labelled_rows(training_set, stats, *scored))
         return tables
 

@@ -103,7 +103,7 @@ def commonest(stats: CorpusStatistics, chosen: Iterable[int]) -> list[int]:
     return sorted(chosen, key=lambda word: -stats.in_text[word])[:_MAX_SHORT_FORMS]
 
 
-def is_spelled_short(word: str) -> bool:
+def has_short_form_shape(word: str) -> bool:
     return len(word) <= _MAX_SHORT_LENGTH and word.replace("/", "").isalpha()
 
 
@@ -119,7 +119,7 @@ def possible_short_forms(stats: CorpusStatistics) -> list[int]:
     def may_be_short(word: int) -> bool:
         written = stats.words[word]
         if not stats.is_word[word]:
-            return is_spelled_short(written)
+            return has_short_form_shape(written)
         short = len(written) <= _MAX_DICTIONARY_SHORT_LENGTH and written not in FUNCTION_WORDS
         return short and overused[word] and stats.in_text[word] > 1
 

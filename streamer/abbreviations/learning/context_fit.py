@@ -26,7 +26,7 @@ _FIELD_SAMPLE = 200
 
 
 class ContextFit:
-    """The model's predictions for one corpus. A later round adds passages for open questions."""
+    """The model's predictions for one corpus. A later round reads more of the uncertain forms."""
 
     def __init__(self, stats: CorpusStatistics, model: LanguageModel) -> None:
         self._stats, self._model = stats, model

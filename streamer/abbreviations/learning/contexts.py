@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from streamer.abbreviations.learning.corpus import Corpus, Floats, Ints, spread
+from streamer.abbreviations.learning.corpus import Corpus, Floats, Ints, run_positions
 
 WINDOW = 3
 _EM_ROUNDS = 12
@@ -119,7 +119,7 @@ def _cells(
     ours: csr_array, rows: Ints, theirs: csr_array, others: Ints
 ) -> tuple[Ints, Ints, Floats, Floats]:
     """Each filled cell of our rows: its pair, its place, its value, and the other row's there."""
-    pairs, within = spread(np.diff(ours.indptr)[rows])
+    pairs, within = run_positions(np.diff(ours.indptr)[rows])
     cells = ours.indptr[rows][pairs] + within
     if not len(cells):
         return pairs, cells, np.zeros(0), np.zeros(0)

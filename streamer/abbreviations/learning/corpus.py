@@ -92,7 +92,7 @@ class Corpus:
         end = np.searchsorted(np.cumsum(widths[np.asarray(stream)]), 1.5 * max_words).item()
         self._stream = np.array(stream[:end], dtype=np.int32)
         self._chunk_document = np.repeat(np.arange(len(texts), dtype=np.int32), sizes)[:end]
-        chunk_at, within = spread(widths[self._stream])
+        chunk_at, within = run_positions(widths[self._stream])
         slots = (np.cumsum(widths) - widths)[self._stream][chunk_at] + within
         self._chunk_at, self._slots = chunk_at.astype(np.int32), slots.astype(np.int32)
 
@@ -166,7 +166,7 @@ class Corpus:
         return list(dict.fromkeys(found))
 
 
-def spread(lengths: Ints) -> tuple[Ints, Ints]:
+def run_positions(lengths: Ints) -> tuple[Ints, Ints]:
     """For runs of these lengths laid end to end: each place's run, and its offset within it."""
     runs = np.repeat(np.arange(len(lengths)), lengths)
     return runs, np.arange(len(runs)) - (np.cumsum(lengths) - lengths)[runs]

@@ -70,7 +70,7 @@ def _long_form(short: str, words: list[str]) -> str:
 
 
 def _is_plausible(short: str, letters: str, long: str) -> bool:
-    """The method alone also accepts asides, above all in text that is all capitals."""
+    """Rejects remarks in brackets that happen to fit the letters, as is common in capitals."""
     parts = re.findall(r"[^\W_]+(?:['’]s)?", long.lower())
     if len(long) < len(short) + 3 or letters in parts or not long[-1].isalnum():
         return False

@@ -51,12 +51,12 @@ class Books:
 
     @staticmethod
     def _is_compound(word: str) -> bool:
-        """Such as `taxiway`. The books' other unlisted words are mostly names."""
+        """Whether two words make it up, as in `taxiway`. Other unlisted words are mostly names."""
         lemmas = english().lemmas
         return any(word[:cut] in lemmas and word[cut:] in lemmas for cut in range(3, len(word) - 2))
 
     def rate(self, word: str) -> float:
-        """Its share of all words: the mean of that in books and that in film subtitles."""
+        """The word's relative frequency, averaged over books and film subtitles."""
         spoken = english().counts.get(word, 0) / english().total
         return (self.rates.get(word, 0) + spoken) / 2 + _MIN_RATE
 
@@ -82,7 +82,7 @@ class Books:
         return {word for pair in pairs if {"porn", "sex", "sexual"} & {*pair} for word in pair}
 
     def association(self, first: str, second: str) -> float:
-        """Pointwise mutual information. An unlisted pair counts only if it should be listed."""
+        """Pointwise mutual information. An unlisted pair gets 0, or less if it should be common."""
         expected = self.rates.get(first, 0) * self.rates.get(second, 0) * self._pairs_total + 1
         if count := self._pairs.get(f"{first} {second}"):
             return min(math.log(count / expected), 5)
@@ -117,7 +117,7 @@ def lexicon_candidates(short: str) -> list[str]:
     return sorted(found, key=lambda long: (-log_prior(short, long), long))[:_CANDIDATES]
 
 
-def phrases_for(stats: CorpusStatistics, short: str) -> list[tuple[str, float]]:
+def slashed_form_phrases(stats: CorpusStatistics, short: str) -> list[tuple[str, float]]:
     """The likeliest pairs of words for a form such as R/H, best first, each with its share.
 
     Odds = count * sqrt(e^association * how many times the text overuses each word).
@@ -137,9 +137,9 @@ def phrases_for(stats: CorpusStatistics, short: str) -> list[tuple[str, float]]:
     return [(phrase, odds[phrase] / sum(odds.values())) for phrase in best]
 
 
-def with_lexicon_candidates(stats: CorpusStatistics, pairs: Pairs) -> Pairs:
+def add_lexicon_candidates(stats: CorpusStatistics, pairs: Pairs) -> Pairs:
     unknown = (short for short in possible_short_forms(stats) if not stats.is_word[short])
-    return with_words(
+    return add_candidates(
         stats,
         pairs,
         [
@@ -153,7 +153,7 @@ def with_lexicon_candidates(stats: CorpusStatistics, pairs: Pairs) -> Pairs:
     )
 
 
-def with_words(stats: CorpusStatistics, pairs: Pairs, more: Iterable[tuple[int, str]]) -> Pairs:
+def add_candidates(stats: CorpusStatistics, pairs: Pairs, more: Iterable[tuple[int, str]]) -> Pairs:
     """The pairs and some more, whose long forms may be new to the vocabulary."""
     added = [(short, stats.vocabulary[long]) for short, long in more]
     stats.add_words([])
@@ -186,7 +186,11 @@ def features(stats: CorpusStatistics, pairs: Pairs, expanded: Mapping[int, int])
         "family_count": np.log1p(family),
         "short_inflections": np.array([len(suffixes[short]) for short, _ in listed], dtype=float),
         "inflections_missing": np.array(
-            [sum(not _takes(long, end) for end in suffixes[short]) for short, long in listed], float
+            [
+                sum(not _can_take_suffix(long, end) for end in suffixes[short])
+                for short, long in listed
+            ],
+            float,
         ),
     } | _neighbour_kinds(stats, pairs)
 
@@ -197,13 +201,13 @@ def _suffixes_seen(stats: CorpusStatistics, short: str) -> list[str]:
     return [end for end, word in ids if word and stats.in_text[word] and not stats.is_word[word]]
 
 
-def _takes(long: str, suffix: str) -> bool:
+def _can_take_suffix(long: str, suffix: str) -> bool:
     lemmas = english().lemmas
     return any(form in lemmas for form in inflected(long, suffix, long))
 
 
 def _neighbour_fit(stats: CorpusStatistics, pairs: Pairs, expanded: Mapping[int, int]) -> Features:
-    """How well books let each candidate stand beside the short form's commonest neighbours."""
+    """Each candidate's mean association, in books, with the short form's commonest neighbours."""
     contexts, words, association = (
         stats.text_contexts.with_replaced(expanded),
         stats.words,

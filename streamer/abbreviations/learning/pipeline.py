@@ -13,15 +13,15 @@ from streamer.abbreviations.learning.corpus import Floats
 from streamer.abbreviations.learning.forest import shipped_models
 from streamer.abbreviations.learning.language_model import LanguageModel, is_installed
 from streamer.abbreviations.learning.reference_check import mismatch
-from streamer.abbreviations.learning.screening import MIN_TO_SUGGEST, screened
+from streamer.abbreviations.learning.screening import MIN_TO_SUGGEST, screen_guesses
 from streamer.abbreviations.learning.senses import UsageLearner
 from streamer.abbreviations.learning.statistics import CorpusStatistics
 from streamer.abbreviations.learning.unranked import (
     CONTEXTS,
     RUNNERS_UP,
-    defined,
+    accepted_definitions,
+    unknown_word_entries,
     with_contexts,
-    without_a_guess,
 )
 from streamer.abbreviations.tokens import key_of
 from streamer.errors import Unavailable
@@ -49,18 +49,18 @@ def learn_glossary(
             and stats.text.size
             and not stats.has_reference
         ):
-            model, problem = _load(settings.language_model)
+            model, problem = _load_language_model(settings.language_model)
         pairs, scores = ranker.rank(stats, model)
     else:
         rule = int(settings.method.removeprefix("rule"))
         scored = terada_tokunaga.scored_pairs(stats, rewrite_x=rule >= 3)
         tree = shipped_models()["terada_tokunaga_tree"]
         pairs, scores = terada_tokunaga.decide(stats, scored, rule, tree, *listed)
-    glossary = glossary_of(stats, pairs, scores, listed[0], listed[1], settings)
+    glossary = build_glossary(stats, pairs, scores, listed[0], listed[1], settings)
     return replace(glossary, notice=f"{glossary.notice} {problem}".strip())
 
 
-def _load(name: str) -> tuple[LanguageModel | None, str]:
+def _load_language_model(name: str) -> tuple[LanguageModel | None, str]:
     """The model, or why not. Learning goes on without it."""
     if not is_installed():
         return None, "With the extra `streamer[semantic]`, a language model finds more."
@@ -70,7 +70,7 @@ def _load(name: str) -> tuple[LanguageModel | None, str]:
         return None, f"{error.detail} The entries were learned without it."
 
 
-def glossary_of(
+def build_glossary(
     stats: CorpusStatistics,
     pairs: Pairs,
     scores: Floats,
@@ -84,7 +84,7 @@ def glossary_of(
     for at in np.argsort(-scores, kind="stable"):
         ranked[int(pairs.shorts[at])].append((int(pairs.longs[at]), float(scores[at])))
     if settings.method == "ranker" and not stats.has_reference:
-        ranked = screened(stats, ranked, acronyms)
+        ranked = screen_guesses(stats, ranked, acronyms)
     usages, every = None, ranked
     confident = {short: best[0][0] for short, best in ranked.items()}
     if settings.method == "ranker":
@@ -113,8 +113,10 @@ def glossary_of(
             usage=usages.of(short, best, spellings[short]) if usages else Usage(),
         )
     if settings.method == "ranker":
-        found = without_a_guess(stats, every, {*entries, *acronyms, *codes})
-        entries |= with_contexts(stats, found | defined(stats, entries, acronyms, codes, settings))
+        found = unknown_word_entries(stats, every, {*entries, *acronyms, *codes})
+        entries |= with_contexts(
+            stats, found | accepted_definitions(stats, entries, acronyms, codes, settings)
+        )
     rejected_counts = {
         words[word]: int(stats.in_text[word])
         for word in np.flatnonzero(stats.in_text).tolist()

@@ -11,12 +11,12 @@ import numpy as np
 
 from streamer.abbreviations import derivation
 from streamer.abbreviations.derivation import BestLongForms
-from streamer.abbreviations.learning import features, general_english, morphology
+from streamer.abbreviations.learning import features, general_english
 from streamer.abbreviations.learning.candidates import (
     Pairs,
     candidate_pairs,
     commonest,
-    is_spelled_short,
+    has_short_form_shape,
 )
 from streamer.abbreviations.learning.context_fit import ContextFit
 from streamer.abbreviations.learning.corpus import Floats
@@ -54,14 +54,14 @@ def rank(
             read, seen = _next_pass(stats, read, read_scores, fit)
             read_scores = score(name, read, seen)
     # The model reads only the commonest forms. The rest gain from what it found for those.
-    pairs, seen = _next_pass(stats, *_overlaid(pairs, scores, read, read_scores), None)
-    return _overlaid(pairs, score(last, pairs, seen), read, read_scores)
+    pairs, seen = _next_pass(stats, *_replace_scores(pairs, scores, read, read_scores), None)
+    return _replace_scores(pairs, score(last, pairs, seen), read, read_scores)
 
 
-def features_after(
+def next_pass_features(
     stats: CorpusStatistics, passes: Sequence[Forest], model: LanguageModel | None = None
 ) -> tuple[Pairs, Features]:
-    """The input of the pass that follows these, for training it."""
+    """The pairs and features that the pass after `passes` is trained on."""
     pairs, seen = _first_pass(stats)
     fit = ContextFit(stats, model) if model else None
     for forest in passes:
@@ -69,8 +69,10 @@ def features_after(
     return pairs, seen
 
 
-def _overlaid(pairs: Pairs, scores: Floats, top: Pairs, top_scores: Floats) -> tuple[Pairs, Floats]:
-    """The pairs of `top`, and those of the short forms that it lacks."""
+def _replace_scores(
+    pairs: Pairs, scores: Floats, top: Pairs, top_scores: Floats
+) -> tuple[Pairs, Floats]:
+    """The pairs and scores, with those of `top` in their place for each short form it has."""
     kept = ~np.isin(pairs.shorts, top.shorts)
     both = Pairs(*map(np.concatenate, zip(pairs.where(kept), top, strict=True)))
     order = np.argsort(both.shorts, kind="stable")
@@ -80,7 +82,7 @@ def _overlaid(pairs: Pairs, scores: Floats, top: Pairs, top_scores: Floats) -> t
 def _first_pass(stats: CorpusStatistics) -> tuple[Pairs, Features]:
     pairs = candidate_pairs(stats)
     if not stats.has_reference:
-        pairs = general_english.with_lexicon_candidates(stats, pairs)
+        pairs = general_english.add_lexicon_candidates(stats, pairs)
     return pairs, _features(stats, pairs, {})
 
 
@@ -103,7 +105,7 @@ def _next_pass(
         likely = [max(before[pair], derived.get(pair, 0)) for pair in zip(*every, strict=True)]
         fit.read(every, np.array(likely), expanded)
         shortlist = pairs.where(ranks < _SHORTLIST_SIZE_FOR_MODEL)
-        shortlist = general_english.with_words(stats, shortlist, fit.proposals())
+        shortlist = general_english.add_candidates(stats, shortlist, fit.proposals())
     else:
         shortlist = pairs.where((ranks < _SHORTLIST_SIZE) & (scores > _MIN_TO_SHORTLIST))
     # No abbreviation stands for another: SWBND is not SWBOUND.
@@ -120,7 +122,7 @@ def _next_pass(
     earlier = np.array([before.get(pair, 0.0) for pair in listed])
     return kept, {
         **_features(stats, kept, expanded),
-        **morphology.support(stats, kept, resolved),
+        **features.of_relatives(stats, kept, resolved),
         **(fit.features(kept) if fit else {}),
         "derived": origin,
         "derived_margin": kept.margin(origin),
@@ -146,7 +148,7 @@ def _derived_pairs(
     bases = {short: answer for short, answer in resolved.items() if "/" not in short}
     found = [
         (short, long, probability)
-        for short in commonest(stats, (w for w in unknown if is_spelled_short(words[w])))
+        for short in commonest(stats, (w for w in unknown if has_short_form_shape(words[w])))
         if "/" not in words[short]
         for long, probability in derivation.derived(words[short], bases, stats.vocabulary).items()
         if len(long) > len(words[short])

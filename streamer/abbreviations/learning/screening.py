@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from string import ascii_lowercase
 
 from streamer.abbreviations.learning.candidates import Ranked
-from streamer.abbreviations.learning.general_english import books, phrases_for
+from streamer.abbreviations.learning.general_english import books, slashed_form_phrases
 from streamer.abbreviations.learning.statistics import CorpusStatistics
 from streamer.abbreviations.lexicon import FUNCTION_WORDS, plural
 from streamer.text.stemming import stem
@@ -28,7 +28,7 @@ Guesses = list[tuple[str, float]]
 """Long forms with their confidences, best first."""
 
 
-def screened(stats: CorpusStatistics, ranked: Ranked, acronyms: Collection[str]) -> Ranked:
+def screen_guesses(stats: CorpusStatistics, ranked: Ranked, acronyms: Collection[str]) -> Ranked:
     """The guesses that stand, each in the number that its form calls for."""
     words = stats.words
     guesses = {
@@ -38,7 +38,9 @@ def screened(stats: CorpusStatistics, ranked: Ranked, acronyms: Collection[str])
     kept: dict[str, Guesses] = {}
     for short, best in guesses.items():
         long = best[0][0]
-        if _is_misspelling(stats, short, long) or _is_other_plural(stats, short, guesses, acronyms):
+        if _is_misspelling(stats, short, long) or _is_acronym_plural(
+            stats, short, guesses, acronyms
+        ):
             continue
         factor = _confidence_factor(stats, short, long)
         kept[short] = [(long, p * factor) for long, p in best]
@@ -79,11 +81,11 @@ def _is_misspelling(stats: CorpusStatistics, short: str, long: str) -> bool:
         return True
     least = _COMMONER * stats.count(short)
     return not stats.lexicon.is_word(short) and any(
-        stats.count(word) >= least and stats.lexicon.is_word(word) for word in _slips(short)
+        stats.count(word) >= least and stats.lexicon.is_word(word) for word in _single_edits(short)
     )
 
 
-def _slips(word: str) -> Iterator[str]:
+def _single_edits(word: str) -> Iterator[str]:
     """Two letters swapped, and in a longer word one letter added, changed or dropped."""
     for head, tail in ((word[:at], word[at:]) for at in range(1, len(word) + 1)):
         yield head + tail[1:2] + tail[:1] + tail[2:]
@@ -92,7 +94,7 @@ def _slips(word: str) -> Iterator[str]:
             yield from (head + c + rest for c in ascii_lowercase for rest in (tail, tail[1:]))
 
 
-def _is_other_plural(
+def _is_acronym_plural(
     stats: CorpusStatistics, short: str, guesses: dict[str, Guesses], acronyms: Collection[str]
 ) -> bool:
     """RPMS is the plural of RPM, so it is not "replacements" unless RPM may be "replacement"."""
@@ -122,7 +124,7 @@ def _with_phrases(stats: CorpusStatistics, short: str, best: Guesses) -> Guesses
     if best and best[0][1] >= (MIN_TO_SUGGEST if stats.count(best[0][0]) else _LIKELY):
         return best
     found = {long: min(p, MIN_TO_SUGGEST) for long, p in best}
-    for place, (phrase, share) in enumerate(phrases_for(stats, short)):
+    for place, (phrase, share) in enumerate(slashed_form_phrases(stats, short)):
         confidence = _PHRASE_FACTOR * share + MIN_TO_SUGGEST * (place == 0)
         found[phrase] = max(found.get(phrase, 0), confidence)
     return _best_first(found)

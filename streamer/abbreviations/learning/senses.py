@@ -114,7 +114,7 @@ class UsageLearner:
         )
 
     def _is_other_sense(self, long: int, usual: int) -> bool:
-        """Another word or the other number. Two neighbours cannot separate other inflections."""
+        """True for another word, or singular against plural. Neighbours cannot tell other forms."""
         stats = self._stats
         other, word = stats.words[long], stats.words[usual]
         attested = stats.in_text[long] + stats.in_reference[long] >= _MIN_COUNT_FOR_SENSES
@@ -134,7 +134,7 @@ class UsageLearner:
         return bool(self._shares(self._reference[[short]], [self._both[[long]]])[0] < _SAME_MEANING)
 
     def _words_that_name_by_letter(self, expanded: Mapping[int, int]) -> dict[str, float]:
-        """Those that many different letters follow, as in gate B and gate C."""
+        """Words that many different letters follow, as in gate B and gate C."""
         stats = self._stats
         size = len(stats.words)
         letters = [
@@ -164,7 +164,7 @@ class UsageLearner:
         return Sense(long, round(prior + 2 * unseen, 1), *sides)
 
     def _log_lifts(self, row: csr_array, columns: Ints) -> tuple[Floats, float]:
-        """At these columns, and at any column where the row is empty."""
+        """The row's log lifts at these columns, and the log lift of a neighbour it never had."""
         seen = np.append(row[:, columns].toarray()[0], 0)
         usual = np.append(self._usual[columns], 1)
         logs = np.log(lifts(seen, np.array(row.sum()), np.array(float(row.nnz)), usual))

@@ -14,7 +14,7 @@ from streamer.abbreviations.learning.candidates import (
     LetterIndex,
     Pairs,
     commonest,
-    is_spelled_short,
+    has_short_form_shape,
 )
 from streamer.abbreviations.learning.contexts import cosines
 from streamer.abbreviations.learning.corpus import Floats
@@ -61,7 +61,7 @@ def scored_pairs(stats: CorpusStatistics, rewrite_x: bool) -> tuple[Pairs, Featu
     unknown = np.flatnonzero((stats.in_text > 0) & ~stats.is_word).tolist()
     pairs = Pairs.of(
         (short, long)
-        for short in commonest(stats, (w for w in unknown if is_spelled_short(words[w])))
+        for short in commonest(stats, (w for w in unknown if has_short_form_shape(words[w])))
         for variant in _letter_variants(words[short], rewrite_x)
         for long in index.containing(variant, len(words[short]), _MAX_CANDIDATES)
     )

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from streamer.abbreviations.glossary import Entry
-from streamer.abbreviations.learning.candidates import Ranked, commonest, is_spelled_short
+from streamer.abbreviations.learning.candidates import Ranked, commonest, has_short_form_shape
 from streamer.abbreviations.learning.definitions import defined_entries
 from streamer.abbreviations.learning.statistics import CorpusStatistics
 from streamer.abbreviations.lexicon import FUNCTION_WORDS
@@ -20,7 +20,7 @@ _MIN_TO_OUTWEIGH = 20
 _MAX_UNKNOWN = 300
 
 
-def without_a_guess(
+def unknown_word_entries(
     stats: CorpusStatistics, ranked: Ranked, excluded: Collection[str]
 ) -> dict[str, Entry]:
     """Frequent unknown words that look like abbreviations, for a person to fill in."""
@@ -32,7 +32,7 @@ def without_a_guess(
         (
             word
             for word in np.flatnonzero(frequent).tolist()
-            if 1 < len(words[word]) <= 6 and is_spelled_short(words[word])
+            if 1 < len(words[word]) <= 6 and has_short_form_shape(words[word])
             if words[word] not in excluded and words[word] not in FUNCTION_WORDS
         ),
     )[:_MAX_UNKNOWN]
@@ -47,14 +47,14 @@ def without_a_guess(
     return found
 
 
-def defined(
+def accepted_definitions(
     stats: CorpusStatistics,
     ranked: Mapping[str, Entry],
     acronyms: Collection[str],
     codes: Collection[str],
     settings: AbbreviationSettings,
 ) -> dict[str, Entry]:
-    """A text's own definitions need no reference. One yields only to what a reference attests."""
+    """The texts' own definitions, unless the reference gives a frequent form a surer meaning."""
     found = {}
     known = {key: e.long for key, e in ranked.items() if e.confidence >= _MIN_WITHIN_DEFINITION}
     for key, given in defined_entries(stats.text.texts).items():

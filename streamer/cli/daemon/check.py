@@ -48,7 +48,7 @@ def _report(name: str, ok: bool, detail: str) -> int:
 
 
 def _check_input(settings: Settings) -> int:
-    """The schema file, or the registry."""
+    """Check that the schema file can be read, or the registry reached."""
     from streamer.formats.records.registry import Registry
 
     try:

@@ -152,7 +152,7 @@ def _versions(settings: Settings, profile: str) -> list[dict[str, Any]]:
 def _destination(
     test: "Backtest", documents: PastDocuments, output: Path | None, carry: list[str], as_json: bool
 ) -> Iterator[WriteRows]:
-    """Takes the rows as they come, and ends with the summary."""
+    """A writer of a backtest's rows and summary, to the chosen file or to standard output."""
 
     def summary() -> dict[str, Any]:
         return test.summary() | {"notes": documents.notes}

@@ -61,7 +61,7 @@ def refuse_overwriting(output: Path | None, files: Sequence[Path | None]) -> Non
         raise BadInput("bad_file", f"{output} is the input. Give the report another name.")
 
 
-def answers_of(labels: Iterable[Label], former_names: NewNames) -> Answers:
+def answers_in_row(labels: Iterable[Label], former_names: NewNames) -> Answers:
     """What people's labels in one row of a file say, under the profiles' present names."""
     events = (
         LabelEvent(0, 0, 0, each.labels, each.profile, each.match, None)
@@ -152,7 +152,7 @@ class PastDocuments:
             [row.document for row in rows],
             [row.columns for row in rows] if self._inputs.layout.carried else None,
             [
-                answers_of(row.labels, self._former_names).of(self._profile or "")
+                answers_in_row(row.labels, self._former_names).of(self._profile or "")
                 if row.labels
                 else None
                 for row in rows

@@ -11,7 +11,7 @@ import typer
 from streamer.cli.connection import find_profile, load_scorer, no_profiles, read_models
 from streamer.cli.inputs import Inputs, whole_text
 from streamer.cli.options import AsJson, ModelPath
-from streamer.cli.reports.sources import answers_of
+from streamer.cli.reports.sources import answers_in_row
 from streamer.cli.teaching.groups import show_choices, show_report
 from streamer.cli.terminal import count, say, show, show_json, show_table
 from streamer.errors import BadInput
@@ -121,7 +121,7 @@ def _labelled_documents(
         if document is None:
             detail = "The row has no text to score. Name its column with --text-column."
             labelled.refuse(place, BadInput("missing_text", detail))
-        elif answers := answers_of((label for _, label in row), former_names):
+        elif answers := answers_in_row((label for _, label in row), former_names):
             yield document, answers
 
 

@@ -17,7 +17,7 @@ from streamer.formats.times import as_datetime
 from streamer.protocol.commands import ListLabels, Retract
 from streamer.protocol.label_pages import all_labels
 from streamer.settings import Settings
-from streamer.settings.paths import by_name
+from streamer.settings.paths import paths_by_name
 
 _SHOWN_CHARACTERS = 80
 
@@ -96,7 +96,7 @@ def export(
         )
         file = cleanup.enter_context(output.open("wb")) if output else None
         rows = -(format == "csv")
-        for line in export_labels(labels, format, list(by_name(settings.input.fields))):
+        for line in export_labels(labels, format, list(paths_by_name(settings.input.fields))):
             rows += 1
             if file:
                 file.write(line)

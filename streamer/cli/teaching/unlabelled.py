@@ -23,7 +23,7 @@ Unlabelled = Annotated[
 
 
 def read_unlabelled(files: Sequence[Path], inputs: Inputs, settings: Settings) -> list[Document]:
-    """Those of the files' documents that the sample could keep."""
+    """Read the files, keeping only as many documents as the teacher's sample can hold."""
     from streamer.induction.feed_sample import draw_sample, require_teacher
 
     require_teacher(settings.teacher)
@@ -32,7 +32,7 @@ def read_unlabelled(files: Sequence[Path], inputs: Inputs, settings: Settings) -
 
 
 def send_unlabelled(documents: Sequence[Document], settings: Settings) -> None:
-    """Returns once the profiles are taught."""
+    """Send the documents to the teacher's sample, and wait until the profiles are taught."""
     from streamer.induction.teacher.conditions import MIN_SAMPLE
     from streamer.runtime.temporary_learner import ensure_learner
 

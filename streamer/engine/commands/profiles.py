@@ -19,7 +19,7 @@ from streamer.rules.edits import apply_edit, edit_warnings, unread_field_warning
 from streamer.rules.groups import import_groups
 from streamer.rules.keywords import with_keywords
 from streamer.rules.syntax import parse_rule
-from streamer.settings.paths import by_name
+from streamer.settings.paths import paths_by_name
 from streamer.text.analyser import analyser_of
 from streamer.values.edits import AddRule, BanTerm, MarkRule, ProfileEdit
 from streamer.values.names import check_name
@@ -45,14 +45,14 @@ def edit_profile(command: ProfileEdit, state: State) -> Reply:
     before = state.profiles.find(command.profile)
     after = apply_edit(before, command)
     if isinstance(command, BanTerm):
-        after = AbbreviationBans(state.glossary).obey(after)
+        after = AbbreviationBans(state.glossary).without_forbidden(after)
     state.profiles.check_room(before.controls.retired and not after.controls.retired)
     if state.edit(after, _cause(command)) and _needs_rebuild(before, after):
         state.training.rebuild([after.name])
     reply, warnings = _current_version(state, after.name), list(edit_warnings(before, after))
     if isinstance(command, AddRule):
         rule = Rule(parse_rule(command.text, analyser_of(after)), 0)
-        warnings += unread_field_warnings(rule, by_name(state.context.settings.input.fields))
+        warnings += unread_field_warnings(rule, paths_by_name(state.context.settings.input.fields))
         reply["rule"] = rule.id
     return reply | _warnings(warnings)
 
@@ -146,7 +146,7 @@ def install(
     if current is None:
         check_name(profile.name, "profile", profiles, state.context.settings.input.max_name_length)
     profiles.check_room(not profile.controls.retired and (not current or current.controls.retired))
-    warnings = installing.installing_warnings(profile, current)
+    warnings = installing.replacement_warnings(profile, current)
     profile = replace(profile, epoch=current.epoch if current else profiles.next_epoch())
     state.edit(freezing.paused(profile) if profiles.paused else profile, cause, by, least_version)
     return warnings

@@ -24,7 +24,7 @@ from streamer.engine.state.sample import Sample
 from streamer.induction.bans import with_bans_of
 from streamer.induction.teacher.conditions import can_teach
 from streamer.labels.renaming import NewNames
-from streamer.rules.installing import after_learning
+from streamer.rules.installing import keep_imported_rules
 from streamer.values.profile import Profile
 
 UPDATE, REBUILD, TEACH, RECOUNT = PROFILE_KINDS = (
@@ -208,7 +208,7 @@ class Training:
         current = self._profiles[trained.name]
         profile = with_bans_of(current, trained)
         if kind != RECOUNT:
-            profile = after_learning(current, profile, rebuilt=kind != UPDATE)
+            profile = keep_imported_rules(current, profile, rebuilt=kind != UPDATE)
         positives, negatives = self.progress[profile.name].counts
         profile = replace(profile, positives=positives, negatives=negatives, epoch=current.epoch)
         rebuilt = "taught" if profile.taught_negatives else "rebuilt"

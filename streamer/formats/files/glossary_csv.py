@@ -15,7 +15,7 @@ from streamer.abbreviations.edits import (
     checked_long,
     checked_short,
     corrected,
-    overwritten,
+    overwritten_decisions,
     with_entries,
 )
 from streamer.abbreviations.glossary import Entry, Glossary, Status, Usage, ranked
@@ -63,7 +63,7 @@ def import_csv(glossary: Glossary, text: str, overwrite: bool = True) -> Glossar
         if line == first:
             entries[key] = _merged(glossary.entries.get(key), entry, _exported_guess(cells))
     changed = with_entries(glossary, entries)
-    if not overwrite and (lost := overwritten(glossary, changed)):
+    if not overwrite and (lost := overwritten_decisions(glossary, changed)):
         more = f" There are {len(lost) - 3:,} more." if len(lost) > 3 else ""
         raise BadInput("entry_exists", f"The file changes decisions. {' '.join(lost[:3])}{more}")
     return changed

@@ -25,7 +25,7 @@ from streamer.formats.records.paths import FieldPath, NamedPaths
 from streamer.formats.records.values import text_of
 from streamer.formats.times import parse_document_time
 from streamer.settings.input import InputSettings
-from streamer.settings.paths import by_name
+from streamer.settings.paths import paths_by_name
 from streamer.values.document import Document
 from streamer.values.label import Label
 
@@ -75,8 +75,8 @@ class FileReader:
         self._parser = RecordParser(self._settings)
         self._answers = AnswerReader(layout, self._note)
         self._names = _column_names(layout, settings)
-        self._fields = NamedPaths(by_name(settings.fields))
-        names = by_name(settings.fields)
+        self._fields = NamedPaths(paths_by_name(settings.fields))
+        names = paths_by_name(settings.fields)
         self._renamed = {field_column(name): name for name in names if field_column(name) != name}
         self._carried = NamedPaths({name: name for name in layout.carried})
         self._is_table = False
@@ -294,7 +294,7 @@ class FileReader:
             self._note(f"No row has `{self._names[name][0]}`, so the {name} was left out.")
         names = [f"profile {name}" for name in self._layout.label_columns]
         if "text" in self.columns:
-            names += [f"field {name}" for name in by_name(self._settings.fields)]
+            names += [f"field {name}" for name in paths_by_name(self._settings.fields)]
         for name in names:
             if name not in self.columns:
                 self._note(f"No row has the {name}.")

@@ -10,7 +10,7 @@ from streamer.formats.records.headers import SCHEMA_ID
 from streamer.formats.records.paths import Fields, NamedPaths
 from streamer.settings import Settings
 from streamer.settings.output import Route
-from streamer.settings.paths import by_name
+from streamer.settings.paths import paths_by_name
 from streamer.values.document import Document
 from streamer.values.records import Headers, Message, Record
 
@@ -25,7 +25,7 @@ class Output:
     def __init__(self, settings: Settings) -> None:
         self._settings = output = settings.output
         self._scores_topic = settings.topics.scores
-        self._fields = NamedPaths(by_name(output.fields))
+        self._fields = NamedPaths(paths_by_name(output.fields))
         self._is_plain = output == type(output)()
         self.topics = [settings.topics.scores, *output.route_topics()]
         """All that a score may go to."""

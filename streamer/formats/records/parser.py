@@ -15,7 +15,7 @@ from streamer.formats.records.paths import FieldPath, Fields, NamedPaths
 from streamer.formats.records.values import field_values, text_of
 from streamer.formats.times import parse_document_time, parse_time
 from streamer.settings.input import InputSettings
-from streamer.settings.paths import by_name
+from streamer.settings.paths import paths_by_name
 from streamer.values.document import Document
 from streamer.values.label import Label, Source
 from streamer.values.records import Headers
@@ -55,7 +55,7 @@ class RecordParser:
         self._mapped = _STANDARD if paths == ("id", "text", "title") else _Mapping(id, text, title)
         self._feed = _STANDARD if settings.format == "text" else self._mapped
         self._time = FieldPath(settings.time_field) if settings.time_field else None
-        self._named = NamedPaths(by_name(settings.fields))
+        self._named = NamedPaths(paths_by_name(settings.fields))
         cleans_all = needs_every_text(settings.clean)
         self._has_attributes = bool(settings.time_field or settings.fields or cleans_all)
         self._decoders: dict[str, Decoder] = {}

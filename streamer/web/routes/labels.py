@@ -18,7 +18,7 @@ from streamer.labels.effects import profile_effects, summary
 from streamer.protocol.commands import ListLabels, Settle
 from streamer.protocol.label_pages import all_labels
 from streamer.runtime.daemon import Daemon
-from streamer.settings.paths import by_name
+from streamer.settings.paths import paths_by_name
 from streamer.values.label import Label
 from streamer.values.profile import Status
 from streamer.web.bodies import NDJSON, read_body
@@ -132,7 +132,7 @@ def routes(daemon: Daemon) -> APIRouter:
         wanted = ListLabels(
             profile=profile, by=by, since=since, until=until, search=search, overruled=overruled
         )
-        fields = list(by_name(settings.input.fields))
+        fields = list(paths_by_name(settings.input.fields))
         lines = export_labels(all_labels(client.ask, wanted), format, fields)
         return StreamingResponse(
             iter(lambda: b"".join(islice(lines, _LINES_PER_CHUNK)), b""),
