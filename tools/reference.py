@@ -70,7 +70,8 @@ def _table(section: type[Section]) -> Iterator[str]:
         assert name in docstrings, f"{section.__name__}.{name} has no docstring"
         meaning = " ".join(docstrings[name].split())
         kinds = (field.annotation, *get_args(field.annotation))
-        if choices := [c for kind in kinds if get_origin(kind) is Literal for c in get_args(kind)]:
+        choices = [c for kind in kinds if get_origin(kind) is Literal for c in get_args(kind)]
+        if not all(f"`{choice}`" in meaning for choice in choices):
             meaning += f" One of {', '.join(f'`{choice}`' for choice in choices)}."
         default = "none" if defaults[name] is None else f"`{json.dumps(defaults[name])}`"
         yield (

@@ -27,7 +27,7 @@ class TopicSettings(Section):
     documents: str = Field(default="documents", pattern=TOPIC_NAME)
     """The feed."""
     more_documents: tuple[TopicName, ...] = ()
-    """Further topics of the feed, read with the same `input` settings. Kafka only."""
+    """Further feed topics, with the same `input` settings. Kafka only."""
     labels: str = Field(default="labels", pattern=TOPIC_NAME)
     """People's answers."""
     scores: str = Field(default="scores", pattern=TOPIC_NAME)
@@ -45,20 +45,19 @@ class Settings(Section):
     """Where the log is, and what this process does."""
 
     application_id: str = Field(default="streamer", pattern=TOPIC_NAME)
-    """Starts the names of the daemon's own topics, its consumer groups and its transactional id."""
+    """The prefix of the daemon's own topics, consumer groups and transactional id."""
     data_dir: Path = Path("streamer-data")
     """The folder of the embedded log."""
     brokers: str | None = None
     """Kafka's `HOST:PORT,...`. Without it, the embedded log is used."""
     role: Role = "all"
-    """`scorer` or `learner` runs only that half. The embedded log takes only `all`."""
+    """`all`, or on Kafka only the `scorer` or the `learner`."""
     listen: str = "127.0.0.1:8400"
     """The `HOST:PORT` of the HTTP server."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     """The least severe messages written to standard error."""
     allow_cleartext_secrets: bool = False
-    """Let a password or token go unencrypted to another machine: to brokers without `kafka.tls`,
-    or to an `http://` address."""
+    """Let a password or token go to another machine without TLS."""
 
     topics: TopicSettings = TopicSettings()
     input: InputSettings = InputSettings()

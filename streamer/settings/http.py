@@ -16,13 +16,12 @@ class HttpSettings(Section):
     token_file: Path | None = None
     """A file that holds the token, in place of `token`."""
     tokens_file: Path | None = None
-    """A TOML file with a table for each name, which holds its `token` and its `role`: read, label
-    or admin. A change takes effect without a restart."""
+    """A TOML table for each name, with its `token` and `role`. Changes need no restart."""
     max_request_bytes: PositiveInt = 16_000_000
     """The largest request of many documents or labels."""
     request_seconds: PositiveFloat = 60
     """How long a request's body may take to arrive."""
     recent_scores: PositiveInt = 2000
-    """The latest scores held for the live feed and the review queue, while someone looks."""
+    """Scores held for the live feed and the review queue."""
     recent_scores_bytes: PositiveInt = 16_000_000
-    """The most that those score messages may hold together."""
+    """Their greatest total size."""

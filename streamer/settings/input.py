@@ -16,37 +16,35 @@ class InputSettings(Section):
     """How documents and labels are read."""
 
     format: Literal["json", "text", "avro", "protobuf"] = "json"
-    """Of the documents topic. `text` reads each record as one document's plain UTF-8 text. `avro`
-    and `protobuf` need `schema_file` or `registry_url`."""
+    """Of documents: `json`, plain UTF-8 `text`, or `avro` or `protobuf`, which need `schema_file`
+    or `registry_url`."""
     id_field: str = Field(default="id", min_length=1)
-    """The field that holds a document's id. A dot leads into a nested field, as in `ticket.id`.
-    This and the other fields may be any [path](records.md#paths)."""
+    """The [path](records.md#paths) of a document's id, such as `ticket.id`."""
     text_field: TextPath = "text"
-    """The field that holds its text, or a list of fields to join."""
+    """The path of its text, or a list of paths to join."""
     title_field: TextPath = "title"
-    """The field that holds its title."""
+    """The path of its title."""
     time_field: str | None = Field(default=None, min_length=1)
-    """The field that holds its own time: ISO 8601, in UTC unless it has a zone, or a Unix time."""
+    """The path of its time: ISO 8601 (UTC by default) or Unix time."""
     time_format: str | None = None
     """The `strptime` pattern of times in any other form, such as `%d/%m/%Y %H:%M`."""
     fields: NamedPathList = ()
     """Fields that rules may test, such as `["plan", "tag = labels[*].name"]`."""
     clean: tuple[CleaningStep, ...] = ("html", "replies")
-    """What to [take out of a text](records.md#cleaning): `html`, `replies`, `quotes`, `signature`.
-    `[]` takes out nothing."""
+    """What to [remove](records.md#cleaning): `html`, `replies`, `quotes`, `signature`."""
     language: str = "english"
     """The Snowball stemmer and stop words by which profiles read text, such as `german`, or `none`.
     A change rebuilds the profiles."""
     id_from_key: bool = False
-    """Name a document that has no id by its record's key, not by a hash of its content."""
+    """Give a document with no id its record's key, instead of a hash of its content."""
     max_record_bytes: PositiveInt = 1_000_000
     """The largest document or label."""
     max_json_depth: int = Field(default=64, ge=2, le=1000)
     """How deeply a record's objects and arrays may nest."""
     max_id_length: int = Field(default=1024, ge=32)
-    """The most characters in a document's id."""
+    """The longest document id."""
     max_name_length: PositiveInt = 1024
-    """The most characters in the name of a profile or of a label's author."""
+    """The longest name of a profile or an author."""
     schema_file: Path | None = None
     """An Avro schema, a .proto file or a Protobuf descriptor set, where there is no registry."""
     message_type: str | None = None
@@ -58,13 +56,13 @@ class InputSettings(Section):
     registry_password: SecretStr | None = None
     """Its password or secret. Set it in the environment."""
     registry_password_file: Path | None = None
-    """A file that holds that password."""
+    """A file with that password."""
     registry_ca_file: Path | None = None
-    """The PEM certificates that the registry's is checked against, in place of the system's."""
+    """PEM authorities for the registry, instead of the system's."""
     registry_certificate_file: Path | None = None
-    """This client's PEM certificate, for a registry that asks for one."""
+    """This client's PEM certificate."""
     registry_key_file: Path | None = None
-    """The unencrypted PEM key of that certificate, unless its file holds that too."""
+    """Its unencrypted PEM key, if in a separate file."""
 
     @field_validator("language")
     @classmethod

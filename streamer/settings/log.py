@@ -25,48 +25,42 @@ class KafkaSettings(Section):
     """How Kafka is reached."""
 
     scorer_client: Literal["kafka-python", "confluent-kafka"] = "kafka-python"
-    """The client that reads the feed and writes scores. `confluent-kafka` needs the extra
-    `streamer[confluent]`."""
+    """The scorers' client: `kafka-python`, or `confluent-kafka` from `streamer[confluent]`."""
     start: Literal["earliest", "latest"] = "earliest"
-    """Where the scorers begin when their group has no offsets yet."""
+    """Where scorers with no offsets begin: `earliest` or `latest`."""
     exactly_once: bool = False
-    """Write each batch's scores, routed records, dead letters and offsets in one transaction. It
-    needs Write on the transactional ids that start with `APP.scorers.`, and consumers that read
-    committed records only."""
+    """Write each batch and its offsets in [one transaction](kafka.md#exactly-once)."""
     transaction_size: PositiveInt = 8192
-    """With `exactly_once`, the most documents in a batch, in place of `scorer.batch_size`. Each
-    transaction has a fixed cost."""
+    """Replaces `scorer.batch_size` under `exactly_once`."""
     timeout_seconds: float = Field(default=15, ge=1)
     """How long a call waits for the cluster before it fails."""
     session_seconds: float = Field(default=10, ge=1, le=300)
-    """A replica that is silent for this long loses its partitions, or its place as the learner."""
+    """The silence after which a replica loses its partitions or the lead."""
     refresh_seconds: PositiveFloat = 10
-    """How soon partitions that were added to a topic are noticed."""
+    """How soon new partitions are noticed."""
     compression: Literal["none", "gzip", "snappy", "lz4", "zstd"] = "none"
-    """The codec of what streamer writes. All of them are read."""
+    """The codec for writing. All are read."""
     partitioner: Literal["crc32", "murmur2"] = "crc32"
-    """How a key picks its partition: as in librdkafka, or as in Java's producer."""
+    """librdkafka's `crc32`, or Java's `murmur2`."""
     partitions: PositiveInt = 6
-    """Partitions of the documents, labels, scores and dead-letter topics, if streamer creates
-    them."""
+    """Of each input and output topic that streamer creates."""
     replication_factor: PositiveInt | None = None
-    """Copies of each topic that streamer creates, and the least of the state topics. By default,
-    the number of brokers up to 3."""
+    """Of created topics, and the least for state topics. By default, up to 3."""
     tls: bool = False
     """Encrypt connections, and check the brokers' certificates and names."""
     tls_ca_file: Path | None = None
-    """The PEM certificates that the brokers' are checked against, in place of the system's."""
+    """PEM authorities for the brokers, instead of the system's."""
     tls_strict: bool = True
-    """Since Python 3.13, certificates must follow RFC 5280 strictly, as many private authorities'
-    do not. `false` drops only those checks: the signatures, dates and names are still checked."""
+    """`false` drops Python 3.13's RFC 5280 checks, which many private authorities fail. Signatures,
+    dates and names are still checked."""
     tls_certificate_file: Path | None = None
-    """This client's PEM certificate, for brokers that ask for one."""
+    """This client's PEM certificate."""
     tls_key_file: Path | None = None
-    """The PEM key of that certificate."""
+    """Its PEM key."""
     tls_key_password: SecretStr | None = None
-    """The password of that key. Set it in the environment."""
+    """The key's password. Set it in the environment."""
     tls_key_password_file: Path | None = None
-    """A file that holds the password of that key."""
+    """A file with that password."""
     sasl_mechanism: Mechanism | None = None
     """How to log in."""
     sasl_username: str | None = None
@@ -74,7 +68,7 @@ class KafkaSettings(Section):
     sasl_password: SecretStr | None = None
     """The password, or for OAUTHBEARER the client secret. Set it in the environment."""
     sasl_password_file: Path | None = None
-    """A file that holds the password to log in with."""
+    """A file with that password."""
     oauth_token_url: str | None = Field(default=None, pattern=r"^https?://[!-~]+$")
     """For OAUTHBEARER, the issuer's token endpoint."""
     oauth_scope: str | None = None
@@ -127,11 +121,11 @@ class EmbeddedSettings(Section):
     """What the embedded log keeps."""
 
     retention_bytes: PositiveInt = 1_000_000_000
-    """The most that each topic holds, state aside. The oldest records make room. Where those are
-    inputs not yet consumed, the write is refused instead."""
+    """The most that a topic holds, state aside. Writes are refused before unconsumed input is
+    dropped."""
     retention_seconds: PositiveFloat = 7 * 86_400
     """Older records are removed, unless they are state or inputs not yet consumed."""
     compaction_seconds: float = Field(default=30, ge=0)
-    """How long replaced state stays, so that a command in the middle of reading it can finish."""
+    """How long replaced state stays for readers to finish."""
     max_message_bytes: int = Field(default=4_000_000, ge=1000, le=256_000_000)
     """The largest record of any topic, scores included."""

@@ -37,7 +37,7 @@ class OutputSettings(Section):
     """What a published score carries, and where else it goes. See [Output](output.md)."""
 
     key: Literal["id", "original"] = "id"
-    """The key of a score: the document's id, or the key of its record."""
+    """A score's key: the document's `id`, or its record's `original` key."""
     headers: tuple[str, ...] = ()
     """The record's headers to pass on, such as `["traceparent", "x-b3-*"]`, or `["*"]` for all."""
     fields: NamedPathList = ()
@@ -45,8 +45,7 @@ class OutputSettings(Section):
     record: bool = False
     """Pass on the whole record under `record`, as JSON."""
     omit: tuple[Literal["text", "rules"], ...] = ()
-    """Leave out `text`, the expanded text and its expansions, or the `rules` that fired. The
-    console's feed needs the text."""
+    """Leave out the expanded `text`, which the console needs, or the `rules` that fired."""
     routes: tuple[Route, ...] = ()
     """Further topics for the scores of some documents, as `[[output.routes]]` tables."""
 
