@@ -1,12 +1,18 @@
 """Choosing labels by profile, author, time and words, to list them or to retract them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
+from streamer.labels.groups import answers_within
 from streamer.labels.history import LabelEvent, LabelHistory, standing_events
+from streamer.values.answers import Answers
 from streamer.values.document import Document
+from streamer.values.group import Group
 from streamer.values.times import format_time
+
+Cause = Literal["label", "group", "text"]
+"""What overrules an answer: another label of the document, a group, or one with the same text."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +81,47 @@ def label_messages(
             origin |= {"machine": True} if event.machine else {}
             origin |= {"audit": event.audit} if event.audit else {}
             yield from ({**_content(labelled), **answer, **origin} for answer in answers)
+
+
+def with_overruled(
+    messages: list[dict[str, Any]],
+    history: LabelHistory,
+    groups: Collection[Group],
+    served: Callable[[Document], Answers],
+) -> Iterator[dict[str, Any]]:
+    """Each message that stands, but whose answer for some profile is not in force, gains
+    `overruled`: the cause, by profile. `served` gives the published answers of a text."""
+    parts = [(part.document, part) for part in history.by_text() if part.document]
+    by_wording = {(each.title.strip(), each.text.strip()): (each, part) for each, part in parts}
+    undone = {(format_time(e.at), e.by): e.except_for for e in history.events if e.except_for}
+    for message in messages:
+        causes: dict[str, Cause] = {}
+        found = by_wording.get((message["title"].strip(), message["text"].strip()))
+        if message["stands"] and found:
+            document, part = found
+            steps: dict[Cause, Answers] = {
+                "label": part.answers,
+                "group": answers_within(part, groups),
+                "text": served(document),
+            }
+            said = _said(message, steps.values(), undone.get((message["at"], message["by"]), ()))
+            for name, answer in said.items():
+                contrary = [
+                    cause for cause, each in steps.items() if each.of(name) not in (None, answer)
+                ]
+                if contrary and steps["text"].of(name) != answer:
+                    causes[name] = contrary[0]
+        yield message | {"overruled": causes} if causes else message
+
+
+def _said(
+    message: dict[str, Any], others: Iterable[Answers], undone: Collection[str]
+) -> dict[str, bool]:
+    """Its answers, for every profile on which it and the others could disagree."""
+    if "labels" not in message:
+        return {} if message["match"] is None else {message["profile"]: message["match"]}
+    names = {*message["labels"], *(name for each in others for name in each.yes)}
+    return {name: name in message["labels"] for name in sorted(names) if name not in undone}
 
 
 def _content(document: Document) -> dict[str, Any]:

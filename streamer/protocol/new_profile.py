@@ -28,7 +28,10 @@ def create_profile(
             detail = f"The profile was created, but without examples. {error.detail}"
             raise BadInput(error.reason, detail, error.line) from None
         client.ask(Settle(batch=batch))
+    if not client.snapshot().profiles[name].scores:
+        # Without keywords, its first rules come from the teacher.
+        client.ask(Settle(taught=True))
     profile = client.snapshot().profiles[name]
-    state = "It matches from now on" if profile.rules else "It matches nothing yet"
+    state = "It matches from now on" if profile.scores else "It matches nothing yet"
     summary = f"Created “{name}”. {state}, and learns from each answer."
     return {"profile": name, "version": profile.version, "summary": summary}

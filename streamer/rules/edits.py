@@ -35,7 +35,7 @@ def apply_edit(profile: Profile, edit: ProfileEdit) -> Profile:
         case MarkRule():
             return _mark(profile, edit)
         case BanTerm():
-            profile = with_current_terms(profile, edit.term)
+            profile = with_current_terms(_with_withheld(profile), edit.term)
             ban = parse_ban(edit.term, analyser_of(profile))
             others = tuple(other for other in profile.controls.banned if other != ban)
             banned = tuple(sorted((*others, ban))) if edit.banned else others
@@ -153,6 +153,7 @@ def _pin(profile: Profile, rule: Rule) -> Profile:
 
 
 def _set_options(profile: Profile, edit: SetOptions) -> Profile:
+    profile = _with_withheld(profile)
     if edit.method not in (None, profile.method):
         profile = convert(profile, edit.method)
     given = edit.model_dump(exclude={"command", "profile", "dry_run"}, exclude_none=True)
@@ -232,10 +233,24 @@ def without_forbidden(profile: Profile) -> Profile:
             (c.present or controls.negations) and not is_banned(c.term) for c in rule.conditions
         )
 
+    rules = tuple(rule for rule in profile.rules if rule.id in pinned or is_allowed(rule))
+    features = tuple(term for term in profile.features if not is_banned(term))
+    if controls.frozen:
+        profile = replace(
+            profile,
+            withheld=(*profile.withheld, *(rule for rule in profile.rules if rule not in rules)),
+            withheld_features=(*profile.withheld_features, *filter(is_banned, profile.features)),
+        )
+    return replace(profile, rules=rules, features=features)
+
+
+def _with_withheld(profile: Profile) -> Profile:
+    """With all that the controls took while it was frozen. Pass it to `without_forbidden`."""
+    decided = {rule.id for rule in (*profile.rules, *profile.controls.disabled)}
+    rules = (*profile.rules, *(rule for rule in profile.withheld if rule.id not in decided))
+    features = tuple(dict.fromkeys((*profile.features, *profile.withheld_features)))
     return replace(
-        profile,
-        rules=tuple(rule for rule in profile.rules if rule.id in pinned or is_allowed(rule)),
-        features=tuple(term for term in profile.features if not is_banned(term)),
+        profile, rules=rules[:MAX_RULES], features=features, withheld=(), withheld_features=()
     )
 
 

@@ -47,6 +47,7 @@ def profile_to_json(profile: Profile) -> dict[str, Any]:
         "imported": profile.imported,
         **({"keeps_language": True} if profile.keeps_language else {}),
         "epoch": profile.epoch,
+        "withheld": [list(map(_store_rule, profile.withheld)), list(profile.withheld_features)],
         "cutoff": profile.cutoff and asdict(profile.cutoff),
         **_evidence_fields(profile),
         "controls": {
@@ -76,6 +77,7 @@ def profile_from_json(stored: Mapping[str, Any]) -> Profile:
     try:
         controls = stored["controls"]
         threshold, weights = controls.get("other_method", MethodChoices())
+        withheld, withheld_features = stored.get("withheld", ((), ()))
         return Profile(
             **{name: stored[name] for name in _PLAIN + _COUNTS},
             **{name: stored.get(name, 0) for name in _TAUGHT},
@@ -84,6 +86,8 @@ def profile_from_json(stored: Mapping[str, Any]) -> Profile:
             imported=stored.get("imported", False),
             keeps_language=stored.get("keeps_language", False),
             epoch=stored.get("epoch", 0),
+            withheld=tuple(_load_rule(analyser, *rule) for rule in withheld),
+            withheld_features=tuple(withheld_features),
             cutoff=Cutoff(**stored["cutoff"]) if stored.get("cutoff") else None,
             evidence=evidence_from_json(stored.get("evidence")),
             adjustments=evidence_from_json(stored.get("adjustments")),

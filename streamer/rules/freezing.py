@@ -14,7 +14,8 @@ def frozen(profile: Profile, by: FrozenBy | None = None) -> Profile:
 
 
 def unfrozen(profile: Profile) -> Profile:
-    return replace(profile, controls=replace(profile.controls, frozen=False, frozen_by=None))
+    controls = replace(profile.controls, frozen=False, frozen_by=None)
+    return replace(profile, controls=controls, withheld=(), withheld_features=())
 
 
 def paused(profile: Profile) -> Profile:

@@ -131,6 +131,9 @@ class Profile:
     """`weighted`: added to the rules' log-odds, but for the terms that the controls forbid."""
     adjustments: WordEvidence = NO_EVIDENCE
     """Added to `evidence`: the few terms that windows have changed since the last rebuild."""
+    withheld: tuple[Rule, ...] = ()
+    withheld_features: tuple[str, ...] = ()
+    """With `withheld`: what the controls took while it was frozen, and so could not relearn."""
     epoch: int = 0
     """Orders its creation among the labels: those with a lower epoch were given before it."""
 

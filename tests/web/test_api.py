@@ -250,3 +250,18 @@ def test_only_the_trace_context_of_a_request_is_passed_on(serve):
     app.http.post("/v1/documents", json={"text": "x"}, headers=trace | {"cookie": "secret"})
     [score] = until(lambda: app.daemon.log.read_at(("scores", 0), 0, 1))
     assert {name: value.decode() for name, value in score.headers} == trace
+
+
+def test_on_a_frozen_profile_allow_brings_back_what_a_ban_took(app):
+    def rules():
+        return {rule["text"]: rule["weight"] for rule in app.profile(BIRDS)["rules"]}
+
+    app.learn()
+    app.command("freeze", profile=BIRDS)
+    before = rules()
+    app.command("ban_term", profile=BIRDS, term="geese")
+    app.command("set_options", profile=BIRDS, threshold=0.6, negations=False)
+    assert "geese" in before.keys() - rules().keys()
+    app.command("ban_term", profile=BIRDS, term="geese", banned=False)
+    app.command("set_options", profile=BIRDS, negations=True)
+    assert rules() == before

@@ -58,3 +58,34 @@ def test_pages_and_the_export_hold_every_label_once(app):
     found = app.get("labels", search="TAXI smoke")["labels"]
     assert [label["id"] for label in found] == ["smoke-taxi"]
     assert app.http.get("/v1/labels/export", params={"profile": "fier"}).status_code == 404
+
+
+def test_a_listed_label_says_what_overrules_it(serve):
+    app = serve()
+
+    def overruled(id, **query):
+        rows = app.get("labels", ids=id, **query)["labels"]
+        return [row.get("overruled") for row in rows]
+
+    app.learn(
+        [
+            {"id": "a", "text": "one", "labels": ["fire", "birds"], "by": "ann"},
+            {"id": "b", "text": "two", "profile": "fire", "match": True},
+            {"id": "c", "text": "three", "labels": []},
+        ]
+    )
+    app.learn(
+        [
+            {"id": "a", "profile": "fire", "match": False},
+            {"id": "b", "profile": "birds", "match": True},
+            {"id": "d", "text": "three", "profile": "fire", "match": True, "by": "bo"},
+        ]
+    )
+    assert (overruled("a"), overruled("b")) == ([None, {"fire": "label"}], [None, None])
+    assert (overruled("c"), overruled("d")) == ([{"fire": "text"}], [None])
+    assert overruled("c", profile="birds") == [None]
+    app.command("set_group", name="queue", all=True)
+    assert overruled("b") == [None, {"fire": "group"}]
+    app.command("remove_group", name="queue")
+    assert overruled("b") == [None, None]
+    assert app.get("labels", limit=1)["authors"] == ["ann", "bo"]

@@ -60,3 +60,12 @@ def test_a_refused_profile_leaves_nothing_behind(name, options, reason):
     with pytest.raises(BadInput) as refusal:
         model.create_profile(name, **options)
     assert (refusal.value.reason, list(model.rules())) == (reason, ["fire"])
+
+
+def test_a_profile_from_one_document_is_reported_once_the_teacher_has_taught_it(app):
+    subjects = ("swans crossed the runway", "coffee was spilled", "bags came late", "a seat broke")
+    app.publish(*({"id": f"d{n}", "text": f"{subjects[n % 4]} {n}"} for n in range(200)))
+    app.command("settle", taught=True)
+    reply = app.post("profiles", {"profile": "wildlife", "like": [SWANS]})
+    assert "It matches from now on" in reply["summary"]
+    assert app.profile("wildlife")["status"] == "active"

@@ -136,4 +136,5 @@ def _row(label: dict[str, Any]) -> list[object]:
         said = {True: "yes", False: "no", None: "forgotten"}[label["match"]]
         answer = f"{label['profile']}: {said}"
     answer += "" if label["stands"] else " (overruled)"
+    answer += f" (overruled for {', '.join(label['overruled'])})" if "overruled" in label else ""
     return [label["at"], label["by"] or "", answer, label["id"], label["title"] or label["text"]]

@@ -8,7 +8,7 @@ from streamer.protocol.commands import Command, MergeProfiles, RemoveGroup, Rena
 from streamer.rules.groups import Groups
 from streamer.rules.syntax import format_rule
 from streamer.text.analyser import analyser_of
-from streamer.values.edits import AddRule, MarkRule
+from streamer.values.edits import AddRule, MarkRule, SetOptions
 from streamer.values.profile import Profile
 
 _ENTRIES_NAMED = 10
@@ -23,12 +23,14 @@ class Decisions(NamedTuple):
 def consequences(command: Command, before: Decisions, after: Decisions) -> Iterator[str]:
     if isinstance(command, AddRule | MarkRule):
         yield from _of_pins(before.profiles[command.profile], after.profiles[command.profile])
+    if isinstance(command, SetOptions):
+        yield from _of_options(before.profiles[command.profile], after.profiles[command.profile])
     if isinstance(command, MergeProfiles) and command.into in before.profiles.keys() - set(
         command.profiles
     ):
         yield f"{command.into} is a profile too, and is merged with the others for good."
     if not isinstance(command, RenameProfile | RemoveGroup):
-        yield from _of_groups(before.groups, after.groups)
+        yield from _of_groups(before, after)
     if after.glossary is not before.glossary:
         yield from _of_glossary(before.glossary, after.glossary)
 
@@ -43,12 +45,21 @@ def _of_pins(before: Profile, after: Profile) -> Iterator[str]:
             yield f"The pinned rule `{text}` had the weight {rule.weight:g}, now {kept[rule.id]:g}."
 
 
-def _of_groups(before: Groups, after: Groups) -> Iterator[str]:
-    for name, old in before.items():
-        if (new := after.get(name)) is None:
+def _of_options(before: Profile, after: Profile) -> Iterator[str]:
+    old, new = before.controls, after.controls
+    if old.precision and not new.precision:
+        yield f"{after.name} no longer aims for a precision of {old.precision:g}."
+    if old.threshold is not None and new.threshold is None and before.method == after.method:
+        yield f"{after.name} loses the threshold of {old.threshold:g} that a person set."
+
+
+def _of_groups(before: Decisions, after: Decisions) -> Iterator[str]:
+    for name, old in before.groups.items():
+        if (new := after.groups.get(name)) is None:
             yield f"The group {name} is removed."
             continue
-        if lost := [member for member in old.members or () if member not in new]:
+        members = [member for member in sorted(before.profiles) if member in old]
+        if lost := [each for each in members if each not in new or each not in after.profiles]:
             yield f"The group {name} loses {', '.join(lost)}."
         if old.precision and not new.precision:
             yield f"The group {name} no longer asks for a precision of {old.precision:g}."

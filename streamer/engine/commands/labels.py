@@ -1,8 +1,10 @@
 """Handlers of the commands on labels."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any
 
+from streamer.abbreviations.expander import Expander
 from streamer.engine import groups, labels
 from streamer.engine.commands.handler import Later, handle
 from streamer.engine.context import Wait
@@ -12,9 +14,10 @@ from streamer.engine.state.state import State
 from streamer.errors import BadInput
 from streamer.labels.answered import recency
 from streamer.labels.history import LabelHistory
-from streamer.labels.selection import LabelFilter, label_messages
+from streamer.labels.selection import LabelFilter, label_messages, with_overruled
 from streamer.protocol.commands import ListLabels, LookUp, Retract, Settle
 from streamer.text.search import Search
+from streamer.values.document import Document
 
 _DOCUMENTS_PER_STEP = 2000
 _PAGE_CHARACTERS = 2_000_000
@@ -51,10 +54,10 @@ def settle(command: Settle, state: State) -> Later:
 
 @handle.register
 def list_labels(command: ListLabels, state: State) -> Reply | Later:
-    wanted = _filter(command, state)
+    rows_of = _lister(command, state)
     if command.ids is not None:
         histories = map(state.examples.get, dict.fromkeys(command.ids))
-        return {"labels": [r for h in histories for r in _rows(h, command, wanted)], "next": None}
+        return {"labels": [row for history in histories for row in rows_of(history)], "next": None}
 
     def page() -> Wait[Reply]:
         rows: list[dict[str, Any]] = []
@@ -62,7 +65,7 @@ def list_labels(command: ListLabels, state: State) -> Reply | Later:
         while True:
             start = after
             for history in state.examples.page(after, command.oldest_first, _DOCUMENTS_PER_STEP):
-                found = _rows(history, command, wanted)
+                found = rows_of(history)
                 if found and (len(rows) >= command.limit or characters > _PAGE_CHARACTERS):
                     return {"labels": rows, "next": after}
                 rows += found
@@ -72,7 +75,7 @@ def list_labels(command: ListLabels, state: State) -> Reply | Later:
                 return {"labels": rows, "next": None}
             yield
 
-    return Later({}, page())
+    return Later({} if command.after else {"authors": state.examples.authors()}, page())
 
 
 @handle.register
@@ -109,15 +112,20 @@ def _filter(command: ListLabels | Retract, state: State) -> LabelFilter:
     return LabelFilter(name, command.by, since, until, epoch)
 
 
-def _rows(history: LabelHistory, command: ListLabels, wanted: LabelFilter) -> list[dict[str, Any]]:
-    document = history.document
-    if document is None or not Search(command.search).matches(
-        document.id, document.title, document.text
-    ):
-        return []
-    cut = slice(command.max_characters)
-    rows = [
-        row | {"title": row["title"][cut], "text": row["text"][cut]}
-        for row in label_messages(history, wanted, command.overruled)
-    ]
-    return rows if command.oldest_first else rows[::-1]
+def _lister(command: ListLabels, state: State) -> Callable[[LabelHistory], list[dict[str, Any]]]:
+    """A function from a document's history to its rows."""
+    wanted, cut = _filter(command, state), slice(command.max_characters)
+    search, expander = Search(command.search), cache(lambda: Expander(state.glossary))
+
+    def is_found(document: Document | None) -> bool:
+        return bool(document and search.finds(document, lambda each: expander().expand(each)))
+
+    def rows(history: LabelHistory) -> list[dict[str, Any]]:
+        messages = list(label_messages(history, wanted, command.overruled))
+        if not (messages and is_found(history.document)):
+            return []
+        marked = with_overruled(messages, history, state.groups.values(), state.answered.of)
+        found = [row | {"title": row["title"][cut], "text": row["text"][cut]} for row in marked]
+        return found if command.oldest_first else found[::-1]
+
+    return rows

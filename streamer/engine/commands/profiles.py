@@ -44,7 +44,7 @@ def create_profile(command: commands.CreateProfile, state: State) -> Reply:
 def edit_profile(command: ProfileEdit, state: State) -> Reply:
     before = state.profiles.find(command.profile)
     after = apply_edit(before, command)
-    if isinstance(command, BanTerm):
+    if isinstance(command, BanTerm) or before.withheld:
         after = AbbreviationBans(state.glossary).without_forbidden(after)
     state.profiles.check_room(before.controls.retired and not after.controls.retired)
     if state.edit(after, _cause(command)) and _needs_rebuild(before, after):

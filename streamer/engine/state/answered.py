@@ -9,7 +9,9 @@ from streamer.engine.state.examples import Examples
 from streamer.labels.answered import latest_answers, priority
 from streamer.labels.examples import LabelledText
 from streamer.labels.renaming import NewNames, renamed_answers
+from streamer.scoring.answered import text_key
 from streamer.values.answers import Answers
+from streamer.values.document import Document
 from streamer.values.profile import Profile
 
 logger = logging.getLogger(__name__)
@@ -39,6 +41,12 @@ class AnsweredTexts:
         self.publish(profiles)
         stored = {key: self._journal.get("answered", key) for key in self._priorities}
         return {key: Answers.from_json(each).given_for(profiles) for key, each in stored.items()}
+
+    def of(self, document: Document) -> Answers:
+        """What is published for its text."""
+        key = text_key(document)
+        is_published = key in self._priorities
+        return Answers.from_json(self._journal.get("answered", key)) if is_published else Answers()
 
     def check_all(self) -> None:
         self._examples.changed_texts.update(

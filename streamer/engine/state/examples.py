@@ -25,6 +25,7 @@ class _Summary(NamedTuple):
     recency: str
     names: frozenset[str | None]
     """The profiles and authors that it names."""
+    authors: frozenset[str | None]
     taught: tuple[tuple[str, tuple[Answers, Answers]], ...]
 
 
@@ -72,6 +73,10 @@ class Examples:
             chosen = heapq.nlargest(size, (each for each in places if each[0] < (after or "~")))
         return (self.get(id) for _, id in chosen)
 
+    def authors(self) -> list[str]:
+        distinct = {summary.authors for summary in self._summaries.values()}
+        return sorted({name for names in distinct for name in names if name})
+
     def text_keys(self) -> Collection[str]:
         return self._ids_by_text.keys()
 
@@ -117,8 +122,11 @@ class Examples:
             names |= answers.no
         for event in history.events:
             names.update((event.by, event.profile), event.labels or (), event.except_for)
+        authors = _shared(frozenset(event.by for event in history.events if not event.forgets))
         shared = _shared(frozenset(names))
-        self._summaries[id] = _Summary(sequence, recency(history), shared, tuple(taught.items()))
+        self._summaries[id] = _Summary(
+            sequence, recency(history), shared, authors, tuple(taught.items())
+        )
 
 
 @lru_cache(maxsize=4096)

@@ -45,6 +45,8 @@ class ListLabels(LabelSelection):
 
     Reply: `labels`, each a label message with its text and whether it `stands`; `next`, to pass
     as `after` for the next page, or null. With `profile`, each has `profile` and `match`.
+    A label whose answer for a profile is not in force has `overruled`, the cause by profile. The
+    first page also has `authors`, those of all labels.
     """
 
     role = "read"
@@ -52,7 +54,7 @@ class ListLabels(LabelSelection):
     ids: list[str] | None = Field(default=None, max_length=5000, fail_fast=True)
     """Only these documents, all in one page."""
     search: str = Field(default="", max_length=1000)
-    """Words that the id, title or text must all hold."""
+    """Whole words that the id, title or text must all hold, as written or expanded."""
     overruled: bool = False
     """Also list the kept labels that later ones have overruled."""
     oldest_first: bool = False

@@ -10,7 +10,6 @@ import { refreshStatus } from "./status.js";
 import { note } from "./widgets.js";
 
 const listeners = new Set();
-const DRY_RUNS = /^(freeze|roll_back|import_profiles|merge_profiles|delete_profile|retract)$/;
 
 /** Until `signal` aborts, await `listener(command)` after each command from this tab. */
 export function afterCommands(listener, signal) {
@@ -56,7 +55,6 @@ function ask({ command, done, fields, ...question }, warnings) {
 }
 
 async function dryRun(command) {
-  if (!DRY_RUNS.test(command.command)) return [];
   return (await post("commands", { ...command, dry_run: true })).warnings ?? [];
 }
 

@@ -15,6 +15,7 @@ from streamer.formats.files.label_export import ExportFormat, export_labels
 from streamer.formats.records.parser import RecordParser
 from streamer.formats.times import parse_time
 from streamer.labels.effects import profile_effects, summary
+from streamer.labels.selection import Cause
 from streamer.protocol.commands import ListLabels, Settle
 from streamer.protocol.label_pages import all_labels
 from streamer.runtime.daemon import Daemon
@@ -47,6 +48,8 @@ class ListedLabel(LabelOrigin):
     profile: str | None = None
     match: bool | None = None
     stands: bool
+    overruled: dict[str, Cause] | None = None
+    """The profiles for which its answer is not in force, each with the cause."""
     time: str | None = None
     fields: dict[str, Any] | None = None
     cleaned: bool = False
@@ -56,6 +59,8 @@ class LabelPage(Schema):
     labels: list[ListedLabel]
     next: str | None
     """Pass it as `after` for the next page."""
+    authors: list[str] | None = None
+    """On the first page: those of all labels."""
 
 
 class Verdict(Schema):

@@ -21,6 +21,16 @@ def confirm(page, name, **fields):
     expect(dialog).to_have_count(0)
 
 
+def confirm_warned(page, name, warning, **fields):
+    """Submit the dialog, read the warning that this brings, and go on."""
+    dialog = page.get_by_role("dialog")
+    for label, value in fields.items():
+        dialog.get_by_label(label).first.fill(value)
+    click(dialog, name)
+    expect(dialog.get_by_role("group", name="Consequences")).to_contain_text(warning)
+    confirm(page, name)
+
+
 def answers(app, id):
     return app.command("look_up", ids=[id])["answers"].get(id, {})
 

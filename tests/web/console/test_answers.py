@@ -146,3 +146,14 @@ def test_a_hung_daemon_is_not_shown_as_connected(page, trained):
     page.evaluate("window.hung = true")
     page.route("**/v1/status", lambda route: None)
     expect(page.get_by_text("Not answering")).to_be_visible(timeout=10_000)
+
+
+def test_answers_are_found_by_author_and_long_form_and_say_what_overrules_them(page, trained):
+    answer = {"text": "a moose on the RWY", "profile": "fire"}
+    trained.learn([answer | {"id": "moose-1", "match": True, "by": "cy"}])
+    trained.learn([answer | {"id": "moose-2", "match": False, "by": "di"}])
+    visit(page, trained, "answers", search="moose runway")
+    expect(page.get_by_role("article")).to_have_count(2)
+    page.get_by_role("combobox", name="Author").select_option("cy")
+    expect(page.get_by_role("article")).to_have_count(1)
+    expect(page.get_by_role("article")).to_contain_text("For fire it is overruled by the answer")

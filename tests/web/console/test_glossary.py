@@ -1,13 +1,15 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.web.console.actions import click, confirm, visit
+from tests.web.console.actions import click, confirm, confirm_warned, visit
 from tests.web.running_app import MARKUP
 
 pytestmark = pytest.mark.browser
 
 
-def test_glossary_entries_are_approved_corrected_and_blocked(page, app):
+def test_glossary_entries_are_approved_corrected_and_blocked(page, serve):
+    app = serve(input={"clean": []})
+
     def expanded():
         return app.post("score", {"text": "the rwy"})["expanded_text"]
 
@@ -26,19 +28,18 @@ def test_glossary_entries_are_approved_corrected_and_blocked(page, app):
     expect(row).to_contain_text("In use")
     assert expanded() == "the runway"
     click(row, "Correct rwy")
-    confirm(page, "Save", Stands=MARKUP)
+    confirm_warned(page, "Save", "rwy stands for “runway”", Stands=MARKUP)
     expect(row).to_contain_text(MARKUP)
     assert expanded() == f"the {MARKUP}"
     click(row, "Block rwy")
+    confirm(page, "Block")
     expect(row).to_contain_text("Blocked")
     assert expanded() == "the rwy"
 
     click(page, "Import")
     file = {"name": "g.csv", "mimeType": "text/csv", "buffer": b"short;long\r\nrwy;railway\r\n"}
     page.get_by_label("CSV file").set_input_files(file)
-    click(page.get_by_role("dialog"), "Import")
-    expect(page.get_by_role("dialog", name="Replace it?")).to_contain_text("rwy is blocked")
-    confirm(page, "Replace")
+    confirm_warned(page, "Import", "rwy is blocked")
     assert expanded() == "the railway"
 
 
@@ -53,14 +54,15 @@ def test_adding_over_an_entry_asks_first(page, app):
     page.get_by_label("Short form").fill("r&d")
     page.get_by_label("Stands for").fill("rest and dinner")
     click(page, "Save")
-    question = page.get_by_role("dialog", name="Replace it?")
-    expect(question).to_contain_text("R&D already stands for “research”")
-    click(question, "Cancel")
-    expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("already stands")
+    consequences = page.get_by_role("group", name="Consequences")
+    expect(consequences).to_contain_text("R&D stands for “research”")
     assert entries(app) == {"R&D": ("research", "active")}
-    click(page, "Save")
-    confirm(page, "Replace")
+    confirm(page, "Save")
+    click(page, "Remove R&D")
+    expect(consequences).to_contain_text("R&D stands for “rest and dinner”")
     assert entries(app) == {"R&D": ("rest and dinner", "active")}
+    confirm(page, "Remove")
+    assert entries(app) == {}
 
 
 def test_the_queue_is_worked_by_keyboard_commonest_first(page, app):

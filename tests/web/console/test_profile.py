@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.fixtures.daemons import until
-from tests.web.console.actions import click, confirm, visit
+from tests.web.console.actions import click, confirm, confirm_warned, visit
 from tests.web.running_app import BIRDS
 
 pytestmark = pytest.mark.browser
@@ -35,8 +35,13 @@ def test_rules_are_edited(page, app):
     page.reload()
     expect(rules).to_contain_text("wing within 2 words of dent* and negated fuel and any url")
 
+    app.command("add_rule", profile=BIRDS, text="simulator", weight=-9)
+    click(rules, "Add a rule")
+    confirm_warned(page, "Add rule", "`simulator` had the weight -9", Rule="simulators")
+
     click(rules, "Pin geese")
     click(rules, "Unpin geese")
+    expect(page.get_by_role("group", name="Consequences")).to_contain_text("no longer pinned")
     confirm(page, "Unpin")
     click(rules, "Disable geese")
     confirm(page, "Disable")
@@ -53,6 +58,10 @@ def test_rules_are_edited(page, app):
     learning.get_by_label("Rules may test").click()
     confirm(page, "Save")
     until(lambda: not app.profile(BIRDS)["controls"]["negations"])
+    learning.get_by_label("Score by the rules alone").click()
+    confirm(page, "Save")
+    assert app.profile(BIRDS)["controls"]["rules_only"]
+    expect(rules).to_contain_text("adds up the rules that fit it.")
     learning.get_by_label("Method").select_option("hybrid")
     confirm(page, "Switch")
     expect(page.get_by_role("img", name="Scores of 8 yes")).to_have_count(2)

@@ -63,3 +63,14 @@ def test_word_evidence_is_one_sum_with_its_strongest_words_marked(page, app):
     app.publish({"id": "worded", "text": text})
     visit(page, app, "feed")
     expect(page.get_by_role("article").locator("mark")).to_have_text(["feather", "dent"])
+
+
+def test_a_profile_that_cannot_learn_yet_shows_no_arithmetic_and_claims_no_rebuild(page, app):
+    app.post("profiles", {"profile": "new", "like": [{"text": "two swans"}]})
+    visit(page, app, "try")
+    page.get_by_label("Text", exact=True).fill("two swans")
+    expect(page.locator(".breakdown")).to_contain_text("no rules yet")
+    expect(page.locator(".breakdown .weight")).to_have_count(0)
+    page.get_by_role("link", name="Edit the rules").click()
+    click(page, "Rebuild")
+    expect(page.locator("#toasts")).to_contain_text("Nothing was learned")

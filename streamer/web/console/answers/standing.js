@@ -15,6 +15,12 @@ import {
   standingLabels,
 } from "./store.js";
 
+const CAUSES = {
+  label: "another answer for this document",
+  group: "a yes for another profile of its group",
+  text: "the answer for another document with the same text",
+};
+
 export const answerBadge = (match) => (match ? badge("Yes", "good") : badge("No", "bad"));
 
 /** Save an answer. Resolves to a message on what it changed. */
@@ -40,13 +46,22 @@ function answerRows(labels = [], load) {
       return h(
         "li",
         null,
-        h("span.chips", null, describe(label), h("span.origin", null, author(label))),
+        h(
+          label.overruled?.[label.profile] ? "span.chips.overruled" : "span.chips",
+          null,
+          describe(label, labels),
+          h("span.origin", null, author(label)),
+        ),
         h(
           "span.actions",
           null,
           label.profile != null &&
+            !label.overruled &&
             button(`Change to ${label.match ? "no" : "yes"}`, flip, "change"),
           button("Undo", () => undo(label), "undo"),
+        ),
+        Object.entries(label.overruled ?? {}).map(([profile, cause]) =>
+          h("small", null, "For ", name(profile), ` it is overruled by ${CAUSES[cause]}.`),
         ),
       );
     });
@@ -96,25 +111,30 @@ export function liveAnswerRows(item, signal, onChange) {
 /** What a document's labels, newest first, say about one profile: true, false or null. */
 export function answerFor(labels, profile) {
   const label = labels.find((each) => each.labels || each.profile === profile);
-  return label?.labels ? label.labels.includes(profile) : (label?.match ?? null);
+  const said = label?.labels ? label.labels.includes(profile) : (label?.match ?? null);
+  return label?.overruled?.[profile] ? !said : said;
 }
 
-function describe({ labels, profile, match }) {
+/** Where a full label was undone for a profile, one of `all` with the same time says so. */
+function describe({ labels, profile, match, at, by }, all) {
   if (!labels) return [answerBadge(match), name(profile)];
-  if (!labels.length) return [answerBadge(false), "for every profile"];
-  const others = h("span.muted", null, "and no for all others");
+  const undone = all.filter((each) => each.profile && each.at === at && each.by === by);
+  const but = undone.length > 0 && [" but ", name(undone.map((each) => each.profile).join(", "))];
+  if (!labels.length) return [answerBadge(false), h("span", null, "for every profile", but)];
+  const others = h("span.muted", null, "and no for all others", but);
   return [answerBadge(true), name(labels.join(", ")), others];
 }
 
 const author = (label) =>
-  `${isOwn(label) ? "by you" : label.by ? `by ${label.by}` : "with no author"}, ${moment(label.at)}`;
+  `${isOwn(label) ? "by you" : label.by ? `by ${label.by}` : "with no author"}` +
+  `${label.machine ? " (a machine)" : ""}, ${moment(label.at)}`;
 
 /** What to say once `label` is withdrawn: `withdrawn`, and the answer that now stands, if any. */
 export async function afterUndo({ id, profile }, withdrawn) {
   answersChanged(id);
   const found = await standingLabels([id], { profile }).catch(() => new Map());
   const rest = found.get(id)?.find((label) => label.labels || label.match != null);
-  if (!rest) return withdrawn;
+  if (!rest || rest.overruled?.[profile]) return withdrawn;
   const what = rest.labels || !profile ? "Another answer" : rest.match ? "A yes" : "A no";
   return `${withdrawn} ${what} ${author(rest)}, stands.`;
 }

@@ -19,7 +19,7 @@ import {
   searchBox,
 } from "../widgets.js";
 
-const LEAD = "Every answer that stands, newest first. Change or undo any of them.";
+const LEAD = "The latest answers for each document, newest first. Change or undo any of them.";
 const ICON =
   "M4 7l1.5 1.5L8 5.5M11 7h9M4 12.5l1.5 1.5L8 11M11 12.5h9M4.5 16.5l3 3m0-3l-3 3M11 18h9";
 const PAGE = 30;
@@ -32,12 +32,23 @@ function answersPage(query, signal) {
   const list = h("div.feed", null, loading());
   let pages = 1;
   let cards = [];
+  const author = h("select", { "aria-label": "Author" });
+  let offered;
+
+  function offerAuthors(authors) {
+    if (offered === (offered = JSON.stringify(authors))) return;
+    const names = [...new Set([...authors, filter.by])].filter(Boolean);
+    const option = (value) => h("option", { value, selected: value === filter.by }, value);
+    fill(author, h("option", { value: "" }, "All authors"), names.map(option));
+  }
+  offerAuthors([]);
 
   async function fetch() {
     const found = { labels: [], next: null };
     for (let page = 0; page < pages && (!page || found.next); page++) {
       const paging = { after: found.next, limit: PAGE, max_characters: SHOWN_CHARACTERS + 1 };
-      const { labels, next } = await command("list_labels", { ...filter, ...paging });
+      const { labels, next, authors } = await command("list_labels", { ...filter, ...paging });
+      if (authors) offerAuthors(authors);
       Object.assign(found, { labels: [...found.labels, ...labels], next });
     }
     return found;
@@ -71,7 +82,7 @@ function answersPage(query, signal) {
   select.ariaLabel = "Profile";
   select.onchange = () => narrow("profile")(select.value);
   const search = searchBox("Search answered texts", filter.search ?? "", narrow("search"));
-  const author = searchBox("Author", filter.by ?? "", narrow("by"));
+  author.onchange = () => narrow("by")(author.value);
   return [
     pageHead(
       "Answers",

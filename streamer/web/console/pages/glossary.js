@@ -1,6 +1,6 @@
 import { command, download, get } from "../api.js";
 import { afterCommands, commandDialog, runCommand } from "../commands.js";
-import { field, formDialog } from "../dialog.js";
+import { field } from "../dialog.js";
 import { fill, h } from "../dom.js";
 import { count, number, percent } from "../format.js";
 import { context, glossaryQueue } from "../glossary-queue.js";
@@ -220,8 +220,7 @@ function define(entry) {
   const offers =
     entry?.runners_up.length > 0 &&
     h("div.chips", null, h("span.muted", null, "Or perhaps"), entry.runners_up.map(offer));
-  return replacingDialog({
-    overwrite: Boolean(entry),
+  return commandDialog({
     title: entry ? `Correct ${entry.short}` : "Add an entry",
     fields: [
       !entry && field("Short form", short),
@@ -241,7 +240,7 @@ function define(entry) {
 
 function importEntries() {
   const file = h("input", { type: "file", accept: ".csv,.tsv,text/csv", required: true });
-  return replacingDialog({
+  return commandDialog({
     title: "Import entries",
     text: "An entry in the file replaces the one with the same short form. You are asked first if a person decided that one.",
     fields: field("CSV file", file, "It needs the columns short and long."),
@@ -249,15 +248,4 @@ function importEntries() {
     command: async () => ({ command: "import_glossary", csv: await fileText(file) }),
     done: withNotes("Imported."),
   });
-}
-
-/** Try a change that replaces nothing, and ask before one that does. */
-function replacingDialog({ command, done, overwrite = false, ...question }) {
-  const send = async (overwrite) => runCommand({ command: { ...(await command()), overwrite }, done });
-  async function ask(failure) {
-    if (failure.reason !== "entry_exists") throw failure;
-    const again = { title: "Replace it?", text: failure.message, confirm: "Replace" };
-    if (!(await formDialog({ ...again, submit: () => send(true) }))) throw failure;
-  }
-  return formDialog({ ...question, submit: () => send(overwrite).catch(ask) });
 }

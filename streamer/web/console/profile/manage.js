@@ -2,7 +2,7 @@
 import { commandDialog } from "../commands.js";
 import { field } from "../dialog.js";
 import { h } from "../dom.js";
-import { state, statusOf } from "../status.js";
+import { state } from "../status.js";
 import { action, href, panel, profileSelect } from "../widgets.js";
 import { nameInput } from "./create.js";
 
@@ -49,13 +49,6 @@ function merge(profile, others) {
   const [other, into] = [profileSelect(others, null, "Choose a profile…"), nameInput()];
   other.required = true;
   into.value = profile;
-  function command() {
-    const [profiles, name] = [[profile, other.value], into.value.trim()];
-    if (statusOf(name) && !profiles.includes(name)) {
-      throw new Error(`“${name}” is a third profile. Give one of these two names, or a new one.`);
-    }
-    return { command: "merge_profiles", profiles, into: name };
-  }
   return commandDialog({
     title: "Merge two profiles",
     text: "A yes for either becomes a yes for the merged profile. They cannot be split again.",
@@ -65,9 +58,13 @@ function merge(profile, others) {
     ],
     confirm: "Merge",
     danger: true,
-    command,
+    command: () => ({
+      command: "merge_profiles",
+      profiles: [profile, other.value],
+      into: into.value.trim(),
+    }),
     done: (reply) =>
-      open(reply.profile, `“${profile}” and “${other.value}” are now “${reply.profile}”.`),
+      open(reply.profile, `They are merged into “${reply.profile}”.`),
   });
 }
 

@@ -17,11 +17,14 @@ const halfLifeName = (seconds) =>
 
 export function optionsPanel() {
   const [banned, disabled] = [h("div"), h("div")];
-  const negations = h("input", { type: "checkbox" });
+  const [negations, rulesOnly] = [0, 1].map(() => h("input", { type: "checkbox" }));
+  const rulesOnlyLabel = h("label.check", null, rulesOnly, "Score by the rules alone");
   const options = Object.entries(METHODS).map(([value, text]) => h("option", { value }, text));
   const method = h("select", null, options);
   const halfLife = h("select");
-  method.disabled = negations.disabled = halfLife.disabled = state.user.role !== "admin";
+  for (const each of [method, negations, rulesOnly, halfLife]) {
+    each.disabled = state.user.role !== "admin";
+  }
   let profile;
 
   const setting = (options) => ({ command: "set_options", profile: profile.name, ...options });
@@ -40,6 +43,14 @@ export function optionsPanel() {
       done: "Saved.",
     }),
   );
+  rulesOnly.onchange = asking(() => {
+    const wanted = rulesOnly.checked;
+    const [title, text] = wanted
+      ? ["Score by the rules alone?", "The rules then say it all, but are usually less accurate."]
+      : ["Count all the words too?", "Each word then adds its evidence to that of the rules."];
+    const question = { title, text, askFirst: true };
+    return relearnDialog(profile.name, () => ({ rules_only: wanted }), question);
+  });
   method.onchange = asking(() =>
     confirmEdit({
       command: setting({ method: method.value }),
@@ -53,6 +64,8 @@ export function optionsPanel() {
     profile = shown;
     const { controls } = profile;
     negations.checked = controls.negations;
+    rulesOnly.checked = Boolean(controls.rules_only);
+    rulesOnlyLabel.hidden = profile.method !== "weighted";
     method.value = profile.method;
     const current = controls.half_life ?? 0;
     const option = (seconds) =>
@@ -95,6 +108,7 @@ export function optionsPanel() {
     field("Method", method),
     field("Old answers", halfLife, "Let them fade if what belongs here changes with time."),
     h("label.check", null, negations, "Rules may test that a word is absent"),
+    rulesOnlyLabel,
   );
   return { element, show };
 }
@@ -109,7 +123,7 @@ function ban(profile) {
   term.oninput = preview.update;
   return commandDialog({
     title: "Ban a word",
-    text: "No learned rule of this profile will use it, in any of its forms.",
+    text: "This profile will learn nothing from it, in any of its forms.",
     fields: [field("Word or phrase", term), preview.element],
     confirm: "Ban",
     command,

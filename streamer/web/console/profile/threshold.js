@@ -99,7 +99,7 @@ export function thresholdPanel(profileName, signal) {
     show(shown) {
       profile = shown;
       // A profile that matches nothing yet has no scores to set a threshold among.
-      element.hidden = !profile.rules.length;
+      element.hidden = !profile.rules.length && Boolean(profile.status_detail);
       const { precision } = profile.controls;
       const aim =
         precision && h("p", null, `The threshold aims for a precision of ${percent(precision)}.`);
