@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -90,6 +90,9 @@ def _inputs(
     quote: Annotated[
         str | None, _file_option("CHAR", "Around cells, if not a double quote; '' for none.")
     ] = None,
+    decimal_mark: Annotated[
+        Literal[".", ","] | None, _file_option(None, "Of numbers such as 1,500 in named fields.")
+    ] = None,
     encoding: Encoding = "utf-8",
 ) -> Inputs:
     if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
@@ -98,7 +101,7 @@ def _inputs(
         raise BadInput("bad_option", "--quote takes one character, and not the separator.")
     columns = _given(id=id_column, text=text_column, title=title_column, time=time_column)
     layout = Layout(columns, kind, separator, quote=quote, sheet=sheet, time_format=time_format)
-    return Inputs(replace(layout, header=_names(header)), encoding)
+    return Inputs(replace(layout, header=_names(header), decimal_mark=decimal_mark), encoding)
 
 
 def _labelled(

@@ -125,10 +125,10 @@ def test_a_formula_gives_its_saved_value_and_is_refused_without_one(read):
             read(content, empty_label="no")
 
 
-def test_a_second_sheet_that_fits_is_noted_and_can_be_chosen(read):
+def test_one_of_several_sheets_that_fit_must_be_chosen(read):
     content = workbook(May=ROWS[:2], June=[ROWS[0], ROWS[2]])
-    assert read(content) == EXPECTED[:1]
-    assert "`June` with --sheet" in read.notes[0]
+    with pytest.raises(BadInput, match=r"`May`, `June`\. Give --sheet"):
+        read(content)
     assert read(content, sheet="june", empty_label="no") == EXPECTED[1:]
     with pytest.raises(BadInput, match="`May`, `June`"):
         read(content, sheet="July")
@@ -171,13 +171,37 @@ def test_an_ambiguous_date_is_refused_unless_its_column_was_never_asked_for(read
     assert read(content, rows="documents") == [Document("1", "x")]
 
 
+def field(read, cell, **layout):
+    [row] = read(f"text;n\nx;{cell}\n", rows="documents", settings={"fields": ["n"]}, **layout)
+    return row.fields[0][1]
+
+
 @pytest.mark.parametrize(
-    ("cell", "value", "is_noted"),
-    [("1.2E+01", 12, False), ("2.5", 2.5, False), ("2,5", "2,5", True), ("1.500", 1.5, True)],
+    ("cell", "with_point", "with_comma"),
+    [
+        ("2,5", "2,5", 2.5),
+        ("1.500", 1.5, 1500),
+        ("-1,500", -1500, -1.5),
+        ("1,500.25", 1500.25, "1,500.25"),
+    ],
 )
-def test_a_number_that_depends_on_the_country_is_noted(read, cell, value, is_noted):
-    [row] = read(f"text;seats\nx;{cell}\n", rows="documents", settings={"fields": ["seats"]})
-    assert (row.fields, bool(read.notes)) == ((("seats", value),), is_noted)
+def test_a_number_that_depends_on_the_country_needs_its_mark(read, cell, with_point, with_comma):
+    with pytest.raises(BadInput, match=r"line 2: .*--decimal-mark"):
+        field(read, cell)
+    assert [field(read, cell, decimal_mark=mark) for mark in ".,"] == [with_point, with_comma]
+
+
+def test_other_values_need_no_decimal_mark(read):
+    cells = {"1.2E+01": 12, "2.375": 2.375, "a, b": "a, b", "1,2,3": "1,2,3", "007": "007"}
+    assert {cell: field(read, cell) for cell in cells} == cells
+
+
+def test_an_id_that_a_spreadsheet_has_rounded_is_refused(read):
+    assert read("id,text\n1.23457E+17,x\n", rows="documents") == [(2, "bad_id")]
+
+
+def test_a_sampled_label_stays_one(read):
+    assert [row.sampled for row in read("id,label,sampled\n1,a,TRUE\n2,a,\n")] == [True, False]
 
 
 def test_paths_reach_into_parquet_and_join_columns(read):

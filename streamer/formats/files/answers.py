@@ -6,7 +6,7 @@ from typing import Any
 
 from streamer.errors import BadInput
 from streamer.formats.files import label_cells
-from streamer.formats.files.layout import Layout
+from streamer.formats.files.layout import AmbiguousCell, Layout
 from streamer.formats.records.paths import FieldPath
 
 Answer = dict[str, Any]
@@ -14,17 +14,6 @@ Answer = dict[str, Any]
 
 _TICKS = ("x", "✓", "✔")
 _LABEL_STUDIO = FieldPath("annotations[?!was_cancelled] | [-1].result")
-
-
-class EmptyLabel(BadInput):
-    """A guess could teach the opposite of what was meant, so this stops the whole file."""
-
-    def __init__(self, line: int | None = None) -> None:
-        detail = (
-            "A label cell is empty, or holds a placeholder such as NA. Give --skip-unlabelled if "
-            "that means not labelled yet, or --empty-means-no if it means no."
-        )
-        super().__init__("empty_label", detail, line)
 
 
 def from_annotation_tool(record: Mapping[str, Any], has_answer: bool) -> tuple[str, Any] | None:
@@ -101,7 +90,11 @@ class AnswerReader:
 
     def _empty_is_no(self) -> bool:
         if self._layout.empty_label is None:
-            raise EmptyLabel
+            raise AmbiguousCell(
+                "empty_label",
+                "A label cell is empty, or holds a placeholder such as NA. Give --skip-unlabelled "
+                "if that means not labelled yet, or --empty-means-no if it means no.",
+            )
         return self._layout.empty_label == "no"
 
     def _spelled(self, name: object) -> object:

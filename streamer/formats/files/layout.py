@@ -4,7 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from streamer.errors import BadInput
+
 Format = Literal["jsonl", "csv", "lines", "json", "xlsx", "parquet", "avro", "fasttext"]
+
+
+class AmbiguousCell(BadInput):
+    """Its meaning needs an option. A guess would be wrong for many rows, so the file stops."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +28,8 @@ class Layout:
     """The names of the columns, for a table that has no header."""
     sheet: str | None = None
     time_format: str | None = None
+    decimal_mark: Literal[".", ","] | None = None
+    """Of named fields in a table. None stops the reading at a number that depends on it."""
     label_columns: tuple[str, ...] = ()
     """Columns that are named for a profile, and hold its yes or no."""
     carried: tuple[str, ...] = ()

@@ -11,11 +11,12 @@ import orjson
 
 from streamer.errors import BadInput
 from streamer.formats.files import label_cells
-from streamer.formats.files.answers import AnswerReader, EmptyLabel, from_annotation_tool
+from streamer.formats.files.answers import AnswerReader, from_annotation_tool
 from streamer.formats.files.headers import Header, Wanted
 from streamer.formats.files.label_export import ESCAPED, field_column, unescaped
 from streamer.formats.files.label_rows import LabelJoiner
-from streamer.formats.files.layout import Layout
+from streamer.formats.files.layout import AmbiguousCell, Layout
+from streamer.formats.files.numbers import plain_number
 from streamer.formats.files.sources import Source
 from streamer.formats.files.text_files import STANDARD_INPUT, TextFile
 from streamer.formats.records.change_events import Deleted, is_delete
@@ -37,11 +38,11 @@ Rows = Iterator[tuple[int, T | BadInput]]
 """Each row's line, and what it holds or why it is refused. A row may hold several labels."""
 
 _DOCUMENT = ("id", "text", "title", "time", "cleaned")
-_LABEL = (*_DOCUMENT, "labels", "profile", "match", "by", "at", "answer", "machine", "audit")
+_MARKS = ("machine", "audit", "sampled")
+_LABEL = (*_DOCUMENT, "labels", "profile", "match", "by", "at", "answer", *_MARKS)
 _CONTENT = ("text", "title")
 _ABSENT = object()
-# 2,5 and 1,500 and 1.500 mean different numbers in different countries.
-_LOCAL_NUMBER = re.compile(r"-?\d++(?:[,\s]\d++)++(?:\.\d++)?|-?[1-9]\d{0,2}\.\d\d0")
+_ROUNDED_ID = re.compile(r"\d[.,]\d++E\+\d\d", re.I)
 _HINTS = {
     "missing_column": "Name your own with --text-column, --label-column or --id-column, "
     "or give a file that has no header its --columns.",
@@ -102,7 +103,7 @@ class FileReader:
             if "labels" in message or "match" in message or self._layout.label_columns:
                 try:
                     labels = tuple(self._labels(message, record))
-                except EmptyLabel:
+                except AmbiguousCell:
                     raise
                 except BadInput:
                     self._note("Rows whose label cannot be read count as unlabelled.")
@@ -111,7 +112,7 @@ class FileReader:
 
         try:
             self._read_ahead(FileReader.rows_with_labels)
-        except EmptyLabel as error:
+        except AmbiguousCell as error:
             self._note(f"Its labels were left out. Line {error.line}: {error.detail}")
             return self.rows_with_columns()
         return self._read((*_DOCUMENT, "labels", "profile", "match", "answer"), [_CONTENT], make)
@@ -165,8 +166,8 @@ class FileReader:
                 items = list(make(message, record))
             except Deleted:
                 self._note("Change events that delete a row or lack its text were passed over.")
-            except EmptyLabel:
-                raise EmptyLabel(line) from None
+            except AmbiguousCell as error:
+                raise AmbiguousCell(error.reason, error.detail, line) from None
             except BadInput as error:
                 yield line, _with_hint(error, line)
             else:
@@ -184,7 +185,7 @@ class FileReader:
             if layout.columns.keys().isdisjoint(group)
         ]
         lists = [*self._fields.columns, *self._renamed, *layout.carried, ESCAPED]
-        optional = ("labels", "answer", "time", "cleaned", "machine", "audit")
+        optional = ("labels", "answer", "time", "cleaned", *_MARKS)
         lists += [column for name in optional for column in columns.get(name, ())]
         return Wanted(groups, [*chain(*columns.values()), *lists], lists)
 
@@ -219,10 +220,13 @@ class FileReader:
             label_cells.refuse_error_value(value, f"bad_{name}", name)
         if name in _CONTENT:
             return value if value is None else text_of(value, path)
-        if name in ("cleaned", "machine"):
+        if name in ("cleaned", "machine", "sampled"):
             return str(value).lower() == "true"
         if not (self._is_table and isinstance(value, str)):
             return label_cells.whole_number(value)
+        if name == "id" and _ROUNDED_ID.fullmatch(value):
+            detail = "A spreadsheet has rounded the id, so others may equal it. Format ids as text."
+            raise BadInput("bad_id", detail)
         if name == "id" and value.strip().endswith(".0"):
             self._note("Ids end in .0, as numbers do. They are text: 12.0 does not name 12.")
         return value.strip()
@@ -232,11 +236,8 @@ class FileReader:
         found |= {name: record[key] for key, name in self._renamed.items() if key in record}
         for name, value in found.items():
             self.columns.setdefault(f"field {name}", name)
-            if self._is_table and isinstance(value, str) and _LOCAL_NUMBER.fullmatch(value.strip()):
-                self._note(
-                    f"The field {name} may hold numbers with separators. A point was read as the "
-                    "decimal mark, and a value with a comma or space as text. Write 1500 and 2.5."
-                )
+            if self._is_table and isinstance(value, str):
+                found[name] = plain_number(value, self._layout.decimal_mark)
             if self._is_table and isinstance(value, str) and value.startswith("["):
                 found[name] = label_cells.structure_in(value, any_list=False) or value.strip("[]")
         return found

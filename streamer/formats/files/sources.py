@@ -66,7 +66,7 @@ class Source:
         """None where each object is a row, whatever it holds."""
         self._note = note
         if self.format == "xlsx":
-            self._take_table(*read_workbook(file.binary(), wanted, layout.sheet, note))
+            self._take_table(*read_workbook(file.binary(), wanted, layout.sheet))
         elif self.format == "parquet":
             self._take_table(*read_parquet(file.binary(), wanted))
         elif self.format == "avro":

@@ -6,7 +6,7 @@ amount of text. What is declared is checked first, and what is read is counted.
 
 import warnings
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, time
 from decimal import Decimal
@@ -29,9 +29,9 @@ _MIN_AVRO_RECORD = 100
 
 
 def read_workbook(
-    file: IO[bytes], wanted: Wanted, sheet: str | None, note: Callable[[str], None]
+    file: IO[bytes], wanted: Wanted, sheet: str | None
 ) -> tuple[Header, Iterator[Row]]:
-    """The first visible sheet that has the needed columns.
+    """The one visible sheet that has the needed columns.
 
     openpyxl streams the rows. Faster readers allocate the whole grid, which one cell in the far
     corner makes 17 billion cells.
@@ -58,8 +58,8 @@ def read_workbook(
         raise wanted.missing_from(cells for rows in tops.values() for cells in rows)
     (first, line), *others = found
     if others:
-        names = ", ".join(f"`{each.title}`" for each, _ in others)
-        note(f"Only the sheet `{first.title}` was read. Read {names} with --sheet.")
+        names = ", ".join(f"`{each.title}`" for each, _ in found)
+        raise BadInput("bad_option", f"Several sheets have the columns: {names}. Give --sheet.")
     header = Header(tops[first][line - 1], wanted, line)
     indexes = {index for found in header.indexes.values() for index in found}
     with _errors_of("workbook"):
