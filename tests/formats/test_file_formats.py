@@ -194,6 +194,8 @@ def test_a_number_that_depends_on_the_country_needs_its_mark(read, cell, with_po
 def test_other_values_need_no_decimal_mark(read):
     cells = {"1.2E+01": 12, "2.375": 2.375, "a, b": "a, b", "1,2,3": "1,2,3", "007": "007"}
     assert {cell: field(read, cell) for cell in cells} == cells
+    [row] = read("text,n\nx,#DIV/0!\n", rows="documents", settings={"fields": ["n"]})
+    assert row.fields == ()
 
 
 def test_an_id_that_a_spreadsheet_has_rounded_is_refused(read):

@@ -101,6 +101,7 @@ def test_an_empty_file_and_ids_written_as_decimals_are_noted(read):
     [
         "id,text,label\n1,x,a\n1,x,b\n2,y,a\n",
         "id,text,label\n1,x,a\n1,x,A\n2,y,a\n1,,b\n1,x,a\n",
+        "id,text,label\n1,x,a\n1,x\xa0,b\n2,y,a\n",
         "id,text,label\n1,,a\n1,x,b\n2,y,a\n",
         "text,label\nx,a\ny,a\nx,b\n",
         '{"text": "x", "label": "a"}\n{"text": "y", "label": "a"}\n{"text": "x", "label": "b"}',
@@ -153,7 +154,7 @@ def test_a_backtest_goes_on_without_labels_whose_meaning_is_not_given(read):
 
 
 def test_names_that_differ_in_case_or_unicode_form_are_one_profile(read):
-    content = "id,labels,profile,match\n1,Cafe\u0301,,\n2,CAFÉ|café,,\n3,,café,no\n4,Cafe,,\n"
+    content = "id,labels,profile,match\n1,Cafe\u0301,,\n2,CAFÉ|café.,,\n3,,café,no\n4,Cafe,,\n"
     names = [row.labels or row.profile for row in read(content)]
     assert names == [("Café",), ("Café",), "Café", ("Cafe",)]
 

@@ -98,14 +98,15 @@ class AnswerReader:
         return self._layout.empty_label == "no"
 
     def _spelled(self, name: object) -> object:
-        """Names that differ only in case or Unicode form take the file's first spelling."""
+        """Names that differ only in case, Unicode form, spacing or a full stop take the first."""
         if not isinstance(name, str):
             return name
         label_cells.refuse_error_value(name, "bad_answer", "label")
         name = unicodedata.normalize("NFC", name.strip())
-        first = self._spellings.setdefault(unicodedata.normalize("NFKC", name).casefold(), name)
+        folded = " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
+        first = self._spellings.setdefault(folded, name)
         if first != name:
-            self._note("Names that differ only in case or Unicode form were read as one profile.")
+            self._note("Spellings of one name, such as in another case, were read as one profile.")
         return first
 
     def _names(self, value: Any, is_table: bool) -> list[Any] | dict[str, Any]:

@@ -92,8 +92,12 @@ def split_names(cell: str, separator: str | None) -> list[str]:
     return [name for part in parts if (name := part.strip())]
 
 
+def is_error_value(value: object) -> bool:
+    return type(value) is str and bool(_ERROR_VALUE.fullmatch(value))
+
+
 def refuse_error_value(value: object, reason: str, what: str) -> None:
-    if type(value) is str and _ERROR_VALUE.fullmatch(value):
+    if is_error_value(value):
         raise BadInput(reason, f"The {what} is {value}, the result of a formula that failed.")
 
 

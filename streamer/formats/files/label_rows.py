@@ -30,7 +30,7 @@ class LabelJoiner:
         if is_whole or label.labels is None:
             self._groups.pop(label.id, None)
             return label
-        text_hash = hash((label.document.title, label.document.text)) if label.document else None
+        text_hash = hash(tuple(label.document.text.split())) if label.document else None
         new = _Group((label.by, label.at, label.machine), text_hash, row, label.labels)
         group = self._groups.get(label.id)
         if not (group and _is_same_document(group, new)):

@@ -237,7 +237,8 @@ class FileReader:
         for name, value in found.items():
             self.columns.setdefault(f"field {name}", name)
             if self._is_table and isinstance(value, str):
-                found[name] = plain_number(value, self._layout.decimal_mark)
+                number = plain_number(value, self._layout.decimal_mark)
+                found[name] = None if label_cells.is_error_value(value) else number
             if self._is_table and isinstance(value, str) and value.startswith("["):
                 found[name] = label_cells.structure_in(value, any_list=False) or value.strip("[]")
         return found
