@@ -133,6 +133,16 @@ class Model:
         """Withdraw the labels that meet every given condition. Returns their number."""
         return int(self._ask("retract", profile=profile, by=by)["retracted"])
 
+    def erase(
+        self, ids: Iterable[str] = (), containing: Iterable[str] = (), fields: Iterable[str] = ()
+    ) -> list[str]:
+        """Remove the documents that meet any condition, and their words. Returns their ids.
+
+        Each of `fields` is `NAME=VALUE`.
+        """
+        given = {"ids": ids, "containing": containing, "fields": fields}
+        return list(self._ask("erase", **{n: list(_many(v)) for n, v in given.items()})["ids"])
+
     def rename_profile(self, old: str, new: str) -> None:
         """Its examples and edits go with it, and later labels may still use the old name."""
         self._ask("rename_profile", profile=old, to=new)

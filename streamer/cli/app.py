@@ -20,6 +20,7 @@ _COMMANDS = {
         "status": "daemon.status:status",
         "backup": "daemon.backup:backup",
         "restore": "daemon.backup:restore",
+        "erase": "daemon.erase:erase",
     },
     "Teach": {
         "learn": "teaching.learn:learn",

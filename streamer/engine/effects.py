@@ -39,3 +39,5 @@ class Effects:
     learned: list[float] = field(default_factory=list)
     """When each label was read that every profile has now learned."""
     measurements: list[Measurement] = field(default_factory=list)
+    must_restart: bool = False
+    """Documents were erased. Replace the workers, and whatever else holds copies of records."""

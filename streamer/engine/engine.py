@@ -131,6 +131,7 @@ class Engine:
         `offsets` are stored in the position. With `heartbeat` it is stored even if nothing changed.
         """
         context, state = self._context, self.state
+        state.sample.expire()
         if context.mode == "live" or not self._documents_behind:
             state.training.follow_sample()
         self._advance_commands()

@@ -90,5 +90,5 @@ def save(state: State, history: LabelHistory, read_at: float | None = None) -> b
 def _forget(state: State, id: str, texts: list[Document | None]) -> None:
     for text in filter(None, texts):
         state.answered.forget_imported(text_key(text))
-    if sum(state.sample.forget(id, text) for text in texts):
+    if state.sample.forget([id], filter(None, texts)):
         state.training.teach_again()

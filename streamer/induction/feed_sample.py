@@ -6,7 +6,7 @@ which it came, and those with the highest are kept. So reading a document again 
 
 import heapq
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from streamer.errors import BadInput
@@ -25,6 +25,11 @@ def priority(id: str, seconds: float) -> float:
     # The hash is salted: induction samples by the id's own hash, which must stay unbiased.
     uniform = (stable_hash(f"{id} sampled") + 1) / 2**64
     return seconds // _DAY / _DECAY_DAYS - math.log(uniform)
+
+
+def day_of(id: str, rank: float) -> float:
+    """The start of the day on which a document came, from its priority."""
+    return round((rank - priority(id, 0)) * _DECAY_DAYS) * _DAY
 
 
 def require_teacher(settings: TeacherSettings) -> None:
@@ -75,9 +80,8 @@ class Reservoir:
         del self.priorities[dropped]
         return dropped
 
-    def remove(self, id: str) -> bool:
-        if id not in self.priorities:
-            return False
-        self._heap.remove((self.priorities.pop(id), id))
-        heapq.heapify(self._heap)
-        return True
+    def remove(self, ids: Collection[str]) -> None:
+        if ids:
+            for id in ids:
+                del self.priorities[id]
+            self._heap = sorted((priority, id) for id, priority in self.priorities.items())

@@ -24,6 +24,7 @@ from streamer.log.interface import Log
 from streamer.log.open import open_log
 from streamer.protocol.envelope import damaged, decoding, unwrap, wrap
 from streamer.protocol.ranges import RecordRange, existing
+from streamer.protocol.stored import offsets_that_hold
 from streamer.protocol.table import Key, Row, Table
 from streamer.settings import Settings
 from streamer.values.records import Message, Offsets, Record, Topic
@@ -47,12 +48,7 @@ class _Learned:
     """It is kept, so that the release which wrote them can open them again."""
 
     def offsets(self, ids: dict[str, str]) -> Offsets:
-        """The learner's, in the topics that still have these ids. Earlier releases stored none."""
-        return {
-            (topic, partition): offset
-            for topic, partition, offset, *id in self.position["offsets"]
-            if topic in ids and id in ([], [ids[topic]])
-        }
+        return offsets_that_hold(self.position["offsets"], ids)
 
     def go_on_at(self, offsets: Offsets) -> None:
         self.position["offsets"] = [[*place, offset] for place, offset in offsets.items()]

@@ -1,6 +1,6 @@
 """Reads what the learner has stored straight from the log, so that no learner is needed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import orjson
@@ -12,6 +12,7 @@ from streamer.protocol.table import Row, Table
 from streamer.rules.export import profile_from_json
 from streamer.settings import Settings
 from streamer.values.profile import Profile
+from streamer.values.records import Offsets
 from streamer.values.times import format_time
 
 
@@ -53,3 +54,12 @@ def find_version(versions: list[dict[str, Any]], version: int) -> Profile:
             return profile_from_json(entry["profile"])
     kept = ", ".join(map(str, sorted(entry["version"] for entry in versions)))
     raise BadInput("unknown_version", f"Version {version} is not kept. These are: {kept}.")
+
+
+def offsets_that_hold(stored: list[Any], ids: Mapping[str, str]) -> Offsets:
+    """The position's offsets in the topics that still have these ids. Format 2 stored none."""
+    return {
+        (topic, partition): offset
+        for topic, partition, offset, *id in stored
+        if topic in ids and id in ([], [ids[topic]])
+    }

@@ -66,6 +66,8 @@ class InlineLearner:
             rows = (Row(*key, value and orjson.loads(value)) for key, value in changes)
             self.snapshot = self.snapshot.after("", rows)
             reply = effects.replies.get(request)
+            if effects.must_restart:
+                self._workers.clear()
             self._run_jobs(effects.jobs)
             self.engine.tick(time.time())
         if isinstance(reply, Exception):

@@ -29,6 +29,11 @@ class Excerpt(Schema):
     text: str
 
 
+class KeptBytes(Schema):
+    topic: str
+    until: str | None
+
+
 class CommandReply(Schema):
     """One type for all commands, since a reply does not name its command."""
 
@@ -61,6 +66,11 @@ class CommandReply(Schema):
     refused: int | None = None
     refusals: list[str] | None = None
     frozen: list[str] | None = None
+
+    ids: list[str] | None = None
+    labelled: int | None = None
+    records: dict[str, int] | None = None
+    stays: list[KeptBytes] | None = None
 
     sample: int | None = None
     approved: int | None = None

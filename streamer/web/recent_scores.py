@@ -29,7 +29,7 @@ class RecentScores:
         self._reader: Reader | None = None
         self._heap: list[tuple[int, int, int, Record]] = []
         self._bytes = 0
-        self._depth = 0
+        self._depth = self._erasures = 0
         self._idle: threading.Timer | None = None
 
     def latest(self, depth: int | None = None) -> list[Record]:
@@ -52,6 +52,9 @@ class RecentScores:
         return [entry[-1] for entry in sorted(self._heap, reverse=True)]
 
     def _catch_up(self, depth: int) -> None:
+        if (erasures := self._log.erasures()) != self._erasures:
+            self._erasures = erasures
+            self._release()
         ends = self._log.ends([self._topic])
         reader = self._reader
         if reader is None or depth > self._depth or behind(reader.positions(), ends) > depth:

@@ -8,6 +8,10 @@ from kafka import errors
 from streamer.errors import BadSettings, Unavailable
 from streamer.log.diagnosis import diagnose
 from streamer.log.open import open_log
+from streamer.protocol.client import Client
+from streamer.protocol.commands import Settle
+from streamer.values.document import Document
+from streamer.values.label import Label
 from tests.fixtures.logs import fresh_settings
 from tests.log.reading import changed, numbered, numbers, take, wait_for
 
@@ -115,3 +119,30 @@ def test_a_scorer_misses_nothing_of_a_feed_that_was_made_anew(
         return seen == set(range(100, 150))
 
     wait_for(has_read_all)
+
+
+@pytest.mark.parametrize("is_running", [False, True])
+def test_every_label_of_a_topic_that_was_made_anew_is_learned(
+    kafka_settings, start_daemon, admin, is_running
+):
+    def send(client, numbers):
+        documents = (Document(str(n), f"gull {n}") for n in numbers)
+        client.send_labels([Label(each.id, ("bird",), document=each) for each in documents])
+
+    settings = changed(changed(kafka_settings, "learner", workers=1), "kafka", refresh_seconds=0.2)
+    daemon, topic = start_daemon(settings), settings.topics.labels
+    send(daemon.client, range(50))
+    daemon.client.ask(Settle())
+    if is_running:
+        standby = start_daemon(settings)
+        admin.delete_topics([topic])
+        wait_for(lambda: "has been deleted" in (standby.unready() or ""))
+    else:
+        daemon.stop()
+    recreate(admin, topic)
+    with closing(open_log(settings)) as log, closing(Client(log, settings)) as client:
+        send(client, range(50, 120))
+    daemon = standby if is_running else start_daemon(settings)
+    wait_for(lambda: daemon.snapshot().profiles["bird"].positives == 120)
+    wait_for(lambda: not daemon.unready())
+    assert not daemon.wait(0)

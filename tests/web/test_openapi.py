@@ -77,6 +77,7 @@ def test_a_score_and_the_replies_of_commands_have_their_described_shape(app):
         "delete_profile": fire | dry,
         "add_unlabelled": {"documents": [DOCUMENT]},
         "approve_suggestions": {},
+        "erase": {"containing": ["smoke"]} | dry,
     }
     for command, fields in commands.items():
         reply = json.dumps(app.command(command, **fields))

@@ -90,10 +90,12 @@ def test_each_route_admits_just_its_roles(guarded, tokens_file, name):
 def test_each_command_admits_just_its_roles(guarded, post, role, monkeypatch):
     # Only the gate is under test. Some commands would take seconds, and change the shared app.
     monkeypatch.setattr(guarded.daemon.client, "ask", lambda command, author: {"sent": author})
+    monkeypatch.setattr("streamer.web.routes.commands.erase", lambda _, __, ask, each: ask(each))
     for command in COMMAND_TYPES:
         schema = command.model_json_schema()
         fields, name = schema["properties"], schema["properties"]["command"]["const"]
         body = {field: example(fields[field]) for field in schema.get("required", ())}
+        body |= {"ids": ["absent"]} if name == "erase" else {}
         reply = post(role, "commands", command=name, by=role, **body).json()
         if role == "admin" or name in allowed(COMMANDS, role):
             assert reply == {"sent": role}, name

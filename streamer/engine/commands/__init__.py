@@ -1,6 +1,7 @@
 """Applies commands. Importing a topic's module registers its handlers."""
 
 from streamer.engine.commands import (  # noqa: F401
+    erasure,
     glossary,
     groups,
     labels,

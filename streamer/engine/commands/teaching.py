@@ -16,7 +16,7 @@ def add_unlabelled(command: AddUnlabelled, state: State) -> Reply | Later:
     require_teacher(settings.teacher)
     parser = RecordParser(settings.input)
     for fields in command.documents:
-        state.offer_to_sample(parser.document_from(fields, own=True), state.context.now)
+        state.offer_to_sample(parser.document_from(fields, own=True))
     if command.documents:
         state.sample.added = 0  # So that no teaching starts on a part of a file.
     reply = {"sample": len(state.sample), "warnings": []}

@@ -1,7 +1,7 @@
 """Every document's labels, and how many examples they make for each profile."""
 
 import heapq
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, KeysView
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -55,6 +55,10 @@ class Examples:
             return LabelHistory(id)
         return LabelHistory.from_json(id, self._journal.get("example", id)["history"])
 
+    @property
+    def ids(self) -> KeysView[str]:
+        return self._summaries.keys()
+
     def __iter__(self) -> Iterator[LabelHistory]:
         return map(self.get, list(self._summaries))
 
@@ -104,6 +108,16 @@ class Examples:
         self._index(history, new, sequence)
         self.changed_texts.update(old, new)
         return old, new
+
+    def delete(self, id: str) -> None:
+        """Leave nothing of a history that was saved empty, not even its id.
+
+        It may have had the last sequence number, so a record with no id takes that over.
+        """
+        del self._summaries[id]
+        self._journal.delete("example", id)
+        empty = {"sequence": self.sequence, "history": LabelHistory("").to_json()}
+        self._journal.put("example", "", empty)
 
     def _taught(self, history: LabelHistory) -> Taught:
         texts = labelled_texts(history, self.groups)

@@ -77,11 +77,11 @@ class State:
                 self.training.resumed(name)
         return is_new
 
-    def offer_to_sample(self, document: Document, sent_at: float) -> None:
-        """A document that a person had forgotten stays out."""
-        rank = self.sample.priority_of(document, sent_at)
+    def offer_to_sample(self, document: Document, sent_at: float | None = None) -> None:
+        """A document that a person had forgotten stays out. One from a file has no `sent_at`."""
+        rank = self.sample.priority_of(document, self.context.now if sent_at is None else sent_at)
         if rank is not None and not self.examples.get(document.id).is_forgotten:
-            self.sample.add(document, rank)
+            self.sample.add(document, rank, sent_at)
 
     @contextmanager
     def transaction(self, keep: bool = True) -> Iterator[None]:

@@ -1,6 +1,6 @@
 """The earlier versions of each profile, for comparison and rollback."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from streamer.engine.context import Context
@@ -79,6 +79,12 @@ class Versions:
             self._drop(name, each)
         self._kept.pop(name, None)
         return taken
+
+    def rewrite(self, name: str, change: Callable[[Profile], Profile]) -> None:
+        versions = (self.get(name, kept.number) for kept in self._kept.get(name, ()))
+        if any(change(version) != version for version in versions):
+            for version, origin in self.take(name):
+                self.add(change(version), origin)
 
     def _entry(self, name: str, kept: _Kept, with_evidence: bool) -> dict[str, Any]:
         entry = self._journal.get("version", f"{kept.number}/{name}")

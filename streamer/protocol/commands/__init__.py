@@ -12,6 +12,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, TypeAdapter
 
+from streamer.protocol.commands.erasure import *  # noqa: F403
 from streamer.protocol.commands.glossary import *  # noqa: F403
 from streamer.protocol.commands.groups import *  # noqa: F403
 from streamer.protocol.commands.labels import *  # noqa: F403

@@ -24,6 +24,7 @@ from streamer.errors import BadState, Fenced, Unavailable
 from streamer.induction.teacher.conditions import encoder_name
 from streamer.log.interface import Log, TransactionalWriter, behind
 from streamer.protocol.envelope import decoding
+from streamer.protocol.stored import offsets_that_hold
 from streamer.runtime.learner.dispatcher import CommandDispatcher
 from streamer.runtime.learner.feed import Feed
 from streamer.runtime.learner.intake import LabelIntake
@@ -39,6 +40,7 @@ from streamer.values.records import Offsets
 _BATCH = 1000
 _COMMIT_SECONDS = 0.5
 _IDLE_COMMIT_SECONDS = 60
+_TOPICS_SECONDS = 60
 _TRICKLE_SECONDS = 0.03
 """Beside a live feed, labels that trickle in share a fetch, which leaves the scorer more time."""
 
@@ -64,7 +66,13 @@ class Learner:
         engine = self._engine = self._restore(tick)
         if writer and (not settings.teacher.enabled or settings.teacher.encoder == "none"):
             vectors_path(settings, scratch.path).unlink(missing_ok=True)
-        start = {(topic, partition): at for topic, partition, at in engine.state.restored.offsets}
+        topics = settings.topics
+        self._ids = log.topic_ids(
+            [*topics.feeds, topics.scores, topics.labels, settings.commands_topic]
+        )
+        start = offsets_that_hold(engine.state.restored.offsets, self._ids)
+        self._topics_due = 0.0
+        self._follow_topics()
         self._feed = cleanup.enter_context(closing(Feed(log, settings, scratch, start)))
         self._pool = cleanup.enter_context(closing(WorkerPool(scratch.path, settings, metrics)))
         self.intake = LabelIntake(log, settings, metrics, engine, self._feed)
@@ -90,6 +98,7 @@ class Learner:
 
     def step(self, give_way: Callable[[], None] = lambda: None) -> Effects:
         """`give_way` is called between pieces of work."""
+        self._follow_topics()
         has_few_labels = self._read_inputs()
         # New answers go to a worker, and out to the scorers, before the feed is read on.
         if has_few_labels and not self.dispatcher.is_busy:
@@ -104,6 +113,10 @@ class Learner:
         effects = self._carry_out()
         self._timeout = self._poll_timeout()
         return effects
+
+    def clear_scratch(self) -> None:
+        """After an erasure, since the restore has read the records that it replaced too."""
+        self._scratch.db.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
 
     def finish(self) -> None:
         """Commit what was read. A successor would read it again, so this only saves work."""
@@ -123,6 +136,19 @@ class Learner:
             if log.ends([settings.state_topic]) != ends:
                 raise Fenced("fenced", "Another learner has taken over.") from None
             raise
+
+    def _follow_topics(self) -> None:
+        """The sample must not outlive a retention that somebody has set for the feed."""
+        log, settings = self._log, self._settings
+        if time.monotonic() < self._topics_due:
+            return
+        if log.topic_ids(self._ids) != self._ids:
+            raise Unavailable("topic_replaced", "A topic was deleted and made again.")
+        limits = list(map(log.chosen_retention, settings.topics.feeds))
+        if "recent_documents_seconds" in settings.learner.model_fields_set:
+            limits.append(settings.learner.recent_documents_seconds)
+        self._engine.state.sample.seconds = min((n for n in limits if n is not None), default=None)
+        self._topics_due = time.monotonic() + _TOPICS_SECONDS
 
     def _tick(self) -> None:
         self._engine.tick(time.time(), self._labels_behind, self._feed.has_more)
@@ -174,7 +200,8 @@ class Learner:
             or (self.dispatcher.is_busy and age >= _COMMIT_SECONDS)
             or (offsets != self._recorded_offsets and age >= _IDLE_COMMIT_SECONDS)
         )
-        effects = engine.effects(sorted((*place, at) for place, at in offsets.items()), heartbeat)
+        stored = sorted((topic, n, at, self._ids[topic]) for (topic, n), at in offsets.items())
+        effects = engine.effects(stored, heartbeat)
         for reply in effects.replies.values():
             if isinstance(reply, sqlite3.OperationalError):
                 raise reply  # A full disk may have undone earlier labels too.

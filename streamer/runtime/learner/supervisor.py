@@ -43,6 +43,7 @@ class LearnerSupervisor(Loop):
         self._scorer_priority = scorer_priority
         self._in_daemon = in_daemon
         self._restored_at: Offsets = {}
+        self._has_erased = False
 
     @property
     def consumed(self) -> Offsets:
@@ -90,14 +91,17 @@ class LearnerSupervisor(Loop):
             writer = cleanup.enter_context(closing(election.transactional_writer()))
             mode: Mode = "live" if self._in_daemon else "batch"
             learner = self.learner = Learner(log, settings, metrics, mode, writer, tick, cleanup)
+            if self._has_erased:
+                learner.clear_scratch()
+            self._has_erased = False
             inputs = [settings.topics.labels, settings.commands_topic]
             self.ready, self._restored_at = True, log.starts(inputs) | learner.consumed
             metrics.learner_active.set(1)
             if self._in_daemon:
                 logger.info("The learner is active; restored in %.1f s", time.monotonic() - began)
-            while self.goes_on():
+            while self.goes_on() and not self._has_erased:
                 tick()
-                learner.step(self._scorer_priority.give_way)
+                self._has_erased = learner.step(self._scorer_priority.give_way).must_restart
                 self.progress.ran()
             learner.finish()
 

@@ -1,6 +1,7 @@
 """Commands for the learner."""
 
 import re
+from functools import partial
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Request, Response
@@ -8,7 +9,8 @@ from pydantic import ValidationError
 
 from streamer.errors import BadInput
 from streamer.formats.cleaning.steps import clean_text
-from streamer.protocol.commands import COMMAND, COMMAND_TYPES, Command, LearnGlossary
+from streamer.protocol.commands import COMMAND, COMMAND_TYPES, Command, Erase, LearnGlossary
+from streamer.protocol.erasure import erase
 from streamer.runtime.daemon import Daemon
 from streamer.settings.input import InputSettings
 from streamer.values.validation import describe_errors
@@ -40,9 +42,12 @@ def routes(daemon: Daemon) -> APIRouter:
 
         def ask() -> Response:
             command = _parse(body, caller)
+            send = partial(daemon.client.ask, author=caller.name)
+            if isinstance(command, Erase):
+                return json_response(erase(daemon.log, settings, send, command))
             if isinstance(command, LearnGlossary):
                 command = _with_clean_texts(command, settings.input)
-            return json_response(daemon.client.ask(command, author=caller.name))
+            return json_response(send(command))
 
         return await to_thread.run_sync(ask, limiter=limiter)
 

@@ -59,7 +59,7 @@ def routes(daemon: Daemon) -> APIRouter:
         """Kept documents with no answer for a profile: likely, uncertain and random ones."""
         [selected] = select_profiles(daemon, profile)
         start = partial(ReviewSearch, daemon, Search(search, containing))
-        found = searches.get((profile, search, containing), start)
+        found = searches.get((profile, search, containing, str(daemon.log.erasures())), start)
         with found.lock:
             queue = found.queue(selected, limit, holds.of_others(profile, reviewer))
             if reviewer:

@@ -1,0 +1,64 @@
+"""A profile without what it learned from erased documents."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
+
+from streamer.values.evidence import WordEvidence
+from streamer.values.profile import Condition, Controls, Profile, Rule
+
+
+def erased_profile(
+    profile: Profile, ids: Collection[str], terms: Collection[str], is_named: Callable[[str], bool]
+) -> Profile:
+    """`terms` occur in no other document, and go from what was learned here.
+
+    What `is_named` goes from everything, people's decisions and imported rules included.
+    """
+
+    def is_gone(term: str, word: str = "") -> bool:
+        return (term in terms and not profile.imported) or _names(is_named, term, word)
+
+    def evidence(old: WordEvidence) -> WordEvidence:
+        return old.without(lambda term: is_gone(term, old.words.get(term, "")))
+
+    def cleared(rules: Iterable[Rule]) -> tuple[Rule, ...]:
+        return tuple(
+            replace(rule, examples=tuple(id for id in rule.examples if id not in ids))
+            for rule in rules
+        )
+
+    controls = erased_controls(profile.controls, is_named)
+    pinned = {rule.id for rule in controls.pinned}
+    return replace(
+        profile,
+        rules=cleared(
+            rule
+            for rule in profile.rules
+            if rule.id in pinned or not any(is_gone(c.term, c.word) for c in rule.conditions)
+        ),
+        features=tuple(term for term in profile.features if not is_gone(term)),
+        evidence=evidence(profile.evidence),
+        adjustments=evidence(profile.adjustments),
+        controls=replace(
+            controls, pinned=cleared(controls.pinned), disabled=cleared(controls.disabled)
+        ),
+    )
+
+
+def erased_controls(controls: Controls, is_named: Callable[[str], bool]) -> Controls:
+    def stays(*conditions: Condition) -> bool:
+        return not any(_names(is_named, each.term, each.word) for each in conditions)
+
+    return replace(
+        controls,
+        pinned=tuple(rule for rule in controls.pinned if stays(*rule.conditions)),
+        disabled=tuple(rule for rule in controls.disabled if stays(*rule.conditions)),
+        banned=tuple(filter(stays, controls.banned)),
+        keywords=tuple(keyword for keyword in controls.keywords if not is_named(keyword)),
+        description="" if is_named(controls.description) else controls.description,
+    )
+
+
+def _names(is_named: Callable[[str], bool], term: str, word: str) -> bool:
+    """The kind of a term, such as `title:`, is nobody's text."""
+    return is_named(term.split(":", 1)[-1]) or is_named(word)
