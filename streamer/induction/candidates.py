@@ -4,7 +4,7 @@ The search runs on a sample drawn in proportion to the gradient, so its cost doe
 working set. The candidates are then evaluated again on all the examples.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +17,7 @@ from streamer.induction.index import Columns, Mask, Rows
 from streamer.induction.readability import readable, rule_penalty, term_penalties
 from streamer.induction.regression import Floats, on_grid
 from streamer.induction.training_set import TrainingSet
-from streamer.induction.vocabulary import distinct
+from streamer.induction.vocabulary import Keys, distinct
 from streamer.values.profile import Condition
 
 _L2 = 0.4
@@ -57,20 +57,39 @@ def find_candidates(
     )
     squares = on_grid(gradient**2)
     candidates = []
-    for literals in beam_search(sample.evaluate, limits, training_set.excluded(features)):
-        tests = ((int(features[each // 2]), not each % 2) for each in literals)
-        cover = training_set.index.cover_columns(tests)
+    found = beam_search(sample.evaluate, limits, training_set.excluded(features))
+    for conditions, keys, cover in _rules(training_set, features, found):
         sums = np.array([gradient[cover].sum(), curvature[cover].sum(), squares[cover].sum()])
-        conditions = training_set.conditions(literals, features)
         if (
             sources is not None
             and not np.isin(sources[gradient[sources] * sums[0] > 0], cover).any()
         ):
             continue
-        keys = training_set.index.keys(features[[each // 2 for each in literals]])
         penalty = rule_penalty(training_set, keys, cover, sums[0] > 0)
         candidates.append(Candidate(conditions, cover, penalty, float(_gain(sums)) / penalty))
     return sorted(candidates, key=lambda candidate: -candidate.gain)
+
+
+def _rules(
+    training_set: TrainingSet, features: Rows, found: Iterable[Literals]
+) -> Iterator[tuple[tuple[Condition, ...], Keys, Rows]]:
+    """The conditions, keys and cover of each rule.
+
+    `AFFIRMED smoke` has no column for the search to find. It comes with `NEGATED smoke`, and takes
+    the place of a rule with `NOT NEGATED smoke`, which is hard to read.
+    """
+    index, controls = training_set.index, training_set.controls
+    for literals in found:
+        conditions = training_set.conditions(literals, features)
+        columns = features[[each // 2 for each in literals]]
+        tests = zip(columns.tolist(), (not each % 2 for each in literals), strict=True)
+        negated = [each for each in conditions if each.term.startswith("negated:")]
+        if all(each.present for each in negated):
+            yield conditions, index.keys(columns), index.cover_columns(tests)
+        for each in negated:
+            affirmed = (Condition(each.term.replace("negated:", "affirmed:")),)
+            if all(rule.conditions != affirmed for rule in controls.pinned + controls.disabled):
+                yield affirmed, np.array([index.vocabulary.key(each.term)]), index.cover(affirmed)
 
 
 class _Sample:

@@ -65,6 +65,8 @@ MIN_SUPPORT, MIN_SUPPORT_SHARE = 3, 0.03
 """A rule fits this many documents, and this share of the positives."""
 WEAK_SUPPORT, WEAK_LIFT = 15, 3.0
 """A term with a weak word must be in this many positives, and this much commoner in them."""
+TEMPLATE_SHARE = 0.25
+"""A line that most documents share is a form's if this share of each side has its terms."""
 PENALTIES = 0.6, 0.3, 0.07
 """The L2, L1 and L0 penalties of a rule on one informative word."""
 FORM_PENALTY = 1.5

@@ -11,8 +11,10 @@ from scipy.sparse import csr_array
 
 from streamer.induction.vocabulary import Keys, Vocabulary, distinct, is_kind
 from streamer.induction.working_set import stable_hash
+from streamer.text import technical
 from streamer.text.analyser import ENGLISH, Analyser, DocumentTerms, is_listed
 from streamer.text.fields import FieldValues
+from streamer.text.templates import template_terms
 from streamer.text.terms import is_pattern, phrases, split_term
 from streamer.text.words import join_words
 from streamer.values.document import Document
@@ -26,6 +28,7 @@ Mask = NDArray[np.bool_]
 
 _Scalar = TypeVar("_Scalar", bound=np.generic)
 _MIN_TAIL = 64
+_TEMPLATE_SAMPLE = 100
 
 
 class Index:
@@ -58,6 +61,10 @@ class Index:
         self.epochs = np.zeros(0, np.int64)
         self._short_forms: dict[int, Keys] = {}
         self._all_short_forms: Keys | None = None
+        self._outside_prose: dict[int, Mask] = {}
+        """With the `columns` of a living row that has technical parts: which only those give."""
+        self._technical: Mask | None = None
+        self._template: list[str] | None = None
         self._keys: Keys = np.zeros(0, np.int64)
         """The key of each column: sorted for the compiled ones, then the tail's, then spare."""
         self._compiled_rows = 0
@@ -83,12 +90,15 @@ class Index:
 
     def add(self, examples: Sequence[Example]) -> None:
         """Add examples whose ids are not in the index."""
-        keys, self._frequencies = [], None
+        keys = []
+        self._frequencies = self._technical = self._template = None
         for row, example in enumerate(examples, len(self)):
             own, frequencies = self._read(example.document, example.expanded)
             keys.append(own)
             self._values.append(frequencies)
             self._note_short_forms(row, example, own)
+            if (prose := technical.prose(example.expanded)) != example.expanded:
+                self._outside_prose[row] = ~np.isin(own, self.vocabulary.mentions(prose))
             self._spellings[example.source].update(self._words(example))
             for name in example.machine:
                 self._machine_rows[name].append(row)
@@ -121,6 +131,8 @@ class Index:
         if id in self.row_of:
             row = self.row_of.pop(id)
             self._alive[row] = self.labelled[row] = False
+            self._technical = self._template = None
+            self._outside_prose.pop(row, None)
             self._spellings[self.examples[row].source].subtract(self._words(self.examples[row]))
             if self._short_forms.pop(row, None) is not None:
                 self._all_short_forms = None
@@ -132,6 +144,29 @@ class Index:
             parts = [np.zeros(0, np.int64), *self._short_forms.values()]
             self._all_short_forms = distinct(np.concatenate(parts))
         return self._all_short_forms
+
+    @property
+    def technical(self) -> Mask:
+        """Which terms most of their documents have only in a URL, in code and the like."""
+        if self._technical is None:
+            found = [self.columns[row][outside] for row, outside in self._outside_prose.items()]
+            outside, dead = (
+                np.bincount(np.concatenate([np.zeros(0, np.intp), *each]), minlength=self.width)
+                for each in (found, [self.gather(np.flatnonzero(~self._alive))])
+            )
+            is_worded = ~is_kind(self._keys[: self.width], "has")
+            self._technical = is_worded & (2 * outside > self.row_counts - dead)
+        return self._technical
+
+    @property
+    def template(self) -> list[str]:
+        """The terms of the lines that most labelled documents share, judged on a sample."""
+        if self._template is None:
+            rows = np.flatnonzero(self.labelled)
+            sample = rows[np.argsort(self.hashes[rows])[:_TEMPLATE_SAMPLE]].tolist()
+            documents = [self.examples[row].expanded for row in sample]
+            self._template = sorted(template_terms(documents, self.analyser))
+        return self._template
 
     def answers(self, profile: str, implied_negatives: bool) -> tuple[Mask, Mask]:
         """The positive and the negative rows of a profile, as `Answers.of` decides them."""
@@ -183,7 +218,7 @@ class Index:
         def rank(word: str) -> tuple[int, int, str]:
             return -people[word] - with_sample * sample[word], len(word), word
 
-        forms = map(self.vocabulary.forms, term.split(" "))
+        forms = map(self.vocabulary.forms, split_term(term)[1])
         return join_words([min(each, key=rank) if len(each) > 1 else each[0] for each in forms])
 
     def fired(self, rules: Sequence[Rule]) -> Mask:
@@ -284,8 +319,8 @@ class Index:
             order = np.argsort(-counts)
             keys, greatest = np.unique(keys[order], return_index=True)
             counts = counts[order][greatest]
-        counted = is_kind(keys, "word", "phrase")
-        length = (np.count_nonzero(counted) + LENGTH_PRIOR) ** 0.5
+        counted = is_kind(keys, "word", "phrase", "negated")
+        length = (np.count_nonzero(is_kind(keys, "word", "phrase")) + LENGTH_PRIOR) ** 0.5
         return keys, ((1 + np.log(counts)) * counted / length).astype(np.float32)
 
     def _words(self, example: Example) -> list[str]:

@@ -20,21 +20,24 @@ _PLAIN_KINDS = ("word", "digits", "field", "has")
 def readable(training_set: TrainingSet, columns: Rows) -> Mask:
     """Which terms a learned rule may test.
 
-    A term with a weak word must prove itself. An abbreviation is left to its expansion, which
-    every document that has it holds too.
+    A term with a weak word must prove itself, and one from technical text must be in most of the
+    positives. An abbreviation is left to its expansion, which every document that has it holds too.
     """
     index = training_set.index
     keys = index.keys(columns)
     inside, outside = (counts[columns] for counts in training_set.term_counts)
     positives, negatives = training_set.positive.sum(), training_set.negative.sum()
     is_telling = inside * (negatives + 1) >= constants.WEAK_LIFT * (outside + 1) * positives
-    is_proven = is_telling & (inside >= constants.WEAK_SUPPORT)
+    is_proven = is_telling & (inside >= constants.WEAK_SUPPORT) & ~is_kind(keys, "negated")
+    most = min(max(constants.WEAK_SUPPORT, positives / 2), positives)
+    is_defining = is_telling & (inside >= most)
     empty = EMPTY_ENGLISH if index.analyser.language == "english" else ()
     unwanted = np.append(index.short_forms, np.array(list(map(index.vocabulary.key, empty)), int))
     allowed: Mask = (
         (is_proven | ~index.vocabulary.have_weak_words(keys))
+        & (is_defining | ~index.technical[columns])
         & (np.maximum(inside, outside) >= training_set.min_support)
-        & ~np.isin(keys, unwanted)
+        & ~np.isin(keys, np.append(unwanted, training_set.template))
     )
     return allowed
 
@@ -72,6 +75,6 @@ def subject(conditions: Sequence[Condition], analyser: Analyser) -> frozenset[st
     for term in (condition.term for condition in conditions if condition.present):
         kind, parts = split_term(term)
         content = [part for part in parts if not is_weak(part, analyser)]
-        is_one_word = kind in ("phrase", "title", "twice") and len(content) == 1
+        is_one_word = kind in ("phrase", "title", "twice", "affirmed") and len(content) == 1
         found.add(content[0] if is_one_word else term)
     return frozenset(found)

@@ -16,7 +16,8 @@ class TermMatrix:
         frequencies = index.frequencies[self.rows]
         counts = np.bincount(frequencies.indices, minlength=index.width)
         keys = index.keys(np.arange(index.width))
-        is_pair = is_kind(keys, "phrase")
+        is_negated = is_kind(keys, "negated") & ~index.vocabulary.are_weak(keys)
+        is_pair = is_kind(keys, "phrase") | is_negated  # The word is paired with its cue.
         columns = np.flatnonzero((is_kind(keys, "word") & (counts > 0)) | (is_pair & (counts > 1)))
         columns = columns[np.argsort(index.vocabulary.hashes(keys[columns]))]
         self.keys = keys[columns]

@@ -142,10 +142,20 @@ class TrainingSet:
         return np.asarray(self.index.fired(pinned) @ [rule.weight for rule in pinned], float)
 
     def may_be_evidence(self, keys: Keys) -> Mask:
-        """Which of these terms no ban or disabled rule forbids."""
+        """Which of these terms no ban or disabled rule forbids, and no template gives."""
+        allowed: Mask = ~np.isin(keys, self.template)
         if bans := evidence_bans(self.controls):
-            return ~self.index.vocabulary.mention(keys, bans)
-        return np.ones(len(keys), bool)
+            allowed &= ~self.index.vocabulary.mention(keys, bans)
+        return allowed
+
+    @cached_property
+    def template(self) -> Keys:
+        """The terms of a form's lines. A line that one side all but lacks is a sign, not a form."""
+        found = map(self.index.column, self.index.template)
+        columns = np.array([column for column in found if column is not None], np.intp)
+        for counts, side in zip(self.term_counts, (self.positive, self.negative), strict=True):
+            columns = columns[counts[columns] >= constants.TEMPLATE_SHARE * side.sum()]
+        return self.index.keys(columns)
 
     def warming(self) -> str:
         if self.starting_rules:
@@ -211,12 +221,12 @@ class TrainingSet:
     def _spell(self, term: str) -> str:
         """The commonest way to write a term in a few short examples, positives if it has any."""
         kind, stems = split_term(term)
-        if kind == "digits":
+        if kind in ("digits", "has"):
             return stems[0]
         if kind in ("any", "field"):
             return ""
         if not self._spellings.get(term):
-            rows = self.index.rows(self.index.column(term))
+            rows = self.index.term_rows(term)
             holders = rows[self.positive[rows]]
             holders = holders if len(holders) else rows[self.negative[rows]]
             holders = holders[np.lexsort((self.index.hashes[holders], self.index.sizes[holders]))]

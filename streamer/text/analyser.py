@@ -150,7 +150,7 @@ class DocumentTerms:
         if kind == "field":
             return self._values.passes(parts[0])
         if kind == "has":
-            return any(technical.has(parts[0], text) for text in self._texts)
+            return any(any(technical.spans(parts[0], text)) for text in self._texts)
         if kind == "any":
             return any(part in self for part in parts)
         if "listed" in vars(self) and is_listed(term):  # It is quicker, once it has been made.

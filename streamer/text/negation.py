@@ -6,7 +6,8 @@ which words:
 before       those after it, up to a comma or "and": "did not see the ice"
 before_list  the same, and on through a list: "no fever, chills or pain"
 after        those before it: "a fracture was ruled out"
-both         those on either side: "smoke was not seen"
+both         those on either side, and its own last word: "smoke was not seen"
+last         only its own last word: "no change in the pain"
 false, end   none: "not only", "but"
 and, or      none; they join the items of a list
 
@@ -22,7 +23,7 @@ from importlib.resources import files
 from itertools import product
 
 SCOPE = 6
-ROLES = ("before", "before_list", "after", "both", "false", "end", "and", "or")
+ROLES = ("before", "before_list", "after", "both", "last", "false", "end", "and", "or")
 _CLAUSE_MARKS = frozenset(";:!?()[]|—–…")
 _SAME_CUES = {"porter": "english", "none": "english"}
 
@@ -80,7 +81,8 @@ def negated_positions(stems: list[str], cues: Cues, gap: Callable[[int], Gap]) -
             negated.update(scopes.forward(end, role == "before_list"))
         if role in ("after", "both"):
             negated.update(scopes.backward(start))
-    return negated - roles.keys()
+    last_words = {end - 1 for _, end, role in found if role in ("both", "last")}
+    return negated - roles.keys() | last_words
 
 
 class _Scopes:

@@ -37,6 +37,13 @@ _INLINE = re.compile(
     )""",
     re.ASCII | re.IGNORECASE | re.VERBOSE,
 )
+# `_INLINE` is slow, so it reads only the pieces between spaces that hold such a mark.
+_MARKS = {
+    "url": re.compile(r"[:.](?://|com|org|gov|edu|(?<=[wW]{3}\.))"),
+    "email": re.compile("@"),
+    "path": re.compile(r"[/\\]"),
+    "hash": re.compile("[0-9a-fA-F][0-9a-fA-F]{6}"),
+}
 _BLOCKS = {
     "code": [
         r"```(?s:.+?)(?:```|\Z)",
@@ -65,20 +72,17 @@ _MARKUP = re.compile(r"`[^`\n]{1,200}+`|<!--(?s:.*?)(?:-->|\Z)|</?[a-z]++(?: [^<
 
 def kinds_in(text: str) -> set[str]:
     """Those of `NAMES` that the text has."""
-    inline = {found.lastgroup for found in _INLINE.finditer(_without_plain_words(text))}
-    blocks = {kind for kind, each in _COMPILED.items() if any(p.search(text) for p in each)}
-    return NAMES.keys() & inline | blocks
-
-
-def has(kind: str, text: str) -> bool:
-    """As `kind in kinds_in(text)`, with no search for the other kinds."""
-    return any(spans(kind, text if kind in _COMPILED else _without_plain_words(text)))
+    return {kind for kind in NAMES if any(spans(kind, text))}
 
 
 def spans(kind: str, text: str) -> Iterator[tuple[int, int]]:
-    if kind in _COMPILED:
-        return (found.span() for pattern in _COMPILED[kind] for found in pattern.finditer(text))
-    return (found.span() for found in _INLINE.finditer(text) if found.lastgroup == kind)
+    for pattern in _COMPILED.get(kind, ()):
+        yield from (found.span() for found in pattern.finditer(text))
+    end = 0
+    while kind in _MARKS and (mark := _MARKS[kind].search(text, end)):
+        start, end = text.rfind(" ", 0, mark.start()) + 1, text.find(" ", mark.end()) + 1
+        end = end or len(text)
+        yield from (f.span() for f in _INLINE.finditer(text, start, end) if f.lastgroup == kind)
 
 
 def prose(document: Document) -> Document:

@@ -68,7 +68,7 @@ WORDS = [
 ]
 CUES = [
     *("no", "no", "not", "didn't", "without", "and", "or", "but", "not seen", "not only"),
-    *("was absent", "kein", "nicht", "ausgeschlossen", "und"),
+    *("was absent", "no change", "kein", "nicht", "ausgeschlossen", "und"),
 ]
 GAPS = [*" " * 12, "", ". ", ", ", *"\n\t\r\0\x1c\xa0./-'+#&(", " " * 59, *",;—…", " - "]
 ANALYSERS = [ENGLISH, ENGLISH, Analyser("german"), Analyser("english", 1)]

@@ -135,7 +135,7 @@ static void count_terms(Cache *cache) {
     for (const Field *field = cache->fields; field < cache->fields + 2; field++)
         for (size_t at = 0; field->negated_count && at < field->tokens.size; at++) {
             uint64_t key = key_of_stems(field->tokens.at[at] >> STEM_SHIFT, A_NEGATED_WORD);
-            if (field->roles.at[at] == IS_NEGATED) entry_of(cache, key, shift)->count++;
+            if (field->roles.at[at] >= IS_NEGATED) entry_of(cache, key, shift)->count++;
         }
     cache->counted_negated += cache->counted.size - words_and_pairs;
 }

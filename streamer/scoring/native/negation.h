@@ -1,10 +1,10 @@
 /* Which words of a field lie in the scope of a negation, as text/negation.py defines it. */
 
 #define SCOPE 6
-#define IS_NEGATED 128 /* In `roles`, for a word that is no part of a cue. */
+#define IS_NEGATED 128 /* A flag in `roles`. */
 
 /* The roles are in the order of `ROLES`, from 1. */
-enum { NO_ROLE, BEFORE, BEFORE_LIST, AFTER, BOTH, FALSE_CUE, END_CUE, AND_CUE, OR_CUE };
+enum { NO_ROLE, BEFORE, BEFORE_LIST, AFTER, BOTH, LAST, FALSE_CUE, END_CUE, AND_CUE, OR_CUE };
 enum { NO_GAP, COMMA, CLAUSE };
 
 /* `groups` has the cues of each first stem, longest first, each as (role, stems). Those first
@@ -105,10 +105,12 @@ static void find_negated(Cache *cache, Field *field) {
         if (starts[at] < end) continue;
         const uint32_t *cue = cue_at(cache, tokens + starts[at], size - starts[at]);
         for (end = starts[at]; end < starts[at] + cue[0]; end++) roles[end] = cue[1];
+        if (cue[0] && (cue[1] == BOTH || cue[1] == LAST))
+            roles[end - 1] |= IS_NEGATED, field->negated_count++;
         if (cue[0] && cue[1] <= BOTH) *EXTEND(*found, 1) = starts[at], *EXTEND(*found, 1) = end;
     }
     for (size_t at = 0; at < found->size; at += 2) {
-        int role = roles[found->at[at]];
+        int role = role_of(field, found->at[at]);
         if (role != AFTER) negate_forward(field, found->at[at + 1], role == BEFORE_LIST);
         if (role >= AFTER) negate_backward(field, found->at[at]);
     }

@@ -45,7 +45,7 @@ static size_t count_in_field(const Model *model, Cache *cache, Field *field, con
     }
     size_t negated = 0;
     for (size_t at = 0; is_scoped && at < one->size; at++)
-        negated += field->roles.at[one->at[at]] == IS_NEGATED;
+        negated += field->roles.at[one->at[at]] >= IS_NEGATED;
     return search->kind == KIND_NEGATED ? negated : one->size - negated;
 }
 
