@@ -19,7 +19,7 @@ from streamer.labels.history import LabelHistory
 from streamer.log.interface import Log, behind
 from streamer.protocol.models import Snapshot
 from streamer.protocol.ranges import RecordRange, existing, newest
-from streamer.protocol.stored import stored_rows
+from streamer.protocol.stored import offsets_that_hold, stored_rows
 from streamer.settings import Settings
 from streamer.values.periods import Period, period_end, period_start
 from streamer.values.times import as_datetime, as_microseconds, format_time
@@ -117,7 +117,7 @@ def _lag(log: Log, settings: Settings) -> dict[str, int]:
     labels = RecordRange.whole(log, [settings.topics.labels])
     read = {}
     for row in stored_rows(log, settings.state_topic, "position"):
-        read = {(topic, partition): offset for topic, partition, offset in row.value["offsets"]}
+        read = offsets_that_hold(row.value["offsets"], log.topic_ids({t for t, _ in labels.end}))
     labels.positions = {p: max(n, read.get(p, 0)) for p, n in labels.positions.items()}
     return {"documents": documents.remaining, "labels": labels.remaining}
 
