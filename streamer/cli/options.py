@@ -72,7 +72,7 @@ def _settings(
 def _inputs(
     text_column: Annotated[Column, _file_option("NAME", "The column or field of the text.")] = None,
     title_column: Annotated[Column, _file_option("NAME", "That of the title.")] = None,
-    id_column: Annotated[Column, _file_option("NAME", "That of the id.")] = None,
+    id_column: Annotated[Column, _file_option("NAME", "That of the id; '' for none.")] = None,
     time_column: Annotated[Column, _file_option("NAME", "That of the document's time.")] = None,
     time_format: Annotated[
         str | None, _file_option("PATTERN", "Its form, if not ISO 8601 or Unix time: `%d/%m/%Y`.")

@@ -35,6 +35,14 @@ def test_an_empty_label_cell_stops_learn_before_any_file_is_sent(cli):
         assert cli.json("learn", half, flag, "--dry-run")["profiles"] == {"a": {"yes": 1, "no": no}}
 
 
+def test_ids_that_start_again_in_another_file_are_pointed_out_and_can_be_ignored(cli):
+    files = [cli.file(f"{text}.csv", f"id,text,label\n1,{text},a\n") for text in ("may", "june")]
+    [warning] = cli.json("learn", *files, "--dry-run")["warnings"]
+    assert "--id-column ''" in warning
+    shown = cli.json("learn", *files, "--dry-run", "--id-column", "")
+    assert (shown["warnings"], shown["files"][0]["columns"].keys()) == ([], {"text", "labels"})
+
+
 def test_learn_shows_the_same_first_and_reports_a_bad_row_once(served):
     rows = [{"text": "previewed", "cats": {"previewed": 1}}, {"text": 7, "labels": []}]
     result = served("learn", served.file("previewed.jsonl", rows), status=1)

@@ -31,6 +31,8 @@ class Preview:
         self._complete = 0
         """Labels that are a no for every profile that they do not name."""
         self._named_by_complete: Counter[str] = Counter()
+        self._text_hashes: dict[str, int] = {}
+        self._reused_ids = 0
 
     def read_ahead(self, paths: Sequence[Path], inputs: Inputs) -> bool:
         """Count the files quietly, for a second reading to report on. A pipe is left unread."""
@@ -75,6 +77,10 @@ class Preview:
             write(f"Warning: {warning}")
 
     def _count(self, label: Label) -> None:
+        if label.document and label.at is None:
+            text_hash = hash(label.document.text)
+            self._reused_ids += self._text_hashes.get(label.id, text_hash) != text_hash
+            self._text_hashes[label.id] = text_hash
         if label.labels is not None:
             self._complete += 1
             self._yes.update(label.labels)
@@ -104,6 +110,11 @@ class Preview:
             )
         elif 2 * sum(len(name.split()) >= _SENTENCE_WORDS for name in names) > len(names):
             yield "The labels look like sentences. Are the columns of text and labels swapped?"
+        if self._reused_ids:
+            yield (
+                f"An earlier row's id returns with another text {count(self._reused_ids, 'time')}, "
+                "and replaces that example. If these are different documents, give --id-column ''."
+            )
         if len(names) > limit:
             yield f"Labels that make over {limit:,} profiles are refused (learner.max_profiles)."
         if names and all(name.lower() in _YES_OR_NO for name in names):

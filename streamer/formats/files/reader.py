@@ -177,12 +177,12 @@ class FileReader:
     def _wanted(self, paths: dict[str, list[FieldPath]], needed: Sequence[Sequence[str]]) -> Wanted:
         layout = self._layout
         columns = {name: [c for path in each for c in path.columns] for name, each in paths.items()}
-        groups = [columns[name] for name in layout.columns if name in paths]
+        groups = [columns[name] for name in layout.columns if paths.get(name)]
         groups += [[name] for name in (*layout.label_columns, *layout.carried)]
         groups += [
             [column for name in group for column in columns[name]]
             for group in needed
-            if layout.columns.keys().isdisjoint(group)
+            if not any(map(layout.columns.get, group))
         ]
         lists = [*self._fields.columns, *self._renamed, *layout.carried, ESCAPED]
         optional = ("labels", "answer", "time", "cleaned", *_MARKS)
@@ -291,7 +291,8 @@ class FileReader:
         if not self.columns:
             self._note("It holds no rows that could be read.")
             return
-        expected = {*self._layout.columns, *(["text"] if "title" in self.columns else [])}
+        named = (name for name, column in self._layout.columns.items() if column)
+        expected = {*named, *(["text"] if "title" in self.columns else [])}
         for name in sorted(expected.intersection(wanted) - self.columns.keys()):
             self._note(f"No row has `{self._names[name][0]}`, so the {name} was left out.")
         names = [f"profile {name}" for name in self._layout.label_columns]
@@ -320,7 +321,7 @@ def _column_names(layout: Layout, settings: InputSettings) -> dict[str, list[str
         names.update(profile=[], match=[])
     if "profile" in layout.columns or layout.label_columns:
         names.update(labels=[])
-    names.update({name: [column] for name, column in layout.columns.items()})
+    names.update({name: [column] if column else [] for name, column in layout.columns.items()})
     return {name: list(dict.fromkeys(columns)) for name, columns in names.items()}
 
 
