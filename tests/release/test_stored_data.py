@@ -62,7 +62,7 @@ def test_the_exports_open_in_a_model_that_goes_on_learning(release):
     assert_kept(imported, model.rules())
 
     model.import_rules(released(release, "rules.json"), freeze=False)
-    model.learn([])
+    model.command({"command": "rebuild"})
     assert "bird-strike" in model.score(NEW_TEXT)["labels"]
     # This threshold was typed into an export, and the release did not count it as a decision.
     check_edits_survive(release, model.rules(), own_thresholds={"tokens": 0.6})
