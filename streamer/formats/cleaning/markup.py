@@ -37,10 +37,9 @@ _TAG = rf"""<!--.*?(?:-->|(?P<open_comment>\Z))
     | <(?P<end>/?)(?P<name>{_ELEMENTS})(?=\s|/?>)
       (?P<attributes>(?:[^<>"']++|"[^"<]*+"|'[^'<]*+'|["'])*+)>"""
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*+`", re.S)
-_PAGE_TOKEN = re.compile(_TAG, re.I | re.S | re.X)
-_TEXT_TOKEN = re.compile(f"(?P<code>{_CODE.pattern})|{_TAG}", re.I | re.S | re.X)
+_PAGE_TOKEN = re.compile(f"(?=<)(?:{_TAG})", re.I | re.S | re.X)
+_TEXT_TOKEN = re.compile(f"(?=[<`])(?:(?P<code>{_CODE.pattern})|{_TAG})", re.I | re.S | re.X)
 _ENTITY = re.compile(r"&(?:#[0-9]{1,8};|#x[0-9a-f]{1,8};|[a-z][a-z0-9]{1,31};|nbsp)", re.I)
-_SPACES = re.compile(r"\s+")
 _HIDDEN = re.compile(r"""(?<![\w-])display\s*+:\s*+none|\shidden(?:=""|\s*+$|\s++[\w-]++=)""", re.I)
 _SIGNATURE = re.compile(r"""\s(?:class|id)\s*+=\s*+["']?[\w -]{0,80}signature""", re.I)
 # Mail programs mark their quotes in these ways. Editors use a `blockquote` to indent, too.
@@ -139,7 +138,7 @@ class _Page:
             text = text.removeprefix("\r").removeprefix("\n")
         for number, line in enumerate(text.split("\n") if keeps_lines else [text]):
             self._newlines = min(self._newlines + bool(number), 2)
-            words = _SPACES.sub(" ", _unescape(line))
+            words = _unescape(line).replace("\n", " ")
             if (self._newlines or not self._pieces) and (words := words.lstrip()):
                 self._pieces.append("\n" * self._newlines + "> " * bool(self._quote_depth))
                 self._newlines = 0
