@@ -43,6 +43,12 @@ def test_ids_that_start_again_in_another_file_are_pointed_out_and_can_be_ignored
     assert (shown["warnings"], shown["files"][0]["columns"].keys()) == ([], {"text", "labels"})
 
 
+def test_a_list_that_a_later_row_replaces_is_not_counted(cli):
+    file = cli.file("a.jsonl", [{"id": 1, "labels": names} for names in (["a"], ["a", "b"])])
+    once = {"yes": 1, "no": 0}
+    assert cli.json("learn", file, "--dry-run")["profiles"] == {"a": once, "b": once}
+
+
 def test_learn_shows_the_same_first_and_reports_a_bad_row_once(served):
     rows = [{"text": "previewed", "cats": {"previewed": 1}}, {"text": 7, "labels": []}]
     result = served("learn", served.file("previewed.jsonl", rows), status=1)

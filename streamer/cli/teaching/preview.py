@@ -28,8 +28,8 @@ class Preview:
         self._files: list[dict[str, Any]] = []
         self._yes: Counter[str] = Counter()
         self._no: Counter[str] = Counter()
-        self._complete = 0
-        """Labels that are a no for every profile that they do not name."""
+        self._lists: dict[str, tuple[str, ...]] = {}
+        """Each document's latest list, which is a no for every profile that it does not name."""
         self._named_by_complete: Counter[str] = Counter()
         self._text_hashes: dict[str, int] = {}
         self._reused_ids = 0
@@ -82,9 +82,10 @@ class Preview:
             self._reused_ids += self._text_hashes.get(label.id, text_hash) != text_hash
             self._text_hashes[label.id] = text_hash
         if label.labels is not None:
-            self._complete += 1
-            self._yes.update(label.labels)
-            self._named_by_complete.update(label.labels)
+            earlier, self._lists[label.id] = self._lists.get(label.id, ()), label.labels
+            for counts in (self._yes, self._named_by_complete):
+                counts.subtract(earlier)
+                counts.update(label.labels)
         elif label.profile is not None and label.match is not None:
             (self._yes if label.match else self._no)[label.profile] += 1
 
@@ -95,7 +96,7 @@ class Preview:
         return {
             name: {
                 "yes": self._yes[name],
-                "no": self._no[name] + self._complete - self._named_by_complete[name],
+                "no": self._no[name] + len(self._lists) - self._named_by_complete[name],
             }
             for name in names
         }
