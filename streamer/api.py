@@ -14,6 +14,7 @@ import orjson
 from pydantic import ValidationError
 
 from streamer.abbreviations import glossary as glossaries
+from streamer.discovery.sample import take_sample
 from streamer.engine.commands import apply_command
 from streamer.engine.engine import Engine
 from streamer.engine.storage import MemoryStorage
@@ -224,6 +225,18 @@ class Model:
         if by not in get_args(Period):
             raise BadInput("bad_option", f"`by` is one of {', '.join(get_args(Period))}.")
         return trend(self._scorer, self._named(profile), self._batches(documents), by)
+
+    def discover(self, documents: Iterable[str | Mapping[str, Any]], all: bool = False) -> Json:
+        """What `streamer discover --json` prints: the subjects of what no profile matches."""
+        from streamer.discovery.subjects import discover  # It loads scikit-learn.
+
+        sample = take_sample(each for batch in self._batches(documents) for each in batch)
+        dismissed = self._learner.snapshot.dismissed
+        return discover(sample, self._scorer, self._settings, dismissed, all)
+
+    def dismiss(self, keywords: Iterable[str], undo: bool = False) -> None:
+        """Leave the subject with these keywords out of `discover`."""
+        self._ask("dismiss_subject", keywords=list(_many(keywords)), undo=undo)
 
     def rules(self) -> dict[str, Json]:
         """Each profile by name, as `streamer rules list --json` gives it."""

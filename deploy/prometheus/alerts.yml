@@ -253,3 +253,11 @@ groups:
         annotations:
           summary: "{{ $labels.profile }} matched nothing in 6 hours, where {{ $value | humanize }} matches were to be expected."
           runbook: docs/runbook.md#streamerprofilesilent
+
+      - alert: StreamerWebhookBehind
+        expr: max by (job, webhook) (streamer_webhook_lag_seconds) > 600
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The webhook {{ $labels.webhook }} is {{ $value | humanizeDuration }} behind."
+          runbook: docs/runbook.md#streamerwebhookbehind

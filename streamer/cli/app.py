@@ -72,6 +72,7 @@ _COMMANDS = {
     },
     "Look back": {
         "discover": "reports.discover:discover",
+        "dismiss": "reports.discover:dismiss",
         "backtest": "reports.backtest:backtest",
         "trend": "reports.backtest:trend",
         "rescore": "reports.rescore:rescore",

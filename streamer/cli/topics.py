@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from datetime import datetime
 from typing import Annotated, Literal
 
@@ -20,6 +20,7 @@ from streamer.formats.records.parser import RecordParser
 from streamer.formats.records.reasons import REASONS
 from streamer.log.interface import Log, behind
 from streamer.log.open import open_log
+from streamer.protocol.positions import NamedPosition, Positions
 from streamer.settings import Settings
 from streamer.values.records import Message, Offsets, Record, Topic
 
@@ -49,26 +50,36 @@ def tail(
     topic: Annotated[
         str | None, typer.Option(metavar="NAME", help="Another topic, such as a route's.")
     ] = None,
+    position: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Go on from where this name last stopped.")
+    ] = None,
 ) -> None:
     """Print a topic, one message a line."""
     topics = settings.topics
     topic = topic or (topics.scores if which == "scores" else topics.dead_letters)
     shutdown = Shutdown()
-    if not (from_start or follow):
+    if not (from_start or follow or position):
         say("Nothing to print: --no-follow stops where tail begins, unless given --from-start.")
-    with closing(open_log(settings)) as log:
+    with closing(open_log(settings)) as log, ExitStack() as cleanup:
         if not has_topic(log, topic):
             say(f"There is no topic {topic} yet. `streamer run` creates it.")
             from_start = True
-            while follow and not has_topic(log, topic):
-                if shutdown.requested:
+            while not has_topic(log, topic):
+                if shutdown.requested or not follow:
                     return
                 time.sleep(_POLL_SECONDS)
         start = {} if from_start else log.ends([topic])
+        named = None
+        if position:
+            positions = cleanup.enter_context(closing(Positions(log, settings)))
+            named = NamedPosition(log, positions, position, topic, start)
+            start = named.offsets
         for records in _follow(log, topic, start) if follow else read_to_end(log, topic, start):
             # Anyone may have written to the topic.
             values = (r.value.decode(errors="replace") for r in records if r.value is not None)
             write("".join(f"{printable(value)}\n" for value in values).encode())
+            if named and records:
+                named.advance(records)
             if shutdown.requested:
                 return
 

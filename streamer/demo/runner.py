@@ -1,5 +1,6 @@
 """Sends the sample to a running daemon, and prints the rules and scores that result."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
@@ -10,6 +11,7 @@ import orjson
 
 from streamer.abbreviations.glossary import ranked
 from streamer.demo import sample
+from streamer.discovery.wording import describe_rise
 from streamer.evaluation.matches import reasons
 from streamer.protocol.commands import CreateProfile, LearnGlossary, Settle
 from streamer.rules.syntax import format_rule
@@ -21,6 +23,8 @@ AUTHOR = "demo (model-labelled)"
 
 _KEYWORD_PROFILE, _KEYWORDS = "medical", ["doctor", "paramedics", "ill"]
 _HISTORY = 120
+_HISTORY_STEP = 3 * 3600 * 10**6
+"""The first reports are dated this far apart, in microseconds, so that the feed has a past."""
 _BURST = 40
 _BURST_SECONDS = 0.5
 _FEED_SECONDS = 2.0
@@ -50,18 +54,21 @@ class DemoRunner:
         self._show(self._address, "bold")
         self._learn_glossary([document.text for document, _ in reports])
         self._heading("2. Labels arrive, and rules appear")
+        began = time.time_ns() // 1000 - _HISTORY * _HISTORY_STEP
+        history = [replace(d, time=began + n * _HISTORY_STEP) for n, (d, _) in enumerate(reports)]
         labelled = 0
         for start in range(0, _HISTORY, _BURST):
             yield from _pause(_BURST_SECONDS)
             burst = reports[start : start + _BURST]
-            self._client.send_documents([document for document, _ in burst])
+            self._client.send_documents(history[start : start + _BURST])
             labels = [label for _, label in burst if _KEYWORD_PROFILE not in (label.labels or ())]
             self._label(labels)
             labelled += len(labels)
             self._show(f"{labelled} reports labelled", "")
             self._show_rules()
         self._start_from_keywords([document for document, _ in reports[:_HISTORY]])
-        self._heading("4. New reports are scored. Some get a label; review the rest in the console")
+        self._discover()
+        self._heading("5. New reports are scored. Some get a label; review the rest in the console")
         yield from self._feed(reports[_HISTORY:])
 
     def _learn_glossary(self, texts: list[str]) -> None:
@@ -81,6 +88,15 @@ class DemoRunner:
         found = sum(_KEYWORD_PROFILE in score["labels"] for score in scores)
         self._show(f"  It matches {found} of the reports so far. They wait in Review.", "green")
         self._show_rules()
+
+    def _discover(self) -> None:
+        self._heading("4. Reports of a new kind arrive, which no profile is about")
+        self._client.send_documents(sample.new_subject())
+        self._show("streamer discover", "dim")
+        for topic in self._daemon.discovery.current(fresh=True)["topics"]:
+            if topic["emerging"]:
+                self._show(f"  emerging: {topic['name']}. {describe_rise(topic['rise'])}", "yellow")
+                self._show("  Make it a profile under Discover in the console.", "")
 
     def _feed(self, reports: list[tuple[Document, Label]]) -> Pauses:
         # Later rounds bring no labels, which would overrule the visitor's own.

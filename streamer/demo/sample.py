@@ -6,10 +6,12 @@ from streamer.errors import BadInput
 from streamer.formats.files.reader import FileReader, Layout
 from streamer.formats.files.text_files import TextFile
 from streamer.settings.input import InputSettings
+from streamer.values.document import Document
 from streamer.values.label import Label
 
 REPORTS = Path(__file__).with_name("reports.csv")
 REFERENCE = Path(__file__).with_name("reference.txt")
+NEW_SUBJECT = Path(__file__).with_name("new_subject.txt")
 
 
 def labelled_reports() -> list[Label]:
@@ -26,3 +28,9 @@ def labelled_reports() -> list[Label]:
 def reference() -> list[str]:
     """Sentences of the same field, spelled out, from which the glossary is learned."""
     return REFERENCE.read_text(encoding="utf-8").splitlines()
+
+
+def new_subject() -> list[Document]:
+    """Reports of a kind that the others lack."""
+    lines = NEW_SUBJECT.read_text(encoding="utf-8").splitlines()
+    return [Document(f"n-{number}", line) for number, line in enumerate(lines, 1)]

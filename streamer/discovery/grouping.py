@@ -27,9 +27,13 @@ class Neighbours:
 
     def __init__(self, counts: csr_array, vectors: NDArray[np.float32] | None) -> None:
         weights = csr_array(TfidfTransformer(sublinear_tf=True).fit_transform(counts))
+        weights = csr_array(weights * (counts.sign().sum(axis=0) > 1))
         dimensions = min(_DIMENSIONS, max(2, counts.shape[0] // 8))
         left, strengths, _ = randomized_svd(weights, dimensions, n_iter=3, random_state=0)
-        spaces = [(weights, 1), (normalize(left * strengths), 1)]
+        # What is left of a document that these dimensions miss is noise, and must stay short.
+        latent = left * strengths
+        latent /= np.maximum(np.linalg.norm(latent, axis=1, keepdims=True), 0.05)
+        spaces = [(weights, 1), (latent, 1)]
         spaces += [] if vectors is None else [(vectors, _ENCODER_WEIGHT)]
         self._kept_modularity = _KEPT_MODULARITY if vectors is None else _KEPT_WITH_ENCODER
         self._nearest = [_nearest(space) for space, _ in spaces]

@@ -26,9 +26,11 @@ class Describer:
         inside: Mask = np.isin(np.arange(len(self._is_original)), members)
         matched, chosen, best = ~self._is_original, list[str](), 0.0
         while len(columns) and len(chosen) < _MAX_KEYWORDS:
-            hits = (matched & inside).sum() + holders @ (inside & ~matched)
+            gained = holders @ (inside & ~matched)
             matches = (matched & self._is_original).sum() + holders @ ~matched
-            f1 = 2 * hits / (matches + len(members))
+            f1 = 2 * ((matched & inside).sum() + gained) / (matches + len(members))
+            # A further keyword that adds a single document is chance.
+            f1[gained <= bool(chosen)] = 0
             if f1.max() < best + _MIN_GAIN * bool(chosen):
                 break
             chosen.append(self._terms.spelling(columns[f1.argmax()]))
@@ -60,7 +62,7 @@ class Describer:
     def _telling(self, members: Rows) -> tuple[Rows, np.ndarray]:
         """Terms, best first, by their part in the divergence of the subject from all documents."""
         inside = self._terms.holds[members].sum(axis=0)
-        columns = np.flatnonzero(inside >= min(2, len(members)))
+        columns = np.flatnonzero(inside >= np.clip(inside.max(), 1, 2))
         share = inside[columns] / len(members)
         weights = share * np.log(share * self._is_original.sum() / self._totals[columns])
         order = np.argsort(-weights, kind="stable")[:200]

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamer.induction.feed_sample import draw_sample, shortened
+from streamer.induction.working_set import stable_hash
 from streamer.settings import Settings
 from streamer.text import encoder
 from streamer.values.document import Document
@@ -34,7 +35,7 @@ def take_sample(documents: Iterable[Document], size: int = MAX_DOCUMENTS) -> Sam
     def older() -> Iterable[Document]:
         nonlocal total
         for total, document in enumerate(documents, 1):
-            heapq.heappush(latest, (time_of(document), total, document))
+            heapq.heappush(latest, (time_of(document), total, shortened(document)))
             if len(latest) > size // 2:
                 yield heapq.heappop(latest)[2]
 
@@ -54,16 +55,20 @@ class Vectors:
         """With a `budget`, a call encodes only that many texts, and gives None if more are new."""
         self._model, self._language = settings.teacher.encoder, settings.input.language
         self._budget = budget
-        self._known: dict[str, NDArray[np.float32]] = {}
+        self._known: dict[int, NDArray[np.float32]] = {}
 
     def of(self, documents: Sequence[Document]) -> NDArray[np.float32] | None:
-        texts = [f"{d.title}\n{d.text}".strip() for d in map(shortened, documents)]
+        texts = [f"{d.title}\n{d.text}".strip() for d in documents]
         if self._model == "none" or not encoder.is_installed() or not self._can_read(texts):
             return None
-        known = self._known = {text: self._known[text] for text in texts if text in self._known}
-        new = list(islice((text for text in texts if text not in known), self._budget))
-        known.update(zip(new, encoder.load_encoder(self._model).encode(new), strict=True))
-        return np.array([known[text] for text in texts]) if known.keys() >= set(texts) else None
+        keyed = {stable_hash(text): text for text in texts}
+        known = self._known = {key: self._known[key] for key in keyed if key in self._known}
+        if new := list(islice((key for key in keyed if key not in known), self._budget)):
+            encoded = encoder.load_encoder(self._model).encode(keyed[key] for key in new)
+            known.update(zip(new, encoded, strict=True))
+        if len(known) < len(keyed):
+            return None
+        return np.array([known[stable_hash(text)] for text in texts])
 
     def _can_read(self, texts: list[str]) -> bool:
         """The default encoder knows only English, and elsewhere does worse than words alone."""

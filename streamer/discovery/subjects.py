@@ -13,8 +13,9 @@ from streamer.discovery.grouping import Neighbours, membership
 from streamer.discovery.keywords import Describer
 from streamer.discovery.sample import Sample, Vectors, time_of
 from streamer.discovery.term_matrix import Mask, Rows, TermMatrix
-from streamer.induction.feed_sample import shortened
+from streamer.errors import Unavailable
 from streamer.scoring.scorer import Scorer
+from streamer.settings import Settings
 from streamer.text.analyser import Analyser
 from streamer.values.document import Document
 from streamer.values.times import format_time
@@ -28,10 +29,10 @@ _PASSAGE_CHARACTERS = 300
 def discover(
     sample: Sample,
     scorer: Scorer,
-    analyser: Analyser,
-    vectors: Vectors | None = None,
+    settings: Settings,
     dismissed: Iterable[Sequence[str]] = (),
     everything: bool = False,
+    vectors: Vectors | None = None,
 ) -> dict[str, Any]:
     """The subjects of the documents that no profile matches, or of all, and the profiles' surges.
 
@@ -45,9 +46,9 @@ def discover(
         return result
     matched = np.hstack([matrix.matched for matrix in scorer.score_matrices(documents)])
     grouped = everything | (matched.sum(axis=0) == 0)
-    search = _Search(documents, analyser, grouped, sample.complete_since)
+    search = _Search(documents, Analyser(settings.input.language), grouped, sample.complete_since)
     left_out = [search.terms.matches(keywords) & grouped for keywords in dismissed]
-    for subject in search.subjects(vectors):
+    for subject in search.subjects(vectors or Vectors(settings)):
         core = search.terms.matches(subject.keywords) & subject.members
         if not any(_is_same(core, other) for other in left_out):
             result["topics"].append(search.describe(subject))
@@ -55,6 +56,7 @@ def discover(
     result["surges"] = [
         {"profile": scorer.scoring[row].name} | rise for row, rise in search.surges(matched)
     ]
+    result["notes"] += search.notes
     if sample.total > len(documents):
         result["notes"].append(
             f"Sizes count a sample of the {sample.total:,} documents: the latest, and some of the "
@@ -86,20 +88,25 @@ class _Search:
     def __init__(
         self, documents: list[Document], analyser: Analyser, grouped: Mask, complete_since: float
     ) -> None:
-        self.terms = TermMatrix(list(map(shortened, documents)), analyser)
+        self.terms = TermMatrix(documents, analyser)
         self._documents, self._grouped, self._complete_since = documents, grouped, complete_since
         self._describer = Describer(self.terms)
         self._times = np.nan_to_num(np.array(list(map(time_of, documents)), float), neginf=np.nan)
+        self.notes: list[str] = []
         self.chart = Chart(self._times)
 
-    def subjects(self, vectors: Vectors | None) -> Iterator[_Subject]:
+    def subjects(self, vectors: Vectors) -> Iterator[_Subject]:
         rows = np.unique(self.terms.originals[self._grouped])
         # Shuffled, so that ties between neighbours have nothing to do with time.
         rows = np.random.default_rng(0).permutation(rows)
         counts = self.terms.counts[rows]
         if len(rows) < _MIN_SIZE or not counts.nnz:
             return
-        encoded = vectors.of([self._documents[row] for row in rows]) if vectors else None
+        try:
+            encoded = vectors.of([self._documents[row] for row in rows])
+        except Unavailable as error:
+            encoded = None
+            self.notes.append(f"The documents were grouped by their words alone. {error}")
         neighbours = Neighbours(counts, encoded)
         communities = neighbours.communities()
         families = [

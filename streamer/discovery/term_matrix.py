@@ -17,6 +17,9 @@ from streamer.values.document import Document
 Rows = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
+_VAGUE = """him us how why where while because then now still just very only again more most such
+all both each other above below before during through between against without said please"""
+"""Rules may rest on these, so they are no stop words. But they make poor names and keywords."""
 _COPY_OVERLAP = 0.75
 """Two texts are copies if they share this much of their words (Jaccard)."""
 _BANDS, _HASHES = 12, 4
@@ -42,8 +45,9 @@ class TermMatrix:
         stemmed = self._stemmed = stem_of[self._tokens]
         self._analyser, self._stems = analyser, {stem: n for n, stem in enumerate(stems.tolist())}
         is_word = np.array([s != "" and not any(map(str.isdigit, s)) for s in stems])[stemmed]
+        vague = analyser.stems(_VAGUE) if analyser.language == "english" else []
         is_content = (
-            is_word & ~np.isin(stems, [*analyser.function_stems, *ascii_lowercase])[stemmed]
+            is_word & ~np.isin(stems, [*analyser.function_stems, *vague, *ascii_lowercase])[stemmed]
         )
 
         words = np.flatnonzero(is_word)

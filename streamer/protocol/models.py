@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-MODEL_KINDS = "evidence", "profile", "group", "glossary", "answered", "progress"
+MODEL_KINDS = "evidence", "profile", "group", "glossary", "answered", "dismissed", "progress"
 """The kinds of records in the models topic. All others are in the state topic."""
 
 
@@ -57,6 +57,8 @@ class Snapshot:
     groups: Groups = field(default_factory=dict)
     evidence: Mapping[str, WordEvidence] = field(default_factory=dict)
     """By profile. It is published before the profile that first uses it."""
+    dismissed: Sequence[Sequence[str]] = ()
+    """The keywords of each subject that a person dismissed."""
 
     @cached_property
     def profiles(self) -> Mapping[str, Profile]:
@@ -81,7 +83,7 @@ class Snapshot:
         changed_evidence: dict[str, WordEvidence | None] = {}
         answers: dict[str, Answers | None] = {}
         changed_groups: dict[str, Group | None] = {}
-        glossary, progress = self.glossary, self.progress
+        glossary, progress, dismissed = self.glossary, self.progress, self.dismissed
         for row in rows:
             with decoding(topic, row.offset):
                 if row.kind == "profile":
@@ -94,6 +96,8 @@ class Snapshot:
                     changed_groups[row.name] = row.value and group_from_json(row.value)
                 elif row.kind == "glossary":
                     glossary = glossary_from_json(row.value)
+                elif row.kind == "dismissed":
+                    dismissed = row.value
                 else:
                     progress = Progress(**row.value)
         evidence = _updated(self.evidence, changed_evidence)
@@ -107,7 +111,7 @@ class Snapshot:
                     changed[name] = replace(profile_from_json(stored), evidence=evidence[name])
         published, groups = _updated(self.published, changed), _updated(self.groups, changed_groups)
         answered = self.answered.updated(answers) if answers else self.answered
-        return Snapshot(published, glossary, progress, answered, groups, evidence)
+        return Snapshot(published, glossary, progress, answered, groups, evidence, dismissed)
 
 
 def split_evidence(profile: Profile) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from streamer.formats.records.headers import RESCORE, header
 from streamer.labels.history import LabelHistory
 from streamer.log.interface import Log, behind
 from streamer.protocol.models import Snapshot
+from streamer.protocol.positions import webhook_status
 from streamer.protocol.ranges import RecordRange, existing, newest
 from streamer.protocol.stored import offsets_that_hold, stored_rows
 from streamer.settings import Settings
@@ -87,6 +88,7 @@ def status(
         "since": format_time(since),
         "by": by,
         "lag": _lag(log, settings),
+        "webhooks": webhook_status(log, settings),
         "learner": {
             "active": log.has_learner(),
             "frozen": progress.frozen,

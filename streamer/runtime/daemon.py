@@ -8,6 +8,7 @@ from streamer.errors import BadSettings, Unavailable
 from streamer.log.interface import Log
 from streamer.protocol.client import Client
 from streamer.protocol.models import Snapshot
+from streamer.runtime.discovery.refresher import DiscoveryRefresher
 from streamer.runtime.learner.supervisor import LearnerSupervisor
 from streamer.runtime.loops import Loop
 from streamer.runtime.metrics import Metrics
@@ -15,6 +16,8 @@ from streamer.runtime.monitor import Monitor
 from streamer.runtime.scorer import ScorerLoop
 from streamer.runtime.scorer_priority import ScorerPriority, switch_threads_quickly
 from streamer.runtime.starter import Starter
+from streamer.runtime.webhooks.notifier import Notifier
+from streamer.runtime.webhooks.sender import SenderContext
 from streamer.scoring.scorer import Scorer
 from streamer.settings import Settings
 
@@ -27,8 +30,11 @@ class Daemon:
         self.settings = settings
         self.metrics = Metrics()
         self.client = Client(log, settings)
+        self.discovery = DiscoveryRefresher(log, settings, self.snapshot)
         self._starter = Starter(self._start_loops)
         self._loops: list[Loop] = []
+        self._side_loops: list[Loop] = []
+        """They wait for workers and receivers, so their age says nothing of the daemon's health."""
         self._scoring: ScorerLoop | None = None
         self._supervisor: LearnerSupervisor | None = None
         self._monitor: Monitor | None = None
@@ -62,6 +68,12 @@ class Daemon:
         for loop in self._loops:
             metrics.loop_age.labels(loop.name).set_function(partial(getattr, loop, "age"))
             loop.start()
+        self._side_loops = [self.discovery]
+        if settings.output.webhooks and (supervisor := self._supervisor):
+            context = SenderContext(log, settings, metrics, scorer_priority, self.snapshot)
+            self._side_loops.append(Notifier(context, self.discovery, lambda: supervisor.learner))
+        for loop in self._side_loops:
+            loop.start()
 
     def wait(self, timeout: float) -> bool:
         """Whether a loop has failed for good, now or within the time."""
@@ -75,10 +87,11 @@ class Daemon:
         self._starter.stopping.set()
         if self._starter.progress.error:
             self._starter.join(_STOP_SECONDS)
-        for loop in self._loops:
+        loops = [*self._loops, *self._side_loops]
+        for loop in loops:
             loop.stopping.set()
         deadline = time.monotonic() + _STOP_SECONDS
-        for loop in self._loops:
+        for loop in loops:
             loop.join(max(0, deadline - time.monotonic()))
         self.client.close()
         if failure := self._failure():
@@ -152,4 +165,5 @@ class Daemon:
         return " ".join(problem.detail for problem in self._monitor.problems().values()) or None
 
     def _failure(self) -> Exception | None:
-        return next((loop.failure for loop in (self._starter, *self._loops) if loop.failure), None)
+        loops = self._starter, *self._loops, *self._side_loops
+        return next((loop.failure for loop in loops if loop.failure), None)

@@ -82,6 +82,9 @@ class Metrics:
         self.lag = self._gauge(
             "consumer_lag_messages", "Records that this replica has still to read.", "topic"
         )
+        self.webhook_lag = self._gauge(
+            "webhook_lag_seconds", "The age of what a webhook is trying to deliver.", "webhook"
+        )
         self.log_reachable = self._gauge("log_reachable", "1 while the log answers.")
         self.stuck = self._gauge(
             "stuck",

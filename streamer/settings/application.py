@@ -93,6 +93,9 @@ class Settings(Section):
             "an http:// kafka.oauth_token_url": is_remote_http(kafka.oauth_token_url or ""),
             "an http:// input.registry_url": input.registry_username
             and is_remote_http(input.registry_url or ""),
+            "a webhook's http:// url": any(
+                is_remote_http(hook.url.get_secret_value()) for hook in self.output.webhooks
+            ),
         }
         for cause, is_exposed in exposed.items():
             if is_exposed and not self.allow_cleartext_secrets:
@@ -120,6 +123,11 @@ class Settings(Section):
     def replies_topic(self) -> str:
         return f"{self.application_id}.replies"
 
+    @property
+    def positions_topic(self) -> str:
+        """How far webhooks and `tail --position` have come. It exists only once they are used."""
+        return f"{self.application_id}.positions"
+
     def all_topics(self) -> list[Topic]:
         return [
             *(Topic(name, "input") for name in self.topics.feeds),
@@ -131,4 +139,5 @@ class Settings(Section):
             Topic(self.models_topic, "state"),
             Topic(self.commands_topic, "queue"),
             Topic(self.replies_topic, "output"),
+            *([Topic(self.positions_topic, "state")] if self.output.webhooks else []),
         ]

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pydantic import PositiveFloat, PositiveInt, SecretStr
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr
 
 from streamer.settings.section import Section
 
@@ -17,6 +17,8 @@ class HttpSettings(Section):
     """A file that holds the token, in place of `token`."""
     tokens_file: Path | None = None
     """A TOML table for each name, with its `token` and `role`. Changes need no restart."""
+    console_url: str | None = Field(default=None, pattern=r"^https?://[^\s<>|#]+$")
+    """Where people open the console, for the links in webhooks. By default, at `listen`."""
     max_request_bytes: PositiveInt = 16_000_000
     """The largest request of many documents or labels."""
     request_seconds: PositiveFloat = 60

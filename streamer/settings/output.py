@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from streamer.settings.paths import NamedPathList
 from streamer.settings.section import Section
+from streamer.settings.webhooks import Webhook
 
 TOPIC_NAME = r"^[A-Za-z0-9._-]{1,200}$"
 TopicName = Annotated[str, Field(pattern=TOPIC_NAME)]
@@ -48,6 +49,14 @@ class OutputSettings(Section):
     """Leave out the expanded `text`, which the console needs, or the `rules` that fired."""
     routes: tuple[Route, ...] = ()
     """Further topics for the scores of some documents, as `[[output.routes]]` tables."""
+    webhooks: tuple[Webhook, ...] = ()
+    """Addresses to post matches and alerts to, as [`[[output.webhooks]]` tables](webhooks.md)."""
+
+    @model_validator(mode="after")
+    def _webhooks_differ(self) -> Self:
+        if len({hook.name for hook in self.webhooks}) < len(self.webhooks):
+            raise ValueError("each webhook needs a name of its own")
+        return self
 
     def route_topics(self) -> list[str]:
         return list(dict.fromkeys(topic for route in self.routes for topic in route.all_topics()))

@@ -20,6 +20,7 @@ from streamer.web.routes import (
     caller,
     commands,
     console,
+    discover,
     documents,
     feed,
     glossary,
@@ -63,6 +64,7 @@ def create_app(daemon: Daemon, recent: RecentScores, tokens: Tokens) -> ASGIApp:
         feed.routes(daemon, recent),
         review.routes(daemon),
         backtest.routes(daemon),
+        discover.routes(daemon),
         probes.routes(daemon),
         console.router,
     ):

@@ -54,6 +54,7 @@ class CommandReply(Schema):
 
     name: str | None = None
     group: Group | None = None
+    dismissed: list[list[str]] | None = None
     overruled: int | None = None
 
     answers: int | dict[str, DocumentAnswers] | None = None

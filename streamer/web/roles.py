@@ -29,6 +29,7 @@ ROUTE_ROLES: dict[str, Role] = {
     "GET /v1/labels/export": "read",
     "GET /v1/backtest": "read",
     "GET /v1/backtest/export": "read",
+    "GET /v1/discover": "read",
     "GET /v1/trend": "read",
     "GET /v1/status/periods": "read",
     "POST /v1/score": "read",

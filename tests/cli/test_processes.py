@@ -76,7 +76,8 @@ def test_the_demo_learns_in_view_and_leaves_nothing_behind(spawn, tmp_path):
     )
     read_until(demo.stdout, "model-written")
     url = read_until(demo.stdout, r"Console: (\S+)")[1]
-    for sight in ("RWY = runway", "reports labelled", "new rules for", "expanded: .*TAKEOFF"):
+    sights = "RWY = runway", "reports labelled", "new rules for", "emerging: drone"
+    for sight in (*sights, "expanded: .*TAKEOFF"):
         read_until(demo.stdout, sight)
     assert len(json.load(urlopen(f"{url}/v1/profiles"))["profiles"]) == 6
     os.killpg(demo.pid, signal.SIGINT)  # As Ctrl-C does, to the workers too.

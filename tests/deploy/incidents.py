@@ -94,6 +94,10 @@ INCIDENTS = {
         | NOTHING_LEARNED
         | {series("pending_labels"): "0x40"}
     ),
+    "a webhook's receiver is down": Incident(
+        {series("webhook_lag_seconds", webhook="chat"): "0+60x40"},
+        {"StreamerWebhookBehind": [{"webhook": "chat"}]},
+    ),
     "a replica is down": Incident(
         {series("up", "b"): "1x30 0x9"},
         {"StreamerDown": [{"instance": "b"}]},

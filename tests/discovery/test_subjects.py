@@ -9,7 +9,6 @@ from streamer.discovery.subjects import discover
 from streamer.rules.keywords import with_keywords
 from streamer.scoring.scorer import Scorer
 from streamer.settings import Settings
-from streamer.text.analyser import ENGLISH
 from streamer.values.document import Document
 from streamer.values.profile import Profile
 from tests.discovery.feeds import DAY, START, STEADY, WORDS, reports, steady, with_new_subject
@@ -20,8 +19,13 @@ def scorer(**keywords):
     return Scorer(profiles, Glossary(), Settings().scoring)
 
 
-def found(documents, profiles=None, size=20_000, **options):
-    return discover(take_sample(documents, size), profiles or scorer(), ENGLISH, **options)
+def found(documents, profiles=None, size=20_000, encoder="none", **options):
+    return discover(
+        take_sample(documents, size),
+        profiles or scorer(),
+        Settings(teacher={"encoder": encoder}),
+        **options,
+    )
 
 
 def kinds(topic):

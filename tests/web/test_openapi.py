@@ -72,6 +72,7 @@ def test_a_score_and_the_replies_of_commands_have_their_described_shape(app):
         "settle": {"batch": "b"},
         "set_group": {"name": "queue", "all": True},
         "remove_group": {"name": "queue"},
+        "dismiss_subject": {"keywords": ["tea"]},
         "resume": {},
         "retract": fire | dry,
         "delete_profile": fire | dry,

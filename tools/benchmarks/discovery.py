@@ -11,12 +11,11 @@ from sklearn.decomposition import NMF
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from streamer.abbreviations.glossary import Glossary
-from streamer.discovery.sample import Vectors, take_sample
+from streamer.discovery.sample import take_sample
 from streamer.discovery.subjects import discover
 from streamer.scoring.scorer import Scorer
 from streamer.settings import Settings
-from streamer.text.analyser import ENGLISH
-from streamer.text.encoder import load_encoder
+from streamer.text.encoder import DEFAULT_MODEL, load_encoder
 from tools import corpora
 
 CORPORA = ("reuters21578", "banking77", "ohsumed", "thucnews")
@@ -24,9 +23,11 @@ DAY = 86_400 * 10**6
 START, DAYS, STEADY, ADDED = 19_000 * DAY, 28, 2000, 40
 
 
-def subjects(documents, vectors=None):
+def subjects(documents, encoder="none"):
     scorer = Scorer([], Glossary(), Settings().scoring)
-    return discover(take_sample(documents), scorer, ENGLISH, vectors)["topics"]
+    return discover(take_sample(documents), scorer, Settings(teacher={"encoder": encoder}))[
+        "topics"
+    ]
 
 
 def classes(rows):
@@ -64,7 +65,7 @@ def grouping(name, rows, with_encoder):
         return [*cells, "-", "-"]
     return [
         *cells,
-        best_f1(rows, [topic["ids"] for topic in subjects(documents, Vectors(Settings()))]),
+        best_f1(rows, [topic["ids"] for topic in subjects(documents, DEFAULT_MODEL)]),
         peer(KMeans(count, n_init=3, random_state=0).fit_predict(load_encoder().encode(texts))),
     ]
 

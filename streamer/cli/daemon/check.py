@@ -33,8 +33,8 @@ def check(settings: Settings) -> None:
             for topic in (*settings.topics.feeds, settings.topics.labels):
                 if has_topic(log, topic):
                     failures += _sample(log, topic, settings)
-        if settings.output.routes:
-            _check_routes(settings)
+        if settings.output.routes or settings.output.webhooks:
+            _check_outputs(settings)
     if commands := administration(settings, findings):
         show("\nAn administrator can create the topics and grant the rights with:")
         print(*commands, sep="\n")
@@ -72,11 +72,23 @@ def _sample(log: Log, topic: str, settings: Settings) -> int:
     return failed
 
 
-def _check_routes(settings: Settings) -> None:
-    """Routes are often set before the first labels, so a name that is unknown is no failure."""
-    snapshot, routes = read_snapshot(settings), settings.output.routes
-    _report("routes", True, f"to {', '.join(settings.output.route_topics())}")
-    missing = [f"profile {n!r}" for r in routes for n in r.topics if n not in snapshot.profiles]
-    missing += [f"group {r.group!r}" for r in routes if r.group and r.group not in snapshot.groups]
+def _check_outputs(settings: Settings) -> None:
+    """Outputs are often set before the first labels, so a name that is unknown is no failure."""
+    snapshot, routes, hooks = (
+        read_snapshot(settings),
+        settings.output.routes,
+        settings.output.webhooks,
+    )
+    if routes:
+        _report("routes", True, f"to {', '.join(settings.output.route_topics())}")
+    for hook in hooks:
+        events = ", ".join(sorted(hook.events))
+        _report(
+            f"webhook {hook.name}", True, f"{events} as {hook.format}; its address is not tried"
+        )
+    profiles = [n for r in routes for n in r.topics] + [n for h in hooks for n in h.profiles]
+    groups = [r.group for r in routes] + [h.group for h in hooks]
+    missing = [f"profile {name!r}" for name in profiles if name not in snapshot.profiles]
+    missing += [f"group {name!r}" for name in groups if name and name not in snapshot.groups]
     if missing:
         show(f"{'':9}These do not exist yet: {', '.join(dict.fromkeys(missing))}")

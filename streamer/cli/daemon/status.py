@@ -44,6 +44,9 @@ def status(
     state = "active" if learner["active"] else "none is active; `streamer run` starts one"
     state += ", all learning is frozen" * learner["frozen"]
     show(f"Learner: {state}. {count(learner['profiles_pending'], 'profile')} to learn.")
+    for hook in report["webhooks"]:
+        waiting = f"{count(hook['scores'], 'score')} and {count(hook['alerts'], 'alert')} behind"
+        show(f"Webhook {hook['name']}: {waiting}. {hook['error'] or ''}".rstrip())
     if not snapshot.profiles:
         say(no_profiles(settings))
         return

@@ -8,6 +8,7 @@ from streamer.engine.commands import (  # noqa: F401
     model_file,
     profiles,
     renaming,
+    subjects,
     teaching,
 )
 from streamer.engine.commands.handler import apply_command

@@ -39,6 +39,7 @@ class State:
         self.glossary = models.glossary
         self.has_reference = bool(journal.get("source", "reference"))
         self.groups = models.groups
+        self.dismissed = models.dismissed
         self.profiles = Profiles(context, models, position)
         self.examples = Examples(context, self.groups.values())
         if (

@@ -26,7 +26,7 @@ class Output:
         self._settings = output = settings.output
         self._scores_topic = settings.topics.scores
         self._fields = NamedPaths(paths_by_name(output.fields))
-        self._is_plain = output == type(output)()
+        self._is_plain = output == type(output)(webhooks=output.webhooks)
         self.topics = [settings.topics.scores, *output.route_topics()]
         """All that a score may go to."""
 

@@ -48,6 +48,7 @@ class Store:
         self._settings = settings
         self._limits = settings.embedded
         self._own = {topic.name: topic for topic in settings.all_topics()}
+        self._own[settings.positions_topic] = Topic(settings.positions_topic, "state")
         self._clock = clock
         self._cleaned_at = float("-inf")
 

@@ -165,6 +165,9 @@ def _needs(settings: Settings) -> list[tuple[str, str]]:
     if settings.role != "scorer":
         reads += [topics.labels, settings.commands_topic, settings.state_topic]
         writes += [settings.state_topic, settings.replies_topic]
+        if settings.output.webhooks:
+            reads += [topics.scores, settings.positions_topic]
+            writes += [settings.positions_topic]
     return [("READ", name) for name in reads] + [("WRITE", name) for name in writes]
 
 

@@ -19,6 +19,7 @@ from streamer.protocol.commands.labels import *  # noqa: F403
 from streamer.protocol.commands.model_file import *  # noqa: F403
 from streamer.protocol.commands.profiles import *  # noqa: F403
 from streamer.protocol.commands.renaming import *  # noqa: F403
+from streamer.protocol.commands.subjects import *  # noqa: F403
 from streamer.protocol.commands.teaching import *  # noqa: F403
 from streamer.values.edits import BaseCommand
 

@@ -14,6 +14,7 @@ import { action, href, loading, note } from "./widgets.js";
 // prettier-ignore
 const PAGE_NAMES = [
   "feed",
+  "discover",
   "review",
   "answers",
   "profiles",

@@ -1,0 +1,1 @@
+"""Keeping the subjects of the feed current."""

@@ -1,0 +1,1 @@
+"""Posting matches, surges and emerging subjects to the addresses in the settings."""
