@@ -162,12 +162,13 @@ class Model:
         threshold: float | None = None,
         precision: float | None = None,
         half_life: str | None = None,
+        rules_only: bool | None = None,
     ) -> Json:
         """Fix a profile's threshold, keep it at a precision, or set a half-life such as "30d".
 
-        Returns the profile.
+        With `rules_only`, it scores without word evidence. Returns the profile.
         """
-        options = {"threshold": threshold, "precision": precision}
+        options = {"threshold": threshold, "precision": precision, "rules_only": rules_only}
         self._ask("set_options", profile=profile, **options, half_life=parse_half_life(half_life))
         return self.rules()[profile]
 

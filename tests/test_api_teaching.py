@@ -3,7 +3,7 @@
 import pytest
 
 from streamer import BadInput, Model, Settings
-from tests.induction.feeds import f1, feed
+from tests.induction.feeds import SUBJECTS, f1, feed
 
 FEED = [{"id": document.id, "text": document.text} for document, _ in feed(400)]
 YES = [{"text": d.text, "profile": "fire", "match": True} for d, _ in feed(8, 1, ["fire"])]
@@ -44,3 +44,20 @@ def test_learning_goes_on_without_a_model_that_cannot_be_loaded(encoder, tmp_pat
     with pytest.warns(UserWarning, match="cannot be loaded"):
         model.learn(YES, unlabelled=[each["text"] for each in FEED])
     assert model.rules()["fire"]["status"] == "active"
+
+
+def test_a_profile_can_be_set_to_rules_alone():
+    model = Model()
+    model.learn({"text": d.text, "labels": [name]} for d, name in feed(300))
+    text = " ".join(SUBJECTS["fire"][:4])
+    assert "evidence" in model.score(text)["matches"][0]
+    model.set_options("fire", rules_only=True)
+    [match] = model.score(text)["matches"]
+    assert (match["profile"], "evidence" in match) == ("fire", False)
+
+
+def test_an_older_list_does_not_speak_against_a_new_keyword():
+    model = Model()
+    model.learn([{"text": "smoke drill", "labels": []}, {"text": "fire", "labels": ["fire"]}])
+    model.create_profile("drills", ["drill"])
+    assert "drills" in model.score("smoke drill")["labels"]

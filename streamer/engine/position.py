@@ -48,6 +48,7 @@ class Position:
 def rule_settings(settings: Settings) -> dict[str, Any]:
     """What users set that calls for a rebuild when it changes. A new default does not."""
     chosen = settings.rules.model_dump(mode="json", exclude_defaults=True)
+    chosen |= {"semantic": True} if settings.scoring.semantic else {}
     language = settings.input.language
     return chosen if language == "english" else chosen | {"language": language}
 

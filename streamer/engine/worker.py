@@ -62,7 +62,9 @@ class WorkerState:
         self._settings = settings
         self._open_vectors, self._recent_texts = open_vectors, recent_texts
         self._vectors: tuple[VectorCache | None, str] | None = None
-        self._trainer = Trainer(settings.rules, settings.input.language)
+        self._trainer = Trainer(
+            settings.rules, settings.input.language, semantic=settings.scoring.semantic
+        )
         self._models = Snapshot()
         self._expander, self._bans = Expander(Glossary()), AbbreviationBans(Glossary())
         self._revisions: defaultdict[str, int] = defaultdict(int)
@@ -187,7 +189,13 @@ class WorkerState:
             for text in self._texts(record, orjson.loads(stored)) if stored else ():
                 if (document := text.document).id == id:
                     expanded = self._expander.expand(document)[0]
-                    yield Example(document, expanded, text.answers, _labelled_at(text))
+                    yield Example(
+                        document,
+                        expanded,
+                        text.answers,
+                        _labelled_at(text),
+                        of_people=text.of_people,
+                    )
 
     def _put(self, examples: Iterable[Example]) -> None:
         listed = list(examples)

@@ -40,6 +40,7 @@ class Candidate:
     cover: Rows
     penalty: float
     gain: float
+    in_favour: bool
 
 
 def find_candidates(
@@ -66,7 +67,8 @@ def find_candidates(
         ):
             continue
         penalty = rule_penalty(training_set, keys, cover, sums[0] > 0)
-        candidates.append(Candidate(conditions, cover, penalty, float(_gain(sums)) / penalty))
+        gain = float(_gain(sums)) / penalty
+        candidates.append(Candidate(conditions, cover, penalty, gain, sums[0] > 0))
     return sorted(candidates, key=lambda candidate: -candidate.gain)
 
 

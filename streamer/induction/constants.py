@@ -67,7 +67,7 @@ WEAK_SUPPORT, WEAK_LIFT = 15, 3.0
 """A term with a weak word must be in this many positives, and this much commoner in them."""
 TEMPLATE_SHARE = 0.25
 """A line that most documents share is a form's if this share of each side has its terms."""
-PENALTIES = 0.6, 0.3, 0.07
+PENALTIES = 0.6, 0.3, 1.0
 """The L2, L1 and L0 penalties of a rule on one informative word."""
 FORM_PENALTY = 1.5
 """The factor for a phrase, a word in the title or twice, and the like: more fit by chance."""
@@ -79,9 +79,16 @@ NOISE_SHARE = 0.6
 """The share of sum(gradient^2), the gain that noise alone would give, that is taken off a gain."""
 AGAINST_DISCOUNT = 0.6
 """On the gain of a rule against a match, which says less to a reader."""
-MIN_IMPROVEMENT, SIGNIFICANCE = 1.25, 4.0
+MIN_IMPROVEMENT, SIGNIFICANCE = 1.5, 9.0
 """A further condition must raise the gain by this factor, and exclude examples that differ from
 the rest by this z^2."""
+
+# Meaning.
+
+MEANING_RIDGE = 0.2
+DOUBTFUL_SHARE, DOUBTED_LABELS = 0.45, 30
+"""The doubtful documents are as many as this share of the positives, or as the second divided by
+people's positives, if that is more: words know little from few labels."""
 
 # The teacher's vectors.
 
@@ -112,7 +119,7 @@ FEW_LABELS = 20
 
 # Teaching one profile by itself.
 
-ANSWER_COST, FEED_COST = 0.25, 0.01
+ANSWER_COST, FEED_COST = 0.25, 0.015
 """In the ridge regression that ranks the feed."""
 TEACHING_ROUNDS = 2
 """The first starts from the keywords' hits, and the next from its result."""

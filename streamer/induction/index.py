@@ -19,7 +19,7 @@ from streamer.text.terms import is_pattern, phrases, split_term
 from streamer.text.words import join_words
 from streamer.values.document import Document
 from streamer.values.evidence import LENGTH_PRIOR
-from streamer.values.example import EVERY_PROFILE, Example
+from streamer.values.example import Example
 from streamer.values.profile import Condition, Rule
 
 Rows = NDArray[np.intp]
@@ -75,10 +75,10 @@ class Index:
         """For a term with no column: how many rows were searched, and those that hold it."""
         self._tail_columns: dict[int, int] = {}
         self._tail_postings: defaultdict[int, array[int]] = defaultdict(lambda: array("i"))
-        self._alive = np.zeros(0, bool)
+        self.alive = np.zeros(0, bool)
         self._has_yes = np.zeros(0, bool)
         self._rows_by_answer: defaultdict[tuple[str, bool | None], list[int]] = defaultdict(list)
-        self._machine_rows: defaultdict[str, list[int]] = defaultdict(list)
+        self._machine_rows: list[int] = []
 
     def __len__(self) -> int:
         """The number of rows, dead ones included."""
@@ -100,8 +100,8 @@ class Index:
             if (prose := technical.prose(example.expanded)) != example.expanded:
                 self._outside_prose[row] = ~np.isin(own, self.vocabulary.mentions(prose))
             self._spellings[example.source].update(self._words(example))
-            for name in example.machine:
-                self._machine_rows[name].append(row)
+            if example.of_people not in (None, example.answers):
+                self._machine_rows.append(row)
             self.row_of[example.document.id] = row
             answers = example.answers
             for answer, names in (
@@ -117,7 +117,7 @@ class Index:
         self.weights = _extended(self.weights, (each.weight for each in examples))
         self.times = _extended(self.times, (each.at for each in examples))
         self.labelled = _extended(self.labelled, (each.source == "person" for each in examples))
-        self._alive = _extended(self._alive, (True for _ in examples))
+        self.alive = _extended(self.alive, (True for _ in examples))
         self.complete = _extended(self.complete, (each.answers.complete for each in examples))
         self.epochs = _extended(self.epochs, (each.answers.epoch for each in examples))
         self._has_yes = _extended(self._has_yes, (bool(each.answers.yes) for each in examples))
@@ -130,7 +130,7 @@ class Index:
     def remove(self, id: str) -> None:
         if id in self.row_of:
             row = self.row_of.pop(id)
-            self._alive[row] = self.labelled[row] = False
+            self.alive[row] = self.labelled[row] = False
             self._technical = self._template = None
             self._outside_prose.pop(row, None)
             self._spellings[self.examples[row].source].subtract(self._words(self.examples[row]))
@@ -152,7 +152,7 @@ class Index:
             found = [self.columns[row][outside] for row, outside in self._outside_prose.items()]
             outside, dead = (
                 np.bincount(np.concatenate([np.zeros(0, np.intp), *each]), minlength=self.width)
-                for each in (found, [self.gather(np.flatnonzero(~self._alive))])
+                for each in (found, [self.gather(np.flatnonzero(~self.alive))])
             )
             is_worded = ~is_kind(self._keys[: self.width], "has")
             self._technical = is_worded & (2 * outside > self.row_counts - dead)
@@ -175,15 +175,14 @@ class Index:
         negative = self.complete | (self._has_yes & implied_negatives)
         negative[self._rows_by_answer.get((profile, False), [])] = True
         negative[self._rows_by_answer.get((profile, None), [])] = False
-        return positive & self._alive, negative & self._alive & ~positive
+        return positive & self.alive, negative & self.alive & ~positive
 
-    def by_machine(self, profile: str) -> Mask:
-        """The rows whose answer for this profile only a machine gave."""
+    def by_machine(self, profile: str, implied_negatives: bool) -> Mask:
+        """The rows that no person answered for this profile, and a machine may have."""
         rows = np.zeros(len(self), bool)
-        rows[self._machine_rows.get(EVERY_PROFILE, [])] = True
-        for answer in (True, False):
-            rows[self._rows_by_answer.get((profile, answer), [])] = False
-        rows[self._machine_rows.get(profile, [])] = True
+        for row in self._machine_rows:
+            people = self.examples[row].of_people
+            rows[row] = not people or people.of(profile, implied_negatives) is None
         return rows
 
     @property

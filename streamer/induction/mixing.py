@@ -19,8 +19,8 @@ _NEWTON_STEPS, _LONGEST_STEP = 30, 2.0
 
 def mix(
     training_set: TrainingSet, words: WordModel, bias: float, rules: Sequence[Rule]
-) -> tuple[float, list[Rule], float]:
-    """The bias and rules of the mix, and the factor on the word model's weights.
+) -> tuple[float, list[Rule], float, Floats]:
+    """The mix's bias and rules, the factor on the words' weights, and its held-out log-odds.
 
     The held-out margins become log-odds by Platt's method. Keywords and tests of fields take part
     in that regression too, as the words cannot be relied on to stand in for them.
@@ -40,7 +40,9 @@ def mix(
     )
     ridges = np.array([1, constants.SLOPE_RIDGE, *[constants.KEYWORD_RIDGE] * len(shared)])
     pinned = training_set.pinned_log_odds()[rows]
-    fitted = _logistic(features, ~is_negative, training_set.weights[rows], pinned, priors, ridges)
+    fitted = fit_logistic(
+        features, ~is_negative, training_set.weights[rows], pinned, priors, ridges
+    )
     fitted[1] = max(fitted[1], 1)  # Held-out margins of very few examples can run backwards.
     fitted *= 1 - share
 
@@ -49,7 +51,8 @@ def mix(
     weights[shared] += fitted[2:]
     bias = share * bias + fitted[0] + fitted[1] * (words.intercept - typical)
     mixed = [replace(rule, weight=w) for rule, w in zip(rules, weights.tolist(), strict=True)]
-    return float(bias + bias_shift(training_set, rows, held_out)), mixed, float(fitted[1])
+    shift = bias_shift(training_set, rows, held_out)
+    return float(bias + shift), mixed, float(fitted[1]), held_out + shift
 
 
 def bias_shift(training_set: TrainingSet, rows: np.ndarray, scores: Floats) -> float:
@@ -73,7 +76,7 @@ def _tests_a_field(rule: Rule) -> bool:
     return any(condition.term.startswith("field:") for condition in rule.conditions)
 
 
-def _logistic(
+def fit_logistic(
     features: Floats,
     positive: Mask,
     weights: Floats,

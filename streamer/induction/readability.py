@@ -66,6 +66,11 @@ def rule_penalty(training_set: TrainingSet, keys: Keys, cover: Rows, in_favour: 
     return float(complexity) / (min(max(ratio if in_favour else -ratio, 0.5), 4) / 2)
 
 
+def required_words(conditions: Sequence[Condition]) -> set[str]:
+    """The parts of the terms that must be present."""
+    return {part for each in conditions if each.present for part in split_term(each.term)[1]}
+
+
 def subject(conditions: Sequence[Condition], analyser: Analyser) -> frozenset[str]:
     """What a rule is about, which is the same for `struck`, `struck TWICE` and `"struck the"`.
 

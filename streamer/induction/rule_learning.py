@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from streamer.induction import constants
-from streamer.induction.candidates import SearchBudget, find_candidates
+from streamer.induction.candidates import Candidate, SearchBudget, find_candidates
 from streamer.induction.index import Rows
-from streamer.induction.readability import subject
+from streamer.induction.readability import required_words, subject
 from streamer.induction.regression import Floats, Regression
 from streamer.induction.training_set import TrainingSet
 from streamer.values.profile import Condition, Rule
@@ -80,7 +80,8 @@ class _Induction:
         factors = []
         for each in find_candidates(training_set, *self.model.derivatives(), budget, hard):
             about = subject(each.conditions, analyser)
-            if len(covers) < count and each.gain > self._penalties[2] and about not in subjects:
+            is_wanted = len(covers) < count and each.gain > self._penalties[2]
+            if is_wanted and about not in subjects and not self._repeats(each, covers):
                 subjects.add(about)
                 self._rules.append(each.conditions)
                 covers.append(each.cover)
@@ -91,6 +92,16 @@ class _Induction:
         self.model.fit(4, tolerance=1)
         self._rules = [self._rules[place] for place in self.model.prune(limit + 1)]
         return not before.issuperset(self._rules)
+
+    def _repeats(self, candidate: Candidate, covers: list[Rows]) -> bool:
+        """Whether it only narrows a rule that is precise already, as `"left knee"` does `knee`."""
+        words = required_words(candidate.conditions)
+        for conditions, cover in zip(self._rules[1:], self.model.covers[1:] + covers, strict=True):
+            if candidate.in_favour and required_words(conditions) < words:
+                positives, negatives = self._training_set.covered_weight(cover)
+                if positives > negatives:
+                    return True
+        return False
 
     def rules(self) -> list[Rule]:
         weights = (self.model.weights + self.model.priors).tolist()

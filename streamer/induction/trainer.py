@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -11,8 +11,9 @@ from streamer.induction.calibration import FOLDS, group_folds, profile_cutoff
 from streamer.induction.index import Index, Mask
 from streamer.induction.regression import Floats
 from streamer.induction.teacher.conditions import MIN_SAMPLE, can_teach
-from streamer.induction.teacher.features import Encode, FeedFeatures, encoder_text
+from streamer.induction.teacher.features import FeedFeatures
 from streamer.induction.teacher.teacher import Teacher
+from streamer.induction.teacher.vector_cache import VectorCache
 from streamer.induction.term_matrix import TermMatrix
 from streamer.induction.training_set import TrainingSet
 from streamer.induction.vocabulary import KINDS, kinds
@@ -23,6 +24,7 @@ from streamer.rules.keywords import with_keywords
 from streamer.rules.relevance import logistic, relevance
 from streamer.settings.rules import RuleSettings
 from streamer.text.analyser import Analyser
+from streamer.text.encoder import encoder_text
 from streamer.values.answers import Answers
 from streamer.values.document import Document
 from streamer.values.evidence import NO_EVIDENCE
@@ -36,8 +38,14 @@ class Trainer:
     """A rebuilt profile depends only on the examples, the sample, its controls and the settings."""
 
     def __init__(
-        self, settings: RuleSettings, language: str = "english", encode: Encode | None = None
+        self,
+        settings: RuleSettings,
+        language: str = "english",
+        encode: VectorCache | None = None,
+        semantic: bool = False,
     ) -> None:
+        """`encode` serves the teacher. If `semantic`, profiles learn a meaning from it too."""
+        self._semantic = semantic
         self._settings = settings
         self._analyser = Analyser(language)
         self._index = Index(self._analyser)
@@ -195,7 +203,8 @@ class Trainer:
             return with_keywords(blank, controls.keywords, controls.description)
         if method == "hybrid":
             return hybrid.rebuild(training_set, blank)
-        return weighted.rebuild(training_set, blank, lambda: self._terms(any(training_set.taught)))
+        terms = partial(self._terms, any(training_set.taught))
+        return weighted.rebuild(training_set, blank, terms, self.encode if self._semantic else None)
 
     def _terms(self, with_sample: bool) -> TermMatrix:
         if with_sample not in self._term_matrices:
@@ -246,7 +255,7 @@ class Trainer:
         """Each row's score, and the strength that the threshold is compared with."""
         index = self._index
         if profile.method == "weighted":
-            scores = logistic(weighted.profile_log_odds(index, profile))
+            scores = logistic(weighted.profile_log_odds(index, profile, self.encode))
             return scores, scores
         weights = np.array([rule.weight for rule in profile.rules])
         best = (index.fired(profile.rules) * weights).max(axis=1, initial=0)

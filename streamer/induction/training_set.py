@@ -53,7 +53,7 @@ class TrainingSet:
         self.positives, self.negatives = int(self.positive.sum()), int(self.negative.sum())
         """People's answers only."""
         self.taught = 0, 0
-        by_machine = index.by_machine(profile.name)
+        by_machine = index.by_machine(profile.name, settings.implied_negatives)
         self.weights = index.weights * self.answered
         """The sample weight of each row: 0 for those with no answer."""
         self.weights[by_machine] *= constants.MACHINE_WEIGHT

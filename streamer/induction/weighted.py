@@ -12,28 +12,39 @@ from streamer.induction.corrections import corrections
 from streamer.induction.evidence import fit_words
 from streamer.induction.index import Index, Rows
 from streamer.induction.linear import Matrix
+from streamer.induction.meaning import fit_meaning
 from streamer.induction.mixing import bias_shift, mix
 from streamer.induction.regression import Floats
 from streamer.induction.rule_learning import further_rules, learn_rules
+from streamer.induction.teacher.features import Encode, embed
+from streamer.induction.teacher.vector_cache import VectorCache
 from streamer.induction.term_matrix import TermMatrix
 from streamer.induction.training_set import TrainingSet
 from streamer.induction.vocabulary import Keys
 from streamer.rules.evidence import DECISIVE_PIN, bias_alone, evidence_in_force
 from streamer.rules.keywords import KEYWORD_WEIGHT
+from streamer.rules.meaning import added_log_odds, firm_rules, meaning_in_force
 from streamer.values.document import Document
 from streamer.values.evidence import NO_EVIDENCE, WordEvidence
 from streamer.values.profile import Profile, Rule
 
 
 def rebuild(
-    training_set: TrainingSet, profile: Profile, terms: Callable[[], TermMatrix]
+    training_set: TrainingSet,
+    profile: Profile,
+    terms: Callable[[], TermMatrix],
+    encode: VectorCache | None,
 ) -> Profile:
-    """Rules and word evidence are learned apart, so that the rules sum the profile up alone."""
+    """Rules and word evidence are learned apart, so that the rules sum the profile up alone.
+
+    With `encode`, it learns a meaning too.
+    """
     index, rules_only = training_set.index, profile.controls.rules_only
     limit = min(
         training_set.max_learned, training_set.max_learned if rules_only else constants.RULES
     )
     bias, rules = learn_rules(training_set, limit)
+    meaning = None
     if not (training_set.positive.any() and training_set.negative.any()):
         profile = _assembled(training_set, profile, bias, rules)
     elif rules_only:
@@ -45,7 +56,8 @@ def rebuild(
         )
     else:
         words = fit_words(training_set, terms())
-        bias, rules, factor = mix(training_set, words, bias, rules)
+        bias, rules, factor, held_out = mix(training_set, words, bias, rules)
+        meaning = fit_meaning(training_set, words.rows, held_out, encode) if encode else None
         evidence = _evidence(training_set, words.keys, factor * words.weights)
         profile = _assembled(training_set, replace(profile, evidence=evidence), bias, rules)
     if rules_only:
@@ -53,7 +65,9 @@ def rebuild(
     base, changes = profile.evidence, _corrections(training_set, profile)
     weights = Counter(base.weights)
     weights.update(changes.weights)
-    return replace(profile, evidence=WordEvidence(weights, {**base.words, **changes.words}))
+    return replace(
+        profile, evidence=WordEvidence(weights, {**base.words, **changes.words}, meaning)
+    )
 
 
 def needs_update(
@@ -84,8 +98,8 @@ def update(training_set: TrainingSet, profile: Profile, hard: Rows) -> Profile:
     return replace(unadjusted, adjustments=_corrections(training_set, unadjusted))
 
 
-def profile_log_odds(index: Index, profile: Profile) -> Floats:
-    """Of every row, as the scorer has them."""
+def profile_log_odds(index: Index, profile: Profile, encode: Encode | None = None) -> Floats:
+    """Of every row, as the scorer has them. Meaning counts only with `encode`."""
     weights = np.zeros(index.width)
     for part in evidence_in_force(profile):
         for term, weight in part.weights.items():
@@ -98,7 +112,13 @@ def profile_log_odds(index: Index, profile: Profile) -> Floats:
             scores[cover[scores[cover] * rule.weight < 0]] = 0
     for rule in profile.rules:
         scores[index.cover(rule.conditions)] += rule.weight
-    return np.where(scores.round(3), scores + profile.bias, bias_alone(profile)).round(3)
+    has_evidence = scores.round(3) != 0
+    scores = np.where(has_evidence, scores + profile.bias, bias_alone(profile)).round(3)
+    if encode and (meaning := meaning_in_force(profile)):
+        is_firm = index.fired(firm_rules(profile)).any(axis=1)
+        rows = np.flatnonzero((abs(scores) < meaning.band) & has_evidence & ~is_firm & index.alive)
+        scores[rows] += added_log_odds(meaning, scores[rows], embed(index, rows, encode))
+    return scores
 
 
 def _assembled(

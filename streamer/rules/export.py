@@ -13,6 +13,7 @@ from streamer.text.analyser import ENGLISH, Analyser, analyser_of
 from streamer.text.stemming import LANGUAGES
 from streamer.values.evidence import NO_EVIDENCE, WordEvidence
 from streamer.values.group import Cutoff
+from streamer.values.meaning import Meaning
 from streamer.values.profile import TERMS_VERSION, Condition, Controls, MethodChoices, Profile, Rule
 
 __all__ = [
@@ -116,12 +117,16 @@ def profile_from_json(stored: Mapping[str, Any]) -> Profile:
 
 def evidence_to_json(evidence: WordEvidence) -> dict[str, Any]:
     """The stored form. It has no version of its own: the profile or export has one."""
-    return {"weights": dict(evidence.weights), "words": dict(evidence.words)}
+    meaning = {"meaning": evidence.meaning.model_dump(mode="json")} if evidence.meaning else {}
+    return {"weights": dict(evidence.weights), "words": dict(evidence.words), **meaning}
 
 
 def evidence_from_json(stored: Mapping[str, Any] | None) -> WordEvidence:
+    if not stored:
+        return NO_EVIDENCE
     try:
-        return WordEvidence(stored["weights"], stored["words"]) if stored else NO_EVIDENCE
+        meaning = Meaning(**stored["meaning"]) if "meaning" in stored else None
+        return WordEvidence(stored["weights"], stored["words"], meaning)
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise BadState("damaged_state", f"Stored word evidence is damaged: {error!r}.") from None
 

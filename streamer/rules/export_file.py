@@ -13,6 +13,7 @@ from streamer.text.analyser import Analyser
 from streamer.text.stemming import LANGUAGES
 from streamer.values.evidence import MAX_EVIDENCE_TERMS, WordEvidence
 from streamer.values.group import Cutoff
+from streamer.values.meaning import Meaning
 from streamer.values.profile import (
     MAX_RULES,
     MAX_WEIGHT,
@@ -83,6 +84,7 @@ class _HeldOut(_Part):
 class _Evidence(_Part):
     weights: dict[_Text, _Weight] = Field(default={}, max_length=MAX_EVIDENCE_TERMS)
     words: dict[_Text, _Text] = {}
+    meaning: Meaning | None = None
 
 
 class _Profile(_Part):
@@ -177,7 +179,7 @@ def _profile(entry: object, place: str, language: str) -> Profile:
         rules=rules,
         threshold=USUAL_THRESHOLDS[read.method] if read.threshold is None else read.threshold,
         features=tuple(read.features),
-        evidence=WordEvidence(read.evidence.weights, read.evidence.words),
+        evidence=WordEvidence(read.evidence.weights, read.evidence.words, read.evidence.meaning),
         adjustments=WordEvidence(read.adjustments.weights, read.adjustments.words),
         controls=controls,
         cutoff=Cutoff(**vars(read.held_out)) if read.held_out and controls.precision else None,

@@ -26,9 +26,7 @@ class InlineLearner:
         learner = settings.learner.model_copy(update={"workers": 1})
         settings = self._settings = settings.model_copy(update={"learner": learner})
         self.storage = storage
-        self.engine = Engine(
-            settings, storage, time.time(), "batch", encoder_name(settings.teacher)
-        )
+        self.engine = Engine(settings, storage, time.time(), "batch", encoder_name(settings))
         stored = ((kind, *item[1:]) for kind in MODEL_KINDS for item in storage.items(kind))
         rows = (Row(kind, name, orjson.loads(value)) for kind, name, value in stored)
         self.snapshot = Snapshot().after("", rows)
@@ -79,7 +77,7 @@ class InlineLearner:
         try:
             for worker, job in list(jobs.items()):
                 if worker not in self._workers:
-                    vectors = partial(open_vectors, settings.teacher)
+                    vectors = partial(open_vectors, settings)
                     self._workers[worker] = WorkerState(self.storage, settings, vectors)
                 outcome = self._workers[worker].run(job)
                 del jobs[worker]

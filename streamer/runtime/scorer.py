@@ -63,14 +63,15 @@ class ScorerLoop(Loop):
     def run(self) -> None:
         with closing(self._subscription):
             while self.goes_on() and not self.breaker.halted:
-                if not self._scorer():
+                if not (scorer := self._scorer()):
                     self.stopping.wait(0.1)
                     continue
                 try:
+                    scorer.require_encoders()
                     self._step()
                 except Unavailable as error:
                     if self.progress.failed(error):
-                        logger.warning("The scorer waits to publish: %s", error)
+                        logger.warning("The scorer waits: %s", error)
                     self._subscription.rewind()
                     self.stopping.wait(_RETRY_SECONDS)
         # A halted scorer has made its last commit and left the group. It stays to say why.

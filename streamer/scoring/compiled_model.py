@@ -13,6 +13,7 @@ from streamer.rules.relevance import logistic, relevance
 from streamer.scoring.answered import Override
 from streamer.scoring.compiled_profile import UNIT, CompiledProfile
 from streamer.scoring.kernel import Expanded, Firing, Listed, Listing, Placed, PythonKernel, Results
+from streamer.scoring.meaning import MeaningPart, MeaningScorer
 from streamer.scoring.native.kernel import NativeKernel
 from streamer.scoring.native.library import library
 from streamer.text.analyser import ENGLISH, Analyser
@@ -46,6 +47,8 @@ class ScoreDetails(ScoreMatrix):
     firing: Firing
     expanded: dict[int, Expanded]
     """The documents that the glossary changed, by column."""
+    meanings: dict[tuple[int, int], MeaningPart]
+    """By document and profile."""
     overrides: list[Override] = field(default_factory=list)
     """The scores that follow a person's answer."""
 
@@ -54,7 +57,11 @@ class CompiledModel:
     """It takes over what the model that it replaces has compiled and cached."""
 
     def __init__(
-        self, profiles: Sequence[Profile], expander: Expander, previous: "CompiledModel | None"
+        self,
+        profiles: Sequence[Profile],
+        expander: Expander,
+        previous: "CompiledModel | None",
+        semantic: bool = False,
     ) -> None:
         known = {id(each.profile): each for each in previous.profiles} if previous else {}
         self.profiles: list[CompiledProfile] = [
@@ -71,6 +78,8 @@ class CompiledModel:
         }
         sizes = (len(profile.rules) // 8 + 1 for profile in profiles)
         self._first_bytes = list(accumulate(sizes, initial=0))
+        self.meaning = MeaningScorer(self.profiles, self._first_bytes) if semantic else None
+        self._expander = expander
         self.listed = tuple(
             Listed(each.name_json, each.match_head, first_byte, each.rule_json, each.has_evidence)
             for each, first_byte in zip(self.profiles, self._first_bytes, strict=False)
@@ -113,7 +122,16 @@ class CompiledModel:
         for kernel in others:
             kernel.run(documents, firing, spell)
 
-        scores = _SCORES.take(self._log_odds(firing), mode="clip")
+        sums, meanings = self._sums(firing), {}
+        if self.meaning:
+            expand = self._expander.expand
+            meanings = self.meaning.parts(sums, firing.fired, lambda n: expand(documents[n])[0])
+        for column in self._capped:
+            compiled = self.profiles[column]
+            sums[sums[:, column] == 0, column] = compiled.bias_alone - compiled.bias
+        for place, part in meanings.items():
+            sums[place] += part.units
+        scores = _SCORES.take(sums + self._biases, mode="clip")
         matched = scores >= self._thresholds
         strengths = scores.copy() if self._hybrid else scores
         for scheme, at in self._hybrid.items():
@@ -121,21 +139,17 @@ class CompiledModel:
             relevances = relevance(best, firing.vectors[:, at], thresholds, scheme)
             scores[:, at], strengths[:, at] = relevances.round(DECIMALS), best
             matched[:, at] = best > thresholds
-        return ScoreDetails(scores.T, matched.T, strengths.T, firing, expanded)
+        return ScoreDetails(scores.T, matched.T, strengths.T, firing, expanded, meanings)
 
-    def _log_odds(self, firing: Firing) -> Integers:
-        """In units, as places in `_SCORES`. Evidence that a pinned rule overrules becomes 0."""
+    def _sums(self, firing: Firing) -> Integers:
+        """Of rules and words, in units. Evidence that a pinned rule overrules becomes 0."""
         totals, evidence = firing.totals, firing.evidence
         if self._decisive.size:
             columns, places, bits, signs = self._decisive
             rows, pins = (firing.fired[:, places] & bits).nonzero()
             against = evidence[rows, columns[pins]] * signs[pins] < 0
             evidence[rows[against], columns[pins[against]]] = 0
-        sums = (totals + evidence if self._has_evidence else totals).astype(np.intp)
-        for column in self._capped:
-            compiled = self.profiles[column]
-            sums[sums[:, column] == 0, column] = compiled.bias_alone - compiled.bias
-        return sums + self._biases
+        return (totals + evidence if self._has_evidence else totals).astype(np.intp)
 
     def list_scores(self, details: ScoreDetails, floor: float) -> list[Listing]:
         results = Results(details.scores.T, details.matched.T, details.firing)

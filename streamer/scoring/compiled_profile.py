@@ -56,6 +56,8 @@ class CompiledProfile:
         self.bias, self.bias_alone = in_units(profile.bias), in_units(bias_alone(profile))
         # A score is rounded before it is compared with the threshold.
         lowest_match = in_units(log_odds(profile.threshold - 1e-4)) - 1
+        if meaning := self.evidence[0].meaning:
+            lowest_match = min(lowest_match, -in_units(meaning.band))
         self.match_units = lowest_match - self.bias if self.has_evidence else math.inf
         """The least sum of rules and words that may match."""
         pinned = {rule.id for rule in profile.controls.pinned if abs(rule.weight) >= DECISIVE_PIN}

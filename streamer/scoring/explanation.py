@@ -69,6 +69,8 @@ def explain_profiles(
         if index in weighed:
             counted = int(details.firing.evidence[0, index])
             others["evidence"] = _evidence(compiled, counted, *weighed[index], spans)
+        if meaning := details.meanings.get((0, index)):
+            others["meaning"] = meaning.explained()
         if profile.method == "hybrid":
             arithmetic = _hybrid(profile, weights, float(details.firing.vectors[0, index]))
         else:
@@ -126,7 +128,7 @@ def _weighted(
     parts = [("", weight) for weight in weights]
     parts += [(f"{_PART_NAMES[name]} ", part["weight"]) for name, part in others.items()]
     added = sum(in_units(weight) for _, weight in parts)
-    bias = compiled.bias if added else compiled.bias_alone
+    bias = compiled.bias if added or "meaning" in others else compiled.bias_alone
     total = (bias + added) / UNIT
     terms = "".join(f" {'-' if w < 0 else '+'} {name}{abs(w):g}" for name, w in parts)
     steps = f"logistic({bias / UNIT:g}{terms})" + (f" = logistic({total:g})" if parts else "")

@@ -19,6 +19,7 @@ _OPTIONAL_FIELDS = (
     "expanded_title",
     "expansions",
     "fields",
+    "meaning",
     "matches",
     "scores",
 )

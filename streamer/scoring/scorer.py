@@ -11,6 +11,7 @@ from streamer.abbreviations.glossary import Glossary
 from streamer.scoring.answered import AnsweredTexts, explain_overrides, note_overrides
 from streamer.scoring.choices import Chooser
 from streamer.scoring.compiled_model import CompiledModel, ScoreDetails, ScoreMatrix
+from streamer.scoring.compiled_profile import UNIT
 from streamer.scoring.explanation import explain_profiles
 from streamer.scoring.json_text import parsed
 from streamer.scoring.match_counts import MatchCounts
@@ -58,7 +59,14 @@ class Scorer:
             previous._expander if previous and same_glossary else Expander(glossary)
         )
         earlier = previous._model if previous else None
-        self._model: CompiledModel = CompiledModel(self.scoring, self._expander, earlier)
+        self._model: CompiledModel = CompiledModel(
+            self.scoring, self._expander, earlier, settings.semantic
+        )
+
+    def require_encoders(self) -> None:
+        """Raises `Unavailable` if `scoring.semantic` needs a model that is not here."""
+        if self._model.meaning:
+            self._model.meaning.require_encoders()
 
     def with_profiles(self, profiles: Iterable[Profile]) -> "Scorer":
         """The same glossary and answers, with these profiles alone."""
@@ -130,6 +138,8 @@ class Scorer:
             self._model, details, documents, self._settings.floor, self.glossary.version
         )
         note_overrides(messages, details.overrides)
+        for (row, column), part in details.meanings.items():
+            messages[row].setdefault("meaning", {})[self._model.names[column]] = part.units / UNIT
         if self.choosers:
             found = enumerate(map(self.answered.get, documents))
             answered = {column: answers for column, answers in found if answers}

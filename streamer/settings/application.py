@@ -14,7 +14,7 @@ from streamer.settings.rules import RuleSettings
 from streamer.settings.runtime import HaltSettings, LearnerSettings, ScorerSettings
 from streamer.settings.scoring import ScoringSettings
 from streamer.settings.section import Section
-from streamer.settings.teacher import TeacherSettings
+from streamer.settings.teacher import DEFAULT_ENCODER, TeacherSettings
 from streamer.values.addresses import is_loopback, is_remote_http, split_address
 from streamer.values.records import Topic
 
@@ -103,6 +103,17 @@ class Settings(Section):
                     f"{cause} would send a secret in clear to another machine. Use TLS, or set "
                     "allow_cleartext_secrets = true"
                 )
+        return self
+
+    @model_validator(mode="after")
+    def _encoder_can_read(self) -> Self:
+        encoder, is_english = self.teacher.encoder, self.input.language in ("english", "porter")
+        is_unfit = encoder in ("", "none") or (encoder == DEFAULT_ENCODER and not is_english)
+        if self.scoring.semantic and is_unfit:
+            raise ValueError(
+                f"scoring.semantic needs a teacher.encoder that reads {self.input.language}, "
+                f"and {encoder!r} does not"
+            )
         return self
 
     @property

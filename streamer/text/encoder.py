@@ -1,8 +1,9 @@
 """A sentence encoder on ONNX Runtime, from the extra `streamer[semantic]`."""
 
+import hashlib
 import os
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -10,8 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamer.errors import Unavailable
+from streamer.settings.teacher import DEFAULT_ENCODER
+from streamer.values.document import Document
 
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_MODEL = DEFAULT_ENCODER
+_REVISIONS = {DEFAULT_MODEL: "751bff37182d3f1213fa05d7196b954e230abad9"}
 MAX_TOKENS = 128
 """Only the start of a text is read. The default model was trained on this length."""
 _MAX_CHARACTERS = 16 * MAX_TOKENS
@@ -19,8 +23,19 @@ _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 """In order of preference: the quantized model is twice as fast, and a quarter of the size."""
 
 
+@cache
 def is_installed() -> bool:
     return all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub")))
+
+
+def require_installed() -> None:
+    if not is_installed():
+        detail = "The sentence encoder is an extra: pip install 'streamer[semantic]'."
+        raise Unavailable("no_encoder", detail)
+
+
+def encoder_text(document: Document) -> str:
+    return f"{document.title}\n{document.text}".strip()
 
 
 class Encoder:
@@ -34,10 +49,12 @@ class Encoder:
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        tokenizer = Tokenizer.from_file(find_file(model, ["tokenizer.json"]))
+        tokenizer = Tokenizer.from_file(vocabulary := find_file(model, ["tokenizer.json"]))
         tokenizer.padding, tokenizer.truncation = None, Truncation(MAX_TOKENS)
         self._tokenizer = tokenizer.compile()
         weights = find_file(model, _WEIGHTS)
+        content = Path(vocabulary).read_bytes() + Path(weights).read_bytes()
+        self.digest = hashlib.sha256(content).hexdigest()[:24]
         self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
         self._inputs = [each.name for each in self._session.get_inputs()]
         self.size = len(self._encode(""))
@@ -55,12 +72,10 @@ class Encoder:
         return vector / np.linalg.norm(vector)
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)
 def load_encoder(model: str = DEFAULT_MODEL) -> Encoder:
     """The encoder in a folder, or of this name on the Hugging Face hub. Raises `Unavailable`."""
-    if not is_installed():
-        detail = "The sentence encoder is an extra: pip install 'streamer[semantic]'."
-        raise Unavailable("no_encoder", detail)
+    require_installed()
     try:
         return Encoder(model)
     except Exception as error:  # The three libraries have no base class of errors in common.
@@ -83,7 +98,9 @@ def find_file(model: str, names: Iterable[str]) -> str:
         for cached in (True, False):
             for name in names:
                 try:
-                    return hf_hub_download(model, name, local_files_only=cached)
+                    return hf_hub_download(
+                        model, name, revision=_REVISIONS.get(model), local_files_only=cached
+                    )
                 except EntryNotFoundError:
                     problem = "the hub does not have it, or cannot be reached"
     raise FileNotFoundError(f"{' or '.join(names)} is needed, but {problem}.")

@@ -6,6 +6,8 @@ from functools import cached_property
 
 import orjson
 
+from streamer.values.meaning import Meaning
+
 MAX_EVIDENCE_TERMS = 50_000
 """The most that an import may bring."""
 LENGTH_PRIOR = 10
@@ -20,9 +22,16 @@ class WordEvidence(Mapping[str, float]):
     """
 
     def __init__(
-        self, weights: Mapping[str, float] | None = None, words: Mapping[str, str] | None = None
+        self,
+        weights: Mapping[str, float] | None = None,
+        words: Mapping[str, str] | None = None,
+        meaning: Meaning | None = None,
     ) -> None:
-        """Weights are kept to thousandths. `words` has the real words of any terms, for display."""
+        """Weights are kept to thousandths. `words` has the real words of any terms, for display.
+
+        A `meaning` is fitted to these weights' doubts, so it is stored and replaced with them.
+        """
+        self.meaning = meaning
         rounded = ((term, round(float(weight), 3)) for term, weight in (weights or {}).items())
         self.weights: Mapping[str, float] = {term: weight for term, weight in rounded if weight}
         self.words: Mapping[str, str] = {
@@ -52,13 +61,14 @@ class WordEvidence(Mapping[str, float]):
     @cached_property
     def digest(self) -> str:
         """A hash of the content, whatever its order."""
-        content = orjson.dumps([self.weights, self.words], option=orjson.OPT_SORT_KEYS)
+        meaning = [self.meaning.model_dump()] if self.meaning else []
+        content = orjson.dumps([self.weights, self.words, *meaning], option=orjson.OPT_SORT_KEYS)
         return hashlib.blake2s(content, digest_size=12).hexdigest()
 
     def without(self, is_dropped: Callable[[str], bool]) -> "WordEvidence":
         """The evidence without these terms. If unchanged it is this object, so caches still hit."""
         kept = {term: weight for term, weight in self.weights.items() if not is_dropped(term)}
-        return self if len(kept) == len(self) else WordEvidence(kept, self.words)
+        return self if len(kept) == len(self) else WordEvidence(kept, self.words, self.meaning)
 
 
 NO_EVIDENCE = WordEvidence()

@@ -6,9 +6,6 @@ from typing import Literal
 from streamer.values.answers import Answers
 from streamer.values.document import Document
 
-EVERY_PROFILE = ""
-"""In `Example.machine`: the profiles that the answers do not name."""
-
 
 @dataclass(frozen=True, slots=True)
 class Example:
@@ -22,5 +19,5 @@ class Example:
     weight: float = 1.0
     """The sample weight, above 0. An example of weight 2 counts as two of weight 1."""
     source: Literal["person", "teacher"] = "person"
-    machine: frozenset[str] = frozenset()
-    """The profiles whose answer only a machine gave."""
+    of_people: Answers | None = None
+    """The answers without machines' labels. None means that all are people's."""

@@ -153,6 +153,8 @@ class Score(Versioned):
     scores: dict[str, float] = {}
     """Every profile at or above the floor."""
     matches: list[Match] = []
+    meaning: dict[str, float] = {}
+    """With `scoring.semantic`: the log-odds that it added, for the profiles that were in doubt."""
     choices: dict[str, Choice] = {}
     """By group."""
     answered: dict[str, Answered] = {}

@@ -5,7 +5,7 @@ import pytest
 from streamer.demo.sample import labelled_reports
 from streamer.values.answers import Answers
 from streamer.values.document import Document
-from streamer.values.example import EVERY_PROFILE, Example
+from streamer.values.example import Example
 from streamer.values.profile import Profile
 from tests.induction.stories import built, example, matches, stories, taught, trained
 
@@ -19,7 +19,7 @@ def test_a_person_is_never_outvoted_but_a_machine_is(answers):
     trainer, given = demo_trainer(), Example(LOOSE, LOOSE, answers, 0)
     trainer.put([given])
     assert not matches(trainer.rebuild(Profile("bird-strike")), LOOSE)
-    trainer.put([replace(given, machine=answers.no or frozenset([EVERY_PROFILE]))])
+    trainer.put([replace(given, of_people=Answers())])
     assert matches(trainer.rebuild(Profile("bird-strike")), LOOSE)
 
 

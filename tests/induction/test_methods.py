@@ -90,7 +90,7 @@ def test_one_correction_flips_its_score_and_leaves_the_rest(text, match):
     assert accuracy(after, stories(300, seed=1)) > 0.97
 
 
-@pytest.mark.parametrize(("yes", "no"), [("not good", "good not"), ("飞机", "机飞")])
+@pytest.mark.parametrize(("yes", "no"), [("good luck", "luck good"), ("飞机", "机飞")])
 def test_weighted_learns_phrases(yes, no):
     examples = [
         example(n, f"{FILLER[n // 2]} {no if n % 2 else yes}", n % 2 == 0) for n in range(60)

@@ -11,10 +11,10 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from streamer.induction.feed_sample import draw_sample
-from streamer.induction.teacher.features import encoder_text
 from streamer.induction.teacher.vector_cache import VectorCache
 from streamer.induction.trainer import Trainer
 from streamer.settings import Settings
+from streamer.text.encoder import encoder_text
 from streamer.values.answers import Answers
 from streamer.values.profile import Profile
 from tools import corpora

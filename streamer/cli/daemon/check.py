@@ -23,7 +23,7 @@ def check(settings: Settings) -> None:
         failures = _report("settings", True, f"application {settings.application_id}")
     except BadSettings as error:
         failures = _report("settings", False, error.detail)
-    _report("teacher", True, describe_teacher(settings.teacher))
+    _report("teacher", True, describe_teacher(settings))
     failures += _check_input(settings)
     findings = diagnose(settings)
     failures += sum(_report(finding.name, finding.ok, finding.detail) for finding in findings)

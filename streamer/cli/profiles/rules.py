@@ -103,18 +103,23 @@ def set_options(
     half_life: Annotated[
         str | None, typer.Option(metavar="AGE", help="Let old examples fade, as in 30d; or `off`.")
     ] = None,
+    rules_only: Annotated[
+        bool | None,
+        typer.Option("--rules-only/--no-rules-only", help="Score without word evidence."),
+    ] = None,
 ) -> None:
-    """Set a profile's threshold, precision, method, half-life, or use of negated conditions."""
+    """Set a profile's threshold, precision, method, half-life, or what it may use."""
     edit = SetOptions(
         profile=profile,
         threshold=threshold,
         precision=precision,
         negations=negations,
         method=method,
+        rules_only=rules_only,
         half_life=parse_half_life(half_life),
     )
     if edit == SetOptions(profile=profile):
-        options = "--threshold, --precision, --method, --half-life or --[no-]negations"
+        options = "--threshold, --precision, --method, --half-life, --rules-only or --negations"
         raise BadInput("bad_option", f"Give {options}.")
     _edit(settings, edit, "Set")
     if precision:
@@ -194,6 +199,8 @@ def _show_profile(profile: dict[str, Any], most: int | None) -> None:
         show(f"examples fade, with a half-life of {format_duration(half_life)}")
     if not controls["negations"]:
         show("negated conditions are off")
+    if controls.get("rules_only"):
+        show("word evidence is off")
     show()
 
 

@@ -141,4 +141,7 @@ def _show_explanation(entry: dict[str, Any], fields: dict[str, str]) -> None:
         words += [f"the rest {evidence['rest']:+.2f}"] if evidence["rest"] else []
         overruled = " (overruled by a pinned rule)" if evidence.get("overruled") else ""
         show(f"  words    {evidence['weight']:+7.3f}  {', '.join(words)}{overruled}")
+    if meaning := entry.get("meaning"):
+        nearest = (f"{e['id']} ({'yes' if e['match'] else 'no'})" for e in meaning["nearest"])
+        show(f"  meaning  {meaning['weight']:+7.3f}  nearest: {', '.join(nearest)}")
     show(f"  {entry['arithmetic']}", "dim")

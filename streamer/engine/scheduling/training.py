@@ -98,6 +98,8 @@ class Training:
     def is_teachable(self, name: str) -> bool:
         counts, settings = self._examples.counts.of(name), self._context.settings.rules
         has_encoder = bool(self._context.encoder)
+        if has_encoder and self._context.settings.scoring.semantic:
+            return True  # Only the teacher's worker has the encoder.
         return self._sample.is_enough and can_teach(
             self._profiles[name], counts, settings, has_encoder
         )
@@ -111,7 +113,9 @@ class Training:
         for name in names:
             if is_teachable := self.is_teachable(name):
                 self._request(TEACH, name, background)
-            is_hurried = self._context.mode == "live" and not self._profiles[name].taught_negatives
+            profile = self._profiles[name]
+            was_taught = profile.taught_negatives or profile.evidence.meaning
+            is_hurried = self._context.mode == "live" and not was_taught
             if is_hurried or not is_teachable:
                 self._request(REBUILD, name, background)
 

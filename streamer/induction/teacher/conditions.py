@@ -1,8 +1,8 @@
 """When the teacher is used, and which one. The learner's loop asks too, so this imports little."""
 
+from streamer.settings import Settings
 from streamer.settings.rules import RuleSettings
-from streamer.settings.teacher import TeacherSettings
-from streamer.text.encoder import is_installed
+from streamer.text.encoder import DEFAULT_MODEL, is_installed
 from streamer.values.profile import Profile
 
 MIN_SAMPLE = 100
@@ -23,7 +23,9 @@ def can_teach(
     return min(counts) < (_PLENTY_WITH_ENCODER if has_encoder else _PLENTY)
 
 
-def encoder_name(settings: TeacherSettings) -> str:
-    """The model that the teacher is to use, or "" if it works from words alone."""
-    is_wanted = settings.enabled and settings.encoder != "none"
-    return settings.encoder if is_wanted and is_installed() else ""
+def encoder_name(settings: Settings) -> str:
+    """The model that learning is to use, or "" for words alone. The default knows only English."""
+    name = settings.teacher.encoder
+    is_wanted = (settings.teacher.enabled or settings.scoring.semantic) and name != "none"
+    can_read = name != DEFAULT_MODEL or settings.input.language in ("english", "porter")
+    return name if is_wanted and can_read and is_installed() else ""

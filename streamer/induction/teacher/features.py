@@ -11,6 +11,7 @@ from streamer.induction import constants
 from streamer.induction.index import Index, Rows
 from streamer.induction.linear import Matrix
 from streamer.induction.vocabulary import Keys, is_kind
+from streamer.text.encoder import encoder_text
 from streamer.values.document import Document
 
 Encode = Callable[[Sequence[str]], Matrix]
@@ -146,8 +147,8 @@ class FeedFeatures:
         return scaled
 
 
-def encoder_text(document: Document) -> str:
-    return f"{document.title}\n{document.text}".strip()
+def embed(index: Index, rows: Rows, encode: Encode) -> Matrix:
+    return encode([encoder_text(index.examples[row].expanded) for row in rows.tolist()])
 
 
 def unit_rows(matrix: Matrix) -> Matrix:

@@ -11,11 +11,8 @@ import numpy as np
 from streamer.errors import Unavailable
 from streamer.induction.linear import Matrix
 from streamer.induction.teacher.conditions import encoder_name
-from streamer.settings.teacher import TeacherSettings
+from streamer.settings import Settings
 from streamer.text.encoder import is_installed, load_encoder
-
-_VERSION = 1
-"""Part of each key, so vectors of another version are never read."""
 
 
 class VectorCache:
@@ -24,7 +21,7 @@ class VectorCache:
     def __init__(self, model: str, path: Path | None = None) -> None:
         """Without a path, it is in memory. Raises `Unavailable` if the model cannot be loaded."""
         self._encoder = load_encoder(model)
-        self._prefix = f"{_VERSION} {model}\n"
+        self.model, self.digest = model, self._encoder.digest
         self._db = sqlite3.connect(path or ":memory:", check_same_thread=False)
         self._db.execute("PRAGMA secure_delete = ON")
         self._db.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
@@ -37,8 +34,9 @@ class VectorCache:
 
     def prepare(self, texts: Iterable[str], seconds: float = float("inf")) -> bool:
         """Encode the texts that are new. Returns False if the time ran out first."""
-        deadline, known = time.monotonic() + seconds, self._keys()
-        new = {key: text for text in texts if (key := self._key(text)) not in known}
+        deadline, query = time.monotonic() + seconds, "SELECT 1 FROM vectors WHERE key = ?"
+        keyed = ((self._key(text), text) for text in texts)
+        new = {key: text for key, text in keyed if not self._db.execute(query, (key,)).fetchone()}
         with self._db:
             for key, text in new.items():
                 if time.monotonic() > deadline:
@@ -56,13 +54,11 @@ class VectorCache:
         return {key for (key,) in self._db.execute("SELECT key FROM vectors")}
 
     def _key(self, text: str) -> bytes:
-        content = (self._prefix + text).encode(errors="surrogatepass")
+        content = (self.digest + text).encode(errors="surrogatepass")
         return hashlib.blake2b(content, digest_size=16).digest()
 
 
-def open_vectors(
-    settings: TeacherSettings, path: Path | None = None
-) -> tuple[VectorCache | None, str]:
+def open_vectors(settings: Settings, path: Path | None = None) -> tuple[VectorCache | None, str]:
     """The encoder that the settings call for, if any, and a message if it cannot be used."""
     try:
         return (VectorCache(name, path) if (name := encoder_name(settings)) else None), ""
@@ -70,12 +66,12 @@ def open_vectors(
         return None, f"{error.detail.rstrip('.')}. The teacher goes on with words alone."
 
 
-def describe_teacher(settings: TeacherSettings) -> str:
+def describe_teacher(settings: Settings) -> str:
     """Which teacher is in use. It may download the model."""
     vectors, problem = open_vectors(settings)
     if vectors:
-        return f"words and the sentence encoder {settings.encoder}"
+        return f"words and the sentence encoder {settings.teacher.encoder}"
     if problem:
         return f"words. WARNING: {problem}"
     hint = "" if is_installed() else "; the extra streamer[semantic] adds a sentence encoder"
-    return f"words{hint}" if settings.enabled else "off (teacher.enabled)"
+    return f"words{hint}" if settings.teacher.enabled else "off (teacher.enabled)"

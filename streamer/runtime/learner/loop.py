@@ -129,7 +129,7 @@ class Learner:
         try:
             restore(log, [self._outbox.models, self._outbox.state], storage, tick)
             with decoding(settings.state_topic):
-                encoder = encoder_name(settings.teacher)
+                encoder = encoder_name(settings)
                 return Engine(settings, storage, time.time(), self._mode, encoder)
         except BadState:
             # A learner that was paused here may have read half of what its successor wrote.

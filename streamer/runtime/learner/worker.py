@@ -117,7 +117,7 @@ def _serve(
     state = WorkerState(
         ScratchStorage(db),
         settings,
-        partial(open_vectors, settings.teacher, vectors_path(settings, scratch)),
+        partial(open_vectors, settings, vectors_path(settings, scratch)),
         partial(recent_texts, db, settings.learner.glossary_documents),
     )
     while True:

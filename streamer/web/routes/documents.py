@@ -59,6 +59,17 @@ class WordEvidence(Schema):
     """A pinned rule decides, so `words` and `rest` do not add up to `weight`."""
 
 
+class NearExample(Schema):
+    id: str
+    match: bool
+    similarity: float
+
+
+class ExplainedMeaning(Schema):
+    weight: float
+    nearest: list[NearExample]
+
+
 class ExplainedProfile(Schema):
     profile: str
     version: int
@@ -69,6 +80,7 @@ class ExplainedProfile(Schema):
     arithmetic: str
     rules: list[ExplainedRule]
     evidence: WordEvidence | None = None
+    meaning: ExplainedMeaning | None = None
     answered: schemas.Answered | None = None
     bias: float | None = None
     log_odds: float | None = None
