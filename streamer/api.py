@@ -1,9 +1,11 @@
 """The daemon's learning and scoring in one object, with no log, thread or process."""
 
+import random
 import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import replace
 from itertools import islice
 from os import PathLike
@@ -28,6 +30,8 @@ from streamer.formats.records.headers import BATCH
 from streamer.formats.records.parser import RecordParser
 from streamer.formats.times import parse_document_time
 from streamer.induction.feed_sample import require_teacher
+from streamer.labels.audit import AuditSample, review_item
+from streamer.labels.review import Candidate
 from streamer.protocol.commands import COMMAND, Command, ListLabels
 from streamer.protocol.envelope import FORMAT, check_format
 from streamer.protocol.label_pages import all_labels
@@ -38,6 +42,7 @@ from streamer.rules.merging import find
 from streamer.runtime.inline import InlineLearner
 from streamer.settings import Settings
 from streamer.values.document import Batch, Document
+from streamer.values.draw import Subject
 from streamer.values.periods import Period, parse_half_life
 from streamer.values.profile import Profile
 from streamer.values.records import Record
@@ -129,6 +134,35 @@ class Model:
     def labels(self, profile: str | None = None, by: str | None = None) -> list[Json]:
         """The labels that stand, oldest first. `learn` reads them back to the same profiles."""
         return list(all_labels(self._run, ListLabels(profile=profile, by=by)))
+
+    def suspects(self, profile: str | None = None, limit: int = 50) -> list[Json]:
+        """The labels that held-out scores contradict, the likeliest first."""
+        return list(self._ask("list_labels", profile=profile, limit=limit, suspect=True)["labels"])
+
+    def audit(
+        self,
+        documents: Iterable[str | Mapping[str, Any]],
+        profile: str | None = None,
+        group: str | None = None,
+        limit: int = 45,
+        seed: int | None = None,
+    ) -> list[Json]:
+        """Review items drawn from a feed. Learn each one's answer with its `audit`."""
+        subject, models = Subject.of(profile, group), self._learner.snapshot
+        room, rng = self._settings.http.recent_scores_bytes, random.Random(seed)
+        sample = AuditSample(self._scorer, subject, models.basis(subject), room, rng)
+        for batch in self._batches(documents):
+            sample.add(list(map(Candidate, batch)))
+        drawn = sample.draw(
+            limit,
+            models.quality(subject)["audited"],
+            lambda ids: self._ask("look_up", ids=ids, machines=True)["answers"],
+        )
+        return [review_item(candidate, "audit", draw) for candidate, draw in drawn]
+
+    def quality(self, profile: str | None = None, group: str | None = None) -> Json:
+        """Precision and recall by the answers to audits, as `GET /v1/quality` gives them."""
+        return deepcopy(self._learner.snapshot.quality(Subject.of(profile, group)))
 
     def retract(self, profile: str | None = None, by: str | None = None) -> int:
         """Withdraw the labels that meet every given condition. Returns their number."""

@@ -20,6 +20,7 @@ from streamer.engine.effects import Effects, Reply
 from streamer.engine.position import Position, rule_settings
 from streamer.engine.scheduling.jobs import Outcome
 from streamer.engine.scheduling.scheduler import QUIET_SECONDS, Scheduler
+from streamer.engine.state.grading import PublishedScore
 from streamer.engine.state.state import State
 from streamer.engine.state.waiting import ReceivedLabel, batch_of
 from streamer.engine.storage import Journal, Storage
@@ -109,9 +110,9 @@ class Engine:
         self.state.documents_read += 1
         self.state.offer_to_sample(document, sent_at)
 
-    def grade(self, label: ReceivedLabel, matched: list[str], scored_at: float) -> None:
-        """The profiles that a labelled document had matched when it was scored."""
-        self.state.grading.grade(label.id, label.event, matched, scored_at)
+    def grade(self, label: ReceivedLabel, score: PublishedScore) -> None:
+        """The score that a labelled document had got before."""
+        self.state.grading.grade(label.id, label.event, score)
 
     def command(self, request: str, command: Command, author: str | None = None) -> None:
         """It is applied now. Its reply comes once the work that it waits for is done."""
@@ -175,9 +176,10 @@ class Engine:
             self.scheduler.pending_profiles(),
             state.profiles.paused,
             {name: list(each.counts) for name, each in state.training.progress.items()},
-            dict(state.grading.totals),
+            state.grading.totals(),
             dict(state.profiles.former_names),
             FORMAT,
+            state.grading.quality(),
         )
         if heartbeat or progress != published or any(k in MODEL_KINDS for k, _ in journal.changes):
             state.published_progress = replace(progress, revision=progress.revision + 1)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from streamer.engine import labels
 from streamer.engine.context import Wait
-from streamer.engine.scheduling.jobs import ScoreHeldOut
+from streamer.engine.scheduling.jobs import ScoreHeldOut, ScoreSample
 from streamer.engine.scheduling.queue import Kind
 from streamer.engine.scheduling.scheduler import PROFILES_PER_JOB
 from streamer.engine.state.state import State
@@ -51,8 +51,8 @@ def publish(state: State, groups: Groups) -> int:
 
 
 def next_due(state: State) -> Group | None:
-    groups, labels = state.groups.values(), state.examples.sequence
-    return next((g for g in groups if needs_calibration(g, state.profiles, labels)), None)
+    groups, sizes = state.groups.values(), (state.examples.sequence, len(state.sample))
+    return next((g for g in groups if needs_calibration(g, state.profiles, *sizes)), None)
 
 
 def wait_until_calibrated(state: State) -> Wait[None]:
@@ -87,7 +87,8 @@ def _calibrate(state: State, group: Group) -> Wait[None]:
         return tuple(profile.name for profile in members_of(group, state.profiles))
 
     sequence, names = state.examples.sequence, members()
-    validation = GroupValidation(group, names)
+    thresholds = [state.profiles[name].threshold for name in names]
+    validation = GroupValidation(group, names, thresholds, state.grading.drawn_for(group.name))
     is_taught = any(map(state.training.is_teachable, names))
     parts = [names[at : at + PROFILES_PER_JOB] for at in range(0, len(names), PROFILES_PER_JOB)]
     for fold in validation.folds():
@@ -97,5 +98,13 @@ def _calibrate(state: State, group: Group) -> Wait[None]:
         if (state.groups.get(group.name), members(), len(held_out)) != (group, names, len(names)):
             return
         validation.add(held_out, state.examples.answers_of_people)
-    calibrated = replace(group, calibration=validation.calibration(sequence))
-    store(state, {**state.groups, group.name: calibrated})
+    # The rules were fitted to the labelled documents, whose scores are therefore too sure.
+    sample, labelled = state.sample.text_keys(), state.examples.text_keys()
+    unlabelled = [
+        id for id in sample if sample[id] not in labelled and not state.examples.answers(id)
+    ]
+    job, size = ScoreSample(names, tuple(unlabelled)), len(sample)
+    [feed] = yield from state.queue.run(Kind.CALIBRATE, [job], background=True)
+    if state.groups.get(group.name) == group:
+        calibrated = replace(group, calibration=validation.calibration(sequence, feed, size))
+        store(state, {**state.groups, group.name: calibrated})

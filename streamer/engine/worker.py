@@ -5,9 +5,10 @@ replaces another needs no special care.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import orjson
 
 from streamer.abbreviations.edits import same_expansions
@@ -18,6 +19,7 @@ from streamer.engine.scheduling.jobs import Job, Outcome, Trained
 from streamer.engine.state.sample import read_sampled
 from streamer.engine.storage import Storage
 from streamer.induction.bans import AbbreviationBans
+from streamer.induction.precision_curve import Flags
 from streamer.induction.teacher.vector_cache import VectorCache
 from streamer.induction.trainer import Trainer
 from streamer.induction.working_set import select
@@ -25,6 +27,8 @@ from streamer.labels.examples import LabelledText, labelled_texts
 from streamer.labels.history import LabelHistory
 from streamer.protocol.models import Snapshot
 from streamer.protocol.table import Row
+from streamer.rules.choice import Floats
+from streamer.scoring.scorer import Scorer
 from streamer.settings import Settings
 from streamer.values.answers import Answers
 from streamer.values.document import Document
@@ -104,8 +108,10 @@ class WorkerState:
         match job:
             case jobs.SummarizeProfile():
                 return self._summarize(profiles[0]) if profiles else {}
-            case jobs.ScoreHeldOut(fold=fold):
-                return [trainer.held_out(self._bans.widen(p), fold) for p in profiles]
+            case jobs.ScoreHeldOut(fold=fold, folds=folds):
+                return [trainer.held_out(self._bans.widen(p), fold, folds) for p in profiles]
+            case jobs.ScoreSample(ids=ids):
+                return self._score_sample(job.profiles, ids)
             case jobs.RebuildProfiles():
                 changed = [trainer.rebuild(self._bans.widen(p)) for p in profiles]
             case jobs.RecountProfiles():
@@ -223,6 +229,19 @@ class WorkerState:
             ]
             changed += self._trainer.update(group, window)
         return changed
+
+    def _score_sample(self, names: Sequence[str], ids: Iterable[str]) -> tuple[Floats, Flags]:
+        """A profile that does not score has a row of zeros."""
+        models, stored = self._models, (self._storage.get("sample", id) for id in ids)
+        documents = [read_sampled(orjson.loads(each)) for each in stored if each]
+        profiles = (models.published[name] for name in names if name in models.published)
+        scorer = Scorer(profiles, models.glossary, self._settings.scoring)
+        rows = [names.index(profile.name) for profile in scorer.scoring]
+        scores, matched = np.zeros((2, len(names), len(documents)))
+        if matrices := list(scorer.score_matrices(documents)):
+            scores[rows] = np.hstack([matrix.scores for matrix in matrices])
+            matched[rows] = np.hstack([matrix.matched for matrix in matrices])
+        return scores, matched > 0
 
     def _summarize(self, profile: Profile) -> dict[str, Any]:
         ids = {id for rule in profile.rules for id in rule.examples if id in self._expanded}

@@ -9,9 +9,11 @@ from typing import Any
 from streamer.rules.basis import is_current
 from streamer.values.draw import STRATA, Basis, Graded
 from streamer.values.estimate import Estimate, wilson
+from streamer.values.times import format_time
 
 LATEST_ANSWERS = 1000
-"""Older ones say less of today's feed than they would narrow the interval."""
+_MAX_SPAN = 30 * 86400 * 10**6
+"""With `LATEST_ANSWERS`: older answers say little of today's feed."""
 
 
 def current_quality(graded: Iterable[Graded], now: Basis) -> dict[str, Any]:
@@ -19,12 +21,15 @@ def current_quality(graded: Iterable[Graded], now: Basis) -> dict[str, Any]:
     drawn = [each for each in graded if each.draw.method != "picked"]
     current = [each for each in drawn if is_current(each.draw.basis, now, len(drawn))]
     current = sorted(current, key=lambda each: each.draw.at)[-LATEST_ANSWERS:]
+    current = [each for each in current if each.draw.at > current[-1].draw.at - _MAX_SPAN]
     found = figures(current)
     audited = [each.draw.stratum for each in current if each.draw.method == "strata"]
     return {
         **found,
         "answers": len(current),
         "audited": {stratum: audited.count(stratum) for stratum in STRATA},
+        "since": format_time(current[0].draw.at) if current else None,
+        "until": format_time(current[-1].draw.at) if current else None,
         "missing": _what_is_missing(found, is_outdated=bool(drawn and not current)),
     }
 

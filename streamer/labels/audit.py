@@ -1,16 +1,17 @@
 """Audits: documents drawn by strata of score, so that a few answers measure even a rare topic."""
 
 import random
+import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from streamer.errors import BadInput
 from streamer.labels.review import Candidate
-from streamer.rules.basis import basis_of
 from streamer.scoring.scorer import Scorer
-from streamer.values.draw import STRATA, Draw, Stratum, Subject
+from streamer.values.answers import Answers
+from streamer.values.draw import STRATA, Basis, Draw, Stratum, Subject
 
 _PLAN: dict[Stratum, tuple[int, int]] = {"match": (39, 2), "near": (4, 2), "far": (2, 1)}
 """A stratum's part of the first 45 draws, and of each 5 after those.
@@ -36,14 +37,15 @@ class AuditSample:
     """Uniform samples of the matches and of the others, among any number of documents."""
 
     def __init__(
-        self, scorer: Scorer, subject: Subject, max_characters: int, rng: random.Random
+        self,
+        scorer: Scorer,
+        subject: Subject,
+        basis: Basis,
+        max_characters: int,
+        rng: random.Random,
     ) -> None:
         profiles = {profile.name: profile for profile in scorer.profiles}
-        groups = {chooser.group.name: chooser.group for chooser in scorer.choosers}
-        if subject.name not in (groups if subject.kind == "group" else profiles):
-            detail = f"There is no {subject.kind} named {subject.name!r}."
-            raise BadInput(f"unknown_{subject.kind}", detail)
-        self._subject, self._basis = subject, basis_of(subject, profiles, groups)
+        self._subject, self._basis = subject, basis
         self._chooser = next(
             (c for c in scorer.choosers if ("group", c.group.name) == subject), None
         )
@@ -63,7 +65,7 @@ class AuditSample:
         unseen = [
             candidate
             for candidate, known in zip(candidates, answers, strict=True)
-            if not known or all(known.of(name) is None for name in self._names)
+            if not (known and self._answers(known))
         ]
         for candidate, (score, is_close, chosen) in zip(
             unseen, self._verdicts(unseen), strict=True
@@ -84,15 +86,17 @@ class AuditSample:
         self,
         limit: int,
         audited: Mapping[Stratum, int],
-        now: int,
-        labelled: Callable[[list[str], Collection[str]], Collection[str]],
+        look_up: Callable[[list[str]], Mapping[str, Mapping[str, Any]]],
     ) -> list[tuple[Candidate, Draw]]:
         """The next documents to answer, after `audited` answers in each stratum.
 
-        `labelled` says which of some ids have anyone's answer for one of some profiles.
+        `look_up` gives anyone's answers by id, since the rules were fitted to a machine's too.
         """
         ids = [entry.candidate.document.id for kept in self._kept.values() for entry in kept]
-        strata, shares = self._strata(set(labelled(ids, self._names)))
+        learned = {
+            id for id, each in look_up(ids).items() if self._answers(Answers.from_json(each))
+        }
+        (strata, shares), now = self._strata(learned), time.time_ns() // 1000
         counts = Counter(audited)
         plan = _PLAN if strata["match"] else _PLAN | {"near": _PLAN["match"]}
         drawn: dict[str, tuple[Candidate, Draw]] = {}
@@ -106,6 +110,9 @@ class AuditSample:
             drawn.setdefault(candidate.document.id, (candidate, draw))
         # The order must not give the verdict away.
         return self._rng.sample(list(drawn.values()), len(drawn))
+
+    def _answers(self, answers: Answers) -> bool:
+        return any(answers.of(name) is not None for name in self._names)
 
     def _strata(
         self, labelled: Collection[str]
@@ -151,3 +158,17 @@ def _turn(plan: tuple[int, int], count: int) -> float:
     """When a stratum that has this many draws is due for another. The first 45 take until 1."""
     first, later = plan
     return (count + 0.5) / first if count < first else 1 + (count - first + 0.5) / later
+
+
+def review_item(candidate: Candidate, reason: str, draw: Draw | None) -> dict[str, Any]:
+    """As `GET /v1/review` gives it."""
+    document = candidate.document
+    return {
+        "document": {"id": document.id, "text": document.text, "title": document.title}
+        | document.attributes(),
+        "reason": reason,
+        "source": candidate.source
+        and dict(zip(("topic", "partition", "offset"), candidate.source, strict=True)),
+        "sampled": reason == "random",
+        "audit": draw.to_token() if draw else None,
+    }

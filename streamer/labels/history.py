@@ -10,6 +10,7 @@ import orjson
 
 from streamer.values.answers import Answers
 from streamer.values.document import Document
+from streamer.values.draw import Basis, Draw, Subject
 from streamer.values.label import Label
 from streamer.values.records import Record
 
@@ -101,10 +102,8 @@ class LabelHistory:
     events: tuple[LabelEvent, ...] = ()
     texts: Mapping[str, Document] = field(default_factory=dict)
     """The document behind each event's digest."""
-    graded: frozenset[str | None] = frozenset()
-    """Profiles whose published score has been graded. None stands for all of them."""
-    sampled: Mapping[str, tuple[int, bool]] = field(default_factory=dict)
-    """For each profile that it was drawn at random for: when it was scored, and if it matched."""
+    draws: tuple[Draw, ...] = ()
+    """The verdicts that were published before it was answered."""
 
     @property
     def document(self) -> Document | None:
@@ -179,16 +178,19 @@ class LabelHistory:
         return {
             "marks": [tuple(event) for event in self.events],
             "texts": {digest: _document_to_json(each) for digest, each in self.texts.items()},
-            "graded": sorted(self.graded, key=lambda name: name or ""),
-            **({"sampled": self.sampled} if self.sampled else {}),
+            **({"draws": [draw.to_json() for draw in self.draws]} if self.draws else {}),
         }
 
     @classmethod
     def from_json(cls, id: str, fields: Mapping[str, Any]) -> "LabelHistory":
         events = tuple(map(LabelEvent.from_json, fields["marks"]))
         texts = {digest: _document_from_json(id, *each) for digest, each in fields["texts"].items()}
-        sampled = {name: (at, matched) for name, (at, matched) in fields.get("sampled", {}).items()}
-        return cls(id, events, texts, frozenset(fields["graded"]), sampled)
+        draws = list(map(Draw.from_json, fields.get("draws", ())))
+        for name, (at, matched) in fields.get("sampled", {}).items():  # As 0.2.0 stored them.
+            draws.append(
+                Draw(Subject("profile", name), Basis(), at, name if matched else None, "uniform")
+            )
+        return cls(id, events, texts, tuple(draws))
 
     def _with_events(
         self, events: list[LabelEvent], texts: Mapping[str, Document]

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from streamer.labels.history import LabelEvent, LabelHistory
 from streamer.values.answers import Answers
+from streamer.values.draw import Draw
 
 NewNames = Mapping[str, str | None]
 """Each old name's new one, or None for a deleted profile. A merge may map its target to itself."""
@@ -12,6 +13,9 @@ NewNames = Mapping[str, str | None]
 
 def renamed_event(event: LabelEvent, names: NewNames) -> LabelEvent | None:
     """None if the event answered only for a deleted profile."""
+    if names and event.audit and (draw := Draw.from_token(event.audit)):
+        renamed = draw.renamed(names)
+        event = event._replace(audit=renamed.to_token() if renamed else None)
     if event.profile is not None:
         profile = names.get(event.profile, event.profile)
         return None if profile is None else event._replace(profile=profile)
@@ -39,9 +43,8 @@ def renamed_history(history: LabelHistory, names: NewNames) -> LabelHistory:
             event = event._replace(match=merged())
         return renamed_event(event, names)
 
-    graded = {None} & history.graded | set(_renamed(filter(None, history.graded), names))
-    sampled = {new: v for old, v in history.sampled.items() if (new := names.get(old, old))}
-    return replace(history.rewritten(rewrite), graded=frozenset(graded), sampled=sampled)
+    draws = tuple(filter(None, (draw.renamed(names) for draw in history.draws)))
+    return replace(history.rewritten(rewrite), draws=draws)
 
 
 def renamed_answers(answers: Answers, names: NewNames) -> Answers:

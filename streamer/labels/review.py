@@ -3,7 +3,7 @@
 While a profile has few positives, its highest scores come first, since a rare topic would
 otherwise get almost only negatives. After that, the scores nearest the threshold do (uncertainty
 sampling). A share is drawn at random throughout: it finds what the rules are sure of and wrong
-about, and live precision and recall are estimated from it.
+about, and precision and recall are estimated from it.
 """
 
 import heapq
@@ -23,7 +23,7 @@ from streamer.text.words import words
 from streamer.values.document import Document
 from streamer.values.profile import Profile
 
-Reason = Literal["likely", "uncertain", "random"]
+Reason = Literal["likely", "uncertain", "random", "audit"]
 
 FEW_POSITIVES = 10
 _NEAR_DUPLICATE = 0.7
@@ -53,13 +53,17 @@ def review_order(
     """
     sample = list(scores) if sample is None else sample
     shuffled, every = rng.sample(sample, len(sample)), random_every(seeking)
-    reserved = set(shuffled[: min(limit, len(scores)) // every])
+    turns = set(range(every, limit + 1, every))
+    # A last, partial round gets its share by chance, so that even a limit of 1 has random ones.
+    if rng.random() < limit % every / every:
+        turns.add(limit)
+    reserved = set(shuffled[: sum(turn <= len(scores) for turn in turns)])
     keys = {id: _rank(s, threshold, seeking) for id, s in scores.items() if s is not None}
     ranked = (id for id in sorted(keys, key=keys.__getitem__) if id not in reserved and is_new(id))
     chosen: dict[str, Reason] = {}
     drawn = (id for id in shuffled if id not in chosen)
     while len(chosen) < limit:
-        if (len(chosen) + 1) % every and (id := next(ranked, None)) is not None:
+        if len(chosen) + 1 not in turns and (id := next(ranked, None)) is not None:
             is_likely = seeking and (scores[id] or 0) >= threshold
             chosen.setdefault(id, "likely" if is_likely else "uncertain")
         elif (id := next(drawn, None)) is not None:

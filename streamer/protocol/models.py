@@ -6,13 +6,17 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from streamer.abbreviations.glossary import Glossary, glossary_from_json
+from streamer.evaluation.quality import current_quality
 from streamer.protocol.envelope import decoding
 from streamer.protocol.table import Row
+from streamer.rules.basis import basis_of
 from streamer.rules.export import evidence_from_json, profile_from_json, profile_to_json
-from streamer.rules.groups import Groups, group_from_json
+from streamer.rules.groups import Groups, find_group, group_from_json
+from streamer.rules.merging import find
 from streamer.scoring.answered import AnsweredTexts
 from streamer.settings.scoring import ScoringSettings
 from streamer.values.answers import Answers
+from streamer.values.draw import Basis, Subject
 from streamer.values.evidence import NO_EVIDENCE, WordEvidence
 from streamer.values.group import Group
 from streamer.values.profile import Profile
@@ -43,6 +47,8 @@ class Progress:
     """The present name of each profile that was renamed or merged."""
     format: int = 0
     """That of the commands which the learner takes."""
+    quality: Mapping[str, Mapping[str, dict[str, Any]]] = field(default_factory=dict)
+    """By kind and name, of the profiles and groups that have answers to random draws."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +74,19 @@ class Snapshot:
             if name in current:
                 current[name] = replace(current[name], positives=positives, negatives=negatives)
         return current
+
+    def basis(self, subject: Subject) -> Basis:
+        """Raises `BadInput` if there is no such profile or group."""
+        if subject.kind == "group":
+            find_group(self.groups, subject.name)
+        else:
+            find(self.published, subject.name)
+        counts = self.progress.counts
+        return basis_of(subject, self.published, self.groups, lambda name: counts.get(name, ()))
+
+    def quality(self, subject: Subject) -> dict[str, Any]:
+        known = self.progress.quality.get(subject.kind, {}).get(subject.name)
+        return known or current_quality((), self.basis(subject))
 
     def scorer(self, settings: ScoringSettings, previous: "Scorer | None" = None) -> "Scorer":
         """One that gives what a daemon with these models would publish."""

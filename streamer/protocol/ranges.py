@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from streamer.errors import BadInput, BadSettings, Unavailable
@@ -16,6 +17,7 @@ from streamer.settings import Settings
 from streamer.values.document import Batch, Document
 from streamer.values.records import Offsets, Record
 
+MAX_SLICES = 1000
 _BATCH = 512
 _POLL_SECONDS = 0.25
 _STALL_SECONDS = 60
@@ -209,6 +211,13 @@ class DocumentRange:
             blank = " or ".join(map(repr, sorted(self._blank)))
             notes.append(f"No record has a value for {blank}. Their fields include: {known}.")
         return notes
+
+
+def slices(start: Offsets, end: Offsets, records: int) -> list[tuple[Offsets, Offsets]]:
+    """Equal parts of about this many records, or of more where that would make too many."""
+    count = min(-(-behind(start, end) // records), MAX_SLICES)
+    bounds = [{p: start[p] + (end[p] - start[p]) * n // count for p in end} for n in range(count)]
+    return list(pairwise([*bounds, end]))
 
 
 def newest(start: Offsets, end: Offsets, count: int) -> Offsets:

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -12,9 +12,10 @@ from typing import Any
 import orjson
 
 from streamer.errors import BadInput
-from streamer.evaluation.estimates import Outcomes, estimate
+from streamer.evaluation.quality import figures
 from streamer.evaluation.trend import describe_period
 from streamer.formats.records.headers import RESCORE, header
+from streamer.labels.draws import graded_draws
 from streamer.labels.history import LabelHistory
 from streamer.log.interface import Log, behind
 from streamer.protocol.models import Snapshot
@@ -22,6 +23,7 @@ from streamer.protocol.positions import webhook_status
 from streamer.protocol.ranges import RecordRange, existing, newest
 from streamer.protocol.stored import offsets_that_hold, stored_rows
 from streamer.settings import Settings
+from streamer.values.draw import Graded, Subject
 from streamer.values.periods import Period, period_end, period_start
 from streamer.values.times import as_datetime, as_microseconds, format_time
 
@@ -37,24 +39,23 @@ class _Counts:
     matches: Counter[str] = field(default_factory=Counter)
     """Also of each group: the documents that got a choice."""
     estimated: bool = False
-    outcomes: defaultdict[str, Outcomes] = field(default_factory=lambda: defaultdict(Counter))
+    graded: defaultdict[str, list[Graded]] = field(default_factory=lambda: defaultdict(list))
 
     def add(self, other: "_Counts") -> None:
         self.documents += other.documents
         self.matches += other.matches
         self.estimated |= other.estimated
-        for name, outcomes in other.outcomes.items():
-            self.outcomes[name] += outcomes
+        for name, graded in other.graded.items():
+            self.graded[name] += graded
 
-    def describe(self, key: str, profiles: Collection[str]) -> dict[str, Any]:
+    def describe(self, key: str) -> dict[str, Any]:
         matches = self.matches[key]
-        graded = (self.outcomes[name] for name in profiles if name in self.outcomes)
         return {
             "documents": self.documents,
             "matches": matches,
             "match_rate": round(matches / self.documents, 6) if self.documents else None,
             "estimated": self.estimated,
-            **estimate(sum(graded, Counter())),
+            **_with_former_names(figures(self.graded[key])),
         }
 
 
@@ -66,21 +67,27 @@ def status(
     since = now - _DEFAULT_MICROSECONDS if since is None else since
     periods: defaultdict[datetime, _Counts] = defaultdict(_Counts)
     notes = _count_scores(log, settings, range(since, now + 1), by, periods)
-    for scored_at, name, outcome in _sampled_outcomes(log, settings):
-        if scored_at >= since:
-            periods[period_start(as_datetime(scored_at), by)].outcomes[name][outcome] += 1
+    for graded in _random_draws(log, settings, snapshot):
+        if (draw := graded.draw).at >= since:
+            by_key = periods[period_start(as_datetime(draw.at), by)].graded
+            by_key[" ".join(draw.subject)].append(graded)
+            # Audits of different profiles have different weights, so they cannot be added up.
+            if draw.subject.kind == "profile" and draw.method == "uniform":
+                by_key["all"].append(graded)
     total = _Counts()
     for counts in periods.values():
         total.add(counts)
     if total.estimated:
         notes.append("Busy periods' counts are estimated from their latest scores.")
 
-    def describe(key: str, profiles: Collection[str]) -> dict[str, Any]:
+    def describe(subject: Subject | None) -> dict[str, Any]:
+        key = " ".join(subject) if subject else "all"
         by_period = [
-            describe_period(start, by) | counts.describe(key, profiles)
+            describe_period(start, by) | counts.describe(key)
             for start, counts in sorted(periods.items())
         ]
-        return total.describe(key, profiles) | {"periods": by_period}
+        current = _with_former_names(snapshot.quality(subject)) if subject else {}
+        return total.describe(key) | current | {"periods": by_period}
 
     profiles = {name: p for name, p in snapshot.profiles.items() if not p.controls.retired}
     progress = snapshot.progress
@@ -94,14 +101,11 @@ def status(
             "frozen": progress.frozen,
             "profiles_pending": progress.profiles_pending,
         },
-        "all": describe("all", profiles),
-        "groups": [
-            {"name": name} | describe(f"group {name}", [p for p in profiles if p in group])
-            for name, group in snapshot.groups.items()
-        ],
+        "all": describe(None),
+        "groups": [{"name": name} | describe(Subject("group", name)) for name in snapshot.groups],
         "profiles": [
             {"name": name, "status": profile.status, "version": profile.version}
-            | describe(f"profile {name}", [name])
+            | describe(Subject("profile", name))
             for name, profile in profiles.items()
         ],
         "notes": notes,
@@ -170,17 +174,21 @@ def _read_scores(records: RecordRange) -> tuple[int, Counter[str]]:
     return documents, matches
 
 
-def _sampled_outcomes(log: Log, settings: Settings) -> Iterator[tuple[int, str, tuple[bool, bool]]]:
-    """Each randomly drawn score against today's answer, so that an undone answer does not count."""
-    latest: dict[str, list[tuple[int, str, tuple[bool, bool]]]] = {}
+def _random_draws(log: Log, settings: Settings, snapshot: Snapshot) -> Iterator[Graded]:
+    latest: dict[str, list[Graded]] = {}
     for row in stored_rows(log, settings.state_topic, "example"):
         latest.pop(row.name, None)
-        if row.value and row.value["history"].get("sampled"):
+        if row.value:
             history = LabelHistory.from_json(row.name, row.value["history"])
-            answers = history.answers
-            latest[row.name] = [
-                (scored_at, name, (matched, answer))
-                for name, (scored_at, matched) in history.sampled.items()
-                if (answer := answers.of(name)) is not None
-            ]
-    return (outcome for outcomes in latest.values() for outcome in outcomes)
+            if graded := graded_draws(history, list(snapshot.groups.values())):
+                latest[row.name] = graded
+    return (each for graded in latest.values() for each in graded if each.draw.method != "picked")
+
+
+def _with_former_names(quality: dict[str, Any]) -> dict[str, Any]:
+    """Each figure also has its `estimate` as `value`, and its `answers` as `sample`."""
+    return quality | {
+        name: figure | {"value": figure["estimate"], "sample": figure["answers"]}
+        for name in ("precision", "recall")
+        if (figure := quality[name])
+    }

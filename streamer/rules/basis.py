@@ -1,7 +1,7 @@
 """What a profile's or a group's verdicts rest on, and when that has changed too much."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from streamer.rules.groups import Groups, members_of
@@ -11,7 +11,13 @@ from streamer.values.profile import Profile
 _FEW_EXAMPLES = 30
 
 
-def basis_of(subject: Subject, profiles: Mapping[str, Profile], groups: Groups) -> Basis:
+def basis_of(
+    subject: Subject,
+    profiles: Mapping[str, Profile],
+    groups: Groups,
+    counts: Callable[[str], Sequence[int]],
+) -> Basis:
+    """`counts` gives a profile's positives and negatives."""
     if subject.kind == "group":
         group = groups[subject.name]
         members, asked = members_of(group, profiles), group.precision
@@ -21,7 +27,7 @@ def basis_of(subject: Subject, profiles: Mapping[str, Profile], groups: Groups) 
     return Basis(
         hashlib.blake2s(decisions.encode(), digest_size=4).hexdigest(),
         sum(member.version for member in members),
-        max((member.positives + member.negatives for member in members), default=0),
+        max((sum(counts(member.name)) for member in members), default=0),
     )
 
 

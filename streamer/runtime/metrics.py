@@ -2,10 +2,12 @@
 
 from collections.abc import Collection
 from itertools import product
+from typing import Any
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
 from streamer.formats.records.reasons import REASONS
+from streamer.protocol.models import Snapshot
 from streamer.scoring.match_counts import MatchCounts
 
 GRADES = ("true_positive", "false_positive", "false_negative")
@@ -72,6 +74,21 @@ class Metrics:
             "sampled",
             "outcome",
         )
+        self.quality = self._gauge(
+            "quality",
+            "The `measure` precision or recall of a profile or group, as `/v1/quality` gives it. "
+            "The `statistic` is estimate, low, high or answers.",
+            "kind",
+            "name",
+            "measure",
+            "statistic",
+        )
+        self.asked_precision = self._gauge(
+            "asked_precision",
+            "The precision that a profile or group is asked to keep.",
+            "kind",
+            "name",
+        )
         self.pending_labels = self._gauge("pending_labels", "Labels read and not yet learned.")
         self.waiting_labels = self._gauge("waiting_labels", "Labels that wait for their document.")
         self.learner_active = self._gauge("learner_active", "1 on the active learner.")
@@ -125,6 +142,27 @@ class Metrics:
                 counter.labels(*labels)
             for labels in held - series:
                 counter.remove(*labels)
+
+    def follow_quality(self, snapshot: Snapshot) -> None:
+        """A figure that is gone loses its series."""
+        figures = {
+            (kind, name, measure, statistic): value
+            for kind, subjects in snapshot.progress.quality.items()
+            for name, quality in subjects.items()
+            for measure in ("precision", "recall")
+            for statistic, value in (quality[measure] or {}).items()
+        }
+        asked = {("group", name): each.precision for name, each in snapshot.groups.items()}
+        asked |= {("profile", n): each.controls.precision for n, each in snapshot.published.items()}
+        wanted: dict[Gauge, dict[Any, Any]] = {self.quality: figures, self.asked_precision: asked}
+        for gauge, values in wanted.items():
+            [family] = gauge.collect()
+            for labels in (tuple(sample.labels.values()) for sample in family.samples):
+                if values.get(labels) is None:
+                    gauge.remove(*labels)
+            for labels, value in values.items():
+                if value is not None:
+                    gauge.labels(*labels).set(value)
 
     def _counter(self, name: str, text: str, *labels: str) -> Counter:
         return Counter(f"streamer_{name}_total", text, labels, registry=self.registry)

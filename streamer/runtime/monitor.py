@@ -133,6 +133,7 @@ class Monitor(Loop):
         published = snapshot.published
         in_use = [name for name, profile in published.items() if not profile.controls.retired]
         self._metrics.follow_models(in_use, snapshot.groups)
+        self._metrics.follow_quality(snapshot)
         for name, profile in published.items():
             if profile is not self._counted.get(name):
                 rules = 0 if profile.controls.retired else len(profile.rules)

@@ -9,9 +9,12 @@ from typing import Annotated, Any, Literal, NamedTuple
 import orjson
 from pydantic import Field, TypeAdapter
 
+from streamer.errors import BadInput
+
 Stratum = Literal["match", "near", "far"]
 """Matches or choices, the others that come close, and the rest."""
 STRATA: tuple[Stratum, ...] = ("match", "near", "far")
+MAX_TOKEN_LENGTH = 4000
 _FORMAT = "1"
 
 _Share = Annotated[float, Field(ge=0, le=1)]
@@ -22,6 +25,12 @@ class Subject(NamedTuple):
 
     kind: Literal["profile", "group"]
     name: str
+
+    @staticmethod
+    def of(profile: str | None, group: str | None) -> "Subject":
+        if (profile is None) == (group is None):
+            raise BadInput("bad_parameter", "Name either a `profile` or a `group`.")
+        return Subject("group", group) if group is not None else Subject("profile", profile or "")
 
 
 class Basis(NamedTuple):
@@ -52,7 +61,9 @@ class Draw:
         return "match" if self.chosen is not None else "near" if self.is_near else "far"
 
     def renamed(self, names: Mapping[str, str | None]) -> "Draw | None":
-        """None if its profile is gone."""
+        """None if its profile is gone or merged, since the verdict was then another's."""
+        targets = list(names.values())
+        names = {old: new if targets.count(new) == 1 else None for old, new in names.items()}
         kind, name = self.subject
         new_name = names.get(name, name) if kind == "profile" else name
         chosen = self.chosen and names.get(self.chosen, self.chosen)
@@ -92,3 +103,5 @@ class Graded(NamedTuple):
     """It has a `chosen` profile, and the answer for that is yes."""
     belongs: bool | None
     """Whether the profile, or any member of the group, has a yes. None if that is left open."""
+    is_item: bool = False
+    """The verdict is a review item's, not a published score's."""

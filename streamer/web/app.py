@@ -29,6 +29,7 @@ from streamer.web.routes import (
     new_profile,
     probes,
     profiles,
+    quality,
     review,
     status,
 )
@@ -63,6 +64,7 @@ def create_app(daemon: Daemon, recent: RecentScores, tokens: Tokens) -> ASGIApp:
         glossary.routes(daemon),
         feed.routes(daemon, recent),
         review.routes(daemon),
+        quality.routes(daemon),
         backtest.routes(daemon),
         discover.routes(daemon),
         probes.routes(daemon),

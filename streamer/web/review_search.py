@@ -6,13 +6,12 @@ import threading
 import time
 from collections.abc import Callable, Container
 from itertools import islice
-from typing import Any
 
 from streamer.abbreviations.expander import Expander
 from streamer.labels.review import Candidate, CandidatePool, Reason
 from streamer.log.interface import behind
 from streamer.protocol.commands import LookUp
-from streamer.protocol.ranges import DocumentRange, RecordRange
+from streamer.protocol.ranges import MAX_SLICES, DocumentRange, RecordRange, slices
 from streamer.runtime.daemon import Daemon
 from streamer.text.search import Search
 from streamer.values.answers import Answers
@@ -20,7 +19,6 @@ from streamer.values.profile import Profile
 from streamer.values.records import Offsets
 
 _SLICE_RECORDS = 5000
-_MAX_SLICES = 1000
 _SECONDS = 0.5
 _SECONDS_WHILE_EMPTY = 3
 _LOOKED_UP_AT_ONCE = 2000
@@ -84,15 +82,10 @@ class ReviewSearch:
         else:
             start = {part: max(offset, self._end.get(part, 0)) for part, offset in start.items()}
         self._end, self.kept = end, whole.size
-        count = min(-(-behind(start, end) // _SLICE_RECORDS), _MAX_SLICES)
-
-        def bound(n: int) -> Offsets:
-            return {p: start[p] + (end[p] - start[p]) * n // count for p in end}
-
-        self._pending += [(bound(n), bound(n + 1)) for n in range(count)]
+        self._pending += slices(start, end, _SLICE_RECORDS)
         random.shuffle(self._pending)
         # A feed that is faster than the search would make the list grow without end.
-        del self._pending[2 * _MAX_SLICES :]
+        del self._pending[2 * MAX_SLICES :]
 
     def _read(self, wanted: Callable[[Candidate], bool], deadline: float) -> None:
         log = self._daemon.log
@@ -115,9 +108,9 @@ class ReviewSearch:
         before = len(answered)
         for start in range(0, max(len(ids), 1), _LOOKED_UP_AT_ONCE):
             part = ids[start : start + _LOOKED_UP_AT_ONCE]
-            stored = self._daemon.client.ask(LookUp(ids=part))["answers"]
+            stored = self._daemon.client.ask(LookUp(ids=part, machines=True))["answers"]
             for id in part:
-                if id in stored and _answers(stored[id]).of(profile) is not None:
+                if id in stored and Answers.from_json(stored[id]).of(profile) is not None:
                     self.pool.mark_answered([id])
                 elif id in answered:
                     del answered[id]
@@ -126,8 +119,3 @@ class ReviewSearch:
         self._outdated |= len(answered) - before > len(self.pool.candidates)
         for id in list(islice(answered, max(0, len(answered) - _MAX_ANSWERED))):
             del answered[id]
-
-
-def _answers(stored: dict[str, Any]) -> Answers:
-    yes, no, forgotten = (frozenset(stored[name]) for name in ("yes", "no", "forgotten"))
-    return Answers(yes, no, stored["complete"], forgotten)

@@ -25,6 +25,7 @@ ROUTE_ROLES: dict[str, Role] = {
     "GET /v1/scores": "read",
     "GET /v1/documents": "read",
     "GET /v1/review": "read",
+    "GET /v1/quality": "read",
     "GET /v1/labels": "read",
     "GET /v1/labels/export": "read",
     "GET /v1/backtest": "read",

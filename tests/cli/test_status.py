@@ -1,18 +1,25 @@
 """`status` and the metrics of matches, beside a daemon."""
 
-from streamer.evaluation.estimates import wilson
+from dataclasses import asdict
+
 from streamer.protocol import status as reading
 from streamer.protocol.commands import ImportProfiles, Settle
 from streamer.values.document import Document
 from streamer.values.edits import SetOptions
+from streamer.values.estimate import Estimate, wilson
 from streamer.values.label import Label
 
 RULES = {"schema": 1, "profiles": [{"name": "fire", "rules": [{"text": "smoke", "weight": 8}]}]}
 
 
+def figure(hits, trials):
+    found = wilson(hits, trials)
+    return asdict(found) | {"value": found.estimate, "sample": trials}
+
+
 def test_the_interval_is_wilsons():
-    assert wilson(8, 10) == {"value": 0.8, "low": 0.4902, "high": 0.9433, "sample": 10}
-    assert (wilson(0, 3)["low"], wilson(3, 3)["high"], wilson(0, 0)) == (0, 1, None)
+    assert wilson(8, 10) == Estimate(0.8, 0.4902, 0.9433, 10)
+    assert (wilson(0, 3).low, wilson(3, 3).high, wilson(0, 0)) == (0, 1, None)
 
 
 def test_status_estimates_from_random_documents_and_first_scores_only(
@@ -41,13 +48,13 @@ def test_status_estimates_from_random_documents_and_first_scores_only(
     [fire] = report["profiles"]
     assert (report["lag"]["labels"], report["learner"]["active"]) == (0, True)
     assert (fire["documents"], fire["matches"], fire["match_rate"]) == (20, 5, 0.25)
-    assert (fire["precision"], fire["recall"]) == (wilson(3, 4), wilson(3, 5))
+    assert (fire["precision"], fire["recall"]) == (figure(3, 4), figure(3, 5))
     assert report["all"]["precision"] == fire["precision"]
     assert "75% (30%-95%, n=4)" in cli("status", "fire").stdout
 
     client.send_labels([Label("3", None, "fire", None)])
     client.ask(Settle())
-    assert cli.json("status")["profiles"][0]["precision"] == wilson(3, 3)
+    assert cli.json("status")["profiles"][0]["precision"] == figure(3, 3)
 
     client.ask(SetOptions(profile="fire", retired=True))
     until(lambda: metric("streamer_matches_total", {"profile": "fire"}) is None)

@@ -94,3 +94,66 @@ def test_a_document_is_found_by_its_source_in_the_feed_alone(app):
         assert app.http.get("/v1/documents", params=source | change).status_code == 404
     refused = app.http.get("/v1/documents", params=source | {"offset": "x"})
     assert refused.json()["detail"] == "`offset` must be a whole number."
+
+
+def test_an_audit_of_documents_older_than_the_profile_gives_its_quality(serve):
+    app = serve()
+    feed = [{"id": str(n), "text": f"{'smoke' if n % 20 == 0 else 'tea'} {n}"} for n in range(1200)]
+    app.http.post("/v1/documents", content=lines(feed), headers=NDJSON).raise_for_status()
+    rules = {"schema": 1, "profiles": [{"name": "fire", "rules": [{"text": "smoke", "weight": 8}]}]}
+    app.command("import_profiles", export=rules)
+    assert app.get("quality", profile="fire")["precision"] is None
+
+    def answer(item):
+        match = int(item["document"]["id"]) % 40 == 0
+        return item["document"] | {"profile": "fire", "match": match, "audit": item["audit"]}
+
+    items = app.get("review", profile="fire", audit=True, limit=45)["documents"]
+    app.learn(list(map(answer, items)))
+    quality = app.get("quality", profile="fire")
+    matches = [answer(item)["match"] for item in items if "smoke" in item["document"]["text"]]
+    assert quality["precision"]["estimate"] == round(sum(matches) / 39, 4)
+    assert app.get("status")["profiles"][0]["quality"] == quality
+    assert (
+        app.get("status/periods")["profiles"][0]["precision"]["low"] == quality["precision"]["low"]
+    )
+    series = {"kind": "profile", "name": "fire", "measure": "precision", "statistic": "answers"}
+    until(lambda: app.daemon.metrics.registry.get_sample_value("streamer_quality", series) == 39)
+
+    reasons = set()
+
+    def has_every_kind_of_draw():
+        [item] = app.get("review", profile="fire", limit=1)["documents"]
+        assert bool(item["audit"]) == (item["reason"] in ("random", "audit"))
+        reasons.add(item["reason"])
+        return {"random", "audit"} < reasons
+
+    assert any(has_every_kind_of_draw() for _ in range(200))
+    for query in ({"group": "fire"}, {"profile": "fire", "audit": True, "search": "tea"}):
+        assert app.http.get("/v1/review", params=query).status_code == 422
+
+
+def test_a_yes_for_the_right_queue_grades_the_wrong_choice_until_it_is_undone(serve):
+    app = serve()
+    words = {"fire": "smoke", "bird": "geese"}
+    profiles = [{"name": n, "rules": [{"text": w, "weight": 8}]} for n, w in words.items()]
+    app.command("import_profiles", export={"schema": 1, "profiles": profiles})
+    app.command("set_group", name="queue", all=True)
+    app.publish(*({"id": str(n), "text": f"smoke {n}"} for n in range(4)))
+    queues = enumerate(["fire", "fire", "fire", "bird"])
+    app.learn([{"id": str(n), "profile": q, "match": True, "sampled": True} for n, q in queues])
+
+    def precisions():
+        found = (
+            app.get("quality", **subject) for subject in ({"group": "queue"}, {"profile": "fire"})
+        )
+        return [each["precision"] and each["precision"]["estimate"] for each in found]
+
+    until(lambda: precisions() == [0.75, 0.75])
+    app.command("retract", id="3")
+    assert precisions() == [1, 1]
+    graded = {each["name"]: each["graded"] for each in app.get("status")["profiles"]}
+    assert graded == {
+        "bird": {},
+        "fire": {"true_positive": 3, "false_positive": 0, "false_negative": 0},
+    }

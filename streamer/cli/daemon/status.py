@@ -7,7 +7,7 @@ import typer
 from streamer.cli.connection import connect, find_profile, no_profiles, read_snapshot
 from streamer.cli.options import AsJson
 from streamer.cli.reports.sources import Since
-from streamer.cli.terminal import count, say, show, show_json, show_table
+from streamer.cli.terminal import count, estimate_text, say, show, show_json, show_table
 from streamer.settings import Settings
 from streamer.values.periods import Period
 
@@ -56,18 +56,22 @@ def status(
         sections = [("all profiles", report["all"]), *groups, *sections]
     show()
     show_table(["", by, *_HEADER], (row for section in sections for row in _rows(*section)))
-    if report["all"]["precision"] or report["all"]["recall"]:
-        show("Precision and recall come from random samples: 95% interval, and sample size.", "dim")
-    else:
-        show("Precision and recall need answers to random documents: use Review in the console.")
+    if any(figures["precision"] or figures["recall"] for _, figures in sections):
+        show("Precision and recall come from random draws: 95% interval, and answers.", "dim")
+    missing = dict.fromkeys(each["missing"] for _, each in sections if each.get("missing"))
+    for sentence in missing:
+        show(f"Where there is no figure: {sentence}")
     for note in report["notes"]:
         say(note)
 
 
 def _rows(name: str, figures: dict[str, Any]) -> list[list[object]]:
     periods = figures["periods"]
+    is_same = len(periods) == 1 and all(
+        periods[0][n] == figures[n] for n in ("precision", "recall")
+    )
     shown: list[dict[str, Any]]
-    shown = periods if len(periods) == 1 else [figures | {"period": "total"}, *periods]
+    shown = periods if is_same else [figures | {"period": "total"}, *periods]
     return [
         [
             "" if number else name,
@@ -75,12 +79,8 @@ def _rows(name: str, figures: dict[str, Any]) -> list[list[object]]:
             f"{each['documents']:,}",
             f"{each['matches']:,}",
             "-" if each["match_rate"] is None else f"{each['match_rate']:.1%}",
-            _interval(each["precision"]),
-            _interval(each["recall"]),
+            estimate_text(each["precision"]),
+            estimate_text(each["recall"]),
         ]
         for number, each in enumerate(shown)
     ]
-
-
-def _interval(share: dict[str, Any] | None) -> str:
-    return "{value:.0%} ({low:.0%}-{high:.0%}, n={sample})".format_map(share) if share else "-"

@@ -43,6 +43,9 @@ def list_labels(
         str, typer.Option(metavar="WORDS", help="Those whose document holds all these words.")
     ] = "",
     overruled: Overruled = False,
+    suspect: Annotated[
+        bool, typer.Option("--suspect", help="Those that are likely wrong, the likeliest first.")
+    ] = False,
     limit: Annotated[int, typer.Option(min=1, max=5000, help="About how many to print.")] = 50,
     as_json: AsJson = False,
 ) -> None:
@@ -54,6 +57,7 @@ def list_labels(
         until=_as_time(until),
         search=search[:1000],
         overruled=overruled,
+        suspect=suspect,
         limit=limit,
         max_characters=None if as_json else _SHOWN_CHARACTERS,
     )
@@ -137,4 +141,6 @@ def _row(label: dict[str, Any]) -> list[object]:
         answer = f"{label['profile']}: {said}"
     answer += "" if label["stands"] else " (overruled)"
     answer += f" (overruled for {', '.join(label['overruled'])})" if "overruled" in label else ""
+    if suspect := label.get("suspect"):
+        answer += f" ({suspect['profile']} scores {suspect['score']:.2f})"
     return [label["at"], label["by"] or "", answer, label["id"], label["title"] or label["text"]]

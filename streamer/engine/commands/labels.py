@@ -11,10 +11,12 @@ from streamer.engine.context import Wait
 from streamer.engine.effects import Reply
 from streamer.engine.scheduling.queue import Kind
 from streamer.engine.state.state import State
+from streamer.engine.suspects import find_suspects
 from streamer.errors import BadInput
 from streamer.labels.answered import recency
 from streamer.labels.history import LabelHistory
 from streamer.labels.selection import LabelFilter, label_messages, with_overruled
+from streamer.labels.suspects import is_settled
 from streamer.protocol.commands import ListLabels, LookUp, Retract, Settle
 from streamer.text.search import Search
 from streamer.values.document import Document
@@ -25,7 +27,8 @@ _PAGE_CHARACTERS = 2_000_000
 
 @handle.register
 def look_up(command: LookUp, state: State) -> Reply:
-    histories = (state.examples.get(id).by_text()[0].of_people() for id in command.ids)
+    histories = (state.examples.get(id).by_text()[0] for id in command.ids)
+    histories = (each if command.machines else each.of_people() for each in histories)
     found = ((each.id, each.answers.given_for(state.profiles.values())) for each in histories)
     fields = "yes", "no", "complete", "forgotten"
     return {"answers": {id: {n: a.to_json()[n] for n in fields} for id, a in found if a}}
@@ -55,6 +58,8 @@ def settle(command: Settle, state: State) -> Later:
 @handle.register
 def list_labels(command: ListLabels, state: State) -> Reply | Later:
     rows_of = _lister(command, state)
+    if command.suspect:
+        return Later({}, _suspects(command, state))
     if command.ids is not None:
         histories = map(state.examples.get, dict.fromkeys(command.ids))
         return {"labels": [row for history in histories for row in rows_of(history)], "next": None}
@@ -99,6 +104,25 @@ def retract(command: Retract, state: State) -> Later:
     # Undoing one answer is as quick as giving it.
     teaching = [Kind.TEACH] if command.id is None else []
     return Later({"retracted": count}, state.training.wait_until_learned(*teaching))
+
+
+def _suspects(command: ListLabels, state: State) -> Wait[Reply]:
+    rows: list[dict[str, Any]] = []
+    rows_of, characters = _lister(command, state), 0
+    for id, suspect in (yield from find_suspects(state, _filter(command, state).profile)):
+        if len(rows) == command.limit or characters > _PAGE_CHARACTERS:
+            break
+        history = state.examples.get(id)
+        if is_settled(history, suspect.profile) or (command.ids and id not in command.ids):
+            continue
+        standing = [row for row in rows_of(history) if row["stands"]]
+        # The answer is the profile's own, else a list's, else implied by a yes in its group.
+        order = suspect.profile, None
+        deciding = [row for name in order for row in standing if row.get("profile") == name]
+        for row in (deciding or [row for row in standing if row.get("match")])[:1]:
+            rows.append(row | {"suspect": suspect._asdict() | {"score": round(suspect.score, 4)}})
+            characters += len(row["text"])
+    return {"labels": rows, "next": None}
 
 
 def _filter(command: ListLabels | Retract, state: State) -> LabelFilter:

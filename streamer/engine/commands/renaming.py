@@ -38,7 +38,6 @@ def _replace(state: State, plan: merging.Replacement, cause: str) -> Reply:
         result = replace(result, epoch=min(state.profiles[name].epoch for name in names))
     state.profiles.rename(names, result, cause)
     state.training.rename(names)
-    state.grading.rename(names)
     state.answered.rename(names)
     state.waiting.rewrite(state.waiting.all(), partial(renamed_event, names=names))
     groups.store(state, renamed_groups(state.groups, names))

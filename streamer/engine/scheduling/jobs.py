@@ -46,6 +46,15 @@ class ScoreHeldOut(Job):
     """Scores one fold of the examples with each profile, as learned without that fold."""
 
     fold: int = 0
+    folds: int | None = None
+    """By default, as many as a group's calibration takes."""
+
+
+@dataclass(frozen=True)
+class ScoreSample(Job):
+    """Gives the scores and the matches, by profile and document, of part of the feed's sample."""
+
+    ids: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

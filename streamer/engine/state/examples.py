@@ -8,10 +8,12 @@ from typing import NamedTuple
 from streamer.engine.context import Context
 from streamer.labels.answered import MAX_COPIES, recency
 from streamer.labels.changes import ExampleCounts
+from streamer.labels.draws import graded_draws
 from streamer.labels.examples import LabelledText, labelled_texts
 from streamer.labels.history import LabelHistory
 from streamer.scoring.answered import text_key
 from streamer.values.answers import Answers
+from streamer.values.draw import Graded
 from streamer.values.group import Group
 
 Taught = dict[str, tuple[Answers, Answers]]
@@ -41,6 +43,8 @@ class Examples:
         """What an example teaches depends on them."""
         self.changed_texts: set[str] = set()
         """The keys of the texts whose labels have changed since their answers were published."""
+        self.regraded: dict[str, list[Graded]] = {}
+        """The draws of the documents that have changed since the figures followed them."""
         self.counts = ExampleCounts(context.settings.rules.implied_negatives)
         self._journal = context.journal
         self._summaries: dict[str, _Summary] = {}
@@ -91,6 +95,11 @@ class Examples:
         texts = (text for id in latest for text in labelled_texts(self.get(id), self.groups))
         return [text for text in texts if text_key(text.document) == key]
 
+    def answers(self, id: str) -> Answers:
+        """For the document's latest text, machines' too."""
+        summary = self._summaries.get(id)
+        return summary.taught[0][1][0] if summary and summary.taught else Answers()
+
     def answers_of_people(self, id: str) -> Answers:
         """For the document's latest text."""
         summary = self._summaries.get(id)
@@ -129,7 +138,11 @@ class Examples:
             self.counts.add(answers, -1)
             if others := tuple(other for other in by_text.pop(key) if other != id):
                 by_text[key] = others
-        names = {*history.graded, *history.sampled}
+        graded = graded_draws(history, self.groups)
+        if graded or id in self._summaries:
+            self.regraded[id] = graded
+        draws = (*history.draws, *(each.draw for each in graded))
+        names = {name for draw in draws for name in (draw.subject.name, draw.chosen)}
         for key, (answers, _) in taught.items():
             self.counts.add(answers)
             by_text[key] = (*by_text.get(key, ()), id)

@@ -1,7 +1,7 @@
 """The sample of the feed that the teacher labels."""
 
 import math
-from collections.abc import Iterable, KeysView
+from collections.abc import Iterable, KeysView, Mapping
 from typing import Any
 
 from streamer.engine.context import Context
@@ -52,6 +52,10 @@ class Sample:
 
     def get(self, id: str) -> Document | None:
         return read_sampled(self._context.journal.get("sample", id)) if id in self.ids else None
+
+    def text_keys(self) -> Mapping[str, str]:
+        """By id."""
+        return self._text_keys
 
     def priority_of(self, document: Document, seconds: float) -> float | None:
         """Of a document that came at this time. None unless it is drawn."""

@@ -52,7 +52,7 @@ class State:
         self.waiting = WaitingLabels(journal)
         self.batches = Batches(position.batches)
         self.sample = Sample(context, position.sample_added)
-        self.grading = Grading(context, self.profiles, self.examples, models.progress.graded)
+        self.grading = Grading(context, self.profiles, self.examples)
         self.queue = Queue(context)
         self.training = Training(
             context, self.queue, self.profiles, self.examples, self.sample, position
@@ -100,7 +100,7 @@ class State:
         context, profiles, examples = self.context, self.profiles, self.examples
         return [
             *(self, context.journal, context.effects, profiles, profiles.versions),
-            *(examples, examples.counts, self.answered, self.waiting, self.batches, self.grading),
+            *(examples, examples.counts, self.answered, self.waiting, self.batches),
             *(self.sample, self.sample.reservoir, self.queue, self.training, self.training.window),
         ]
 

@@ -17,6 +17,7 @@ from streamer.formats.times import parse_document_time, parse_time
 from streamer.settings.input import InputSettings
 from streamer.settings.paths import paths_by_name
 from streamer.values.document import Document
+from streamer.values.draw import MAX_TOKEN_LENGTH
 from streamer.values.label import Label, Source
 from streamer.values.records import Headers
 
@@ -188,7 +189,7 @@ class RecordParser:
         sampled, source = fields.get("sampled") is True, _source(fields.get("source"))
         # Any other value is the sender's own field of that name, such as the machine that failed.
         machine, audit = fields.get("machine") is True, fields.get("audit")
-        is_audit = type(audit) is str and 0 < len(audit) <= self._settings.max_name_length
+        is_audit = type(audit) is str and 0 < len(audit) <= MAX_TOKEN_LENGTH
         origin = by, at, sampled, source, machine, audit if is_audit else None
         return Label(id, labels, profile, match, document, *origin)
 

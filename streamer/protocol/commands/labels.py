@@ -16,6 +16,8 @@ class LookUp(BaseCommand):
     role = "read"
     command: Literal["look_up"] = "look_up"
     ids: list[str] = Field(max_length=5000, fail_fast=True)
+    machines: bool = False
+    """Also count machines' answers."""
 
 
 class LabelSelection(BaseCommand):
@@ -57,6 +59,9 @@ class ListLabels(LabelSelection):
     """Whole words that the id, title or text must all hold, as written or expanded."""
     overruled: bool = False
     """Also list the kept labels that later ones have overruled."""
+    suspect: bool = False
+    """Only those that held-out scores contradict, the likeliest first, in one page. Each gains
+    `suspect`: the `profile`, its `answer` and the `score`."""
     oldest_first: bool = False
     limit: int = Field(default=50, ge=1, le=5000)
     """A page ends with the document that reaches this many labels."""

@@ -9,6 +9,7 @@ from typing import Any
 
 import orjson
 
+from streamer.engine.state.grading import PublishedScore
 from streamer.errors import BadInput, Unavailable
 from streamer.formats.records.headers import RESCORE, header
 from streamer.formats.records.parser import RecordParser
@@ -99,10 +100,10 @@ class Feed:
         text, title, own_time, fields, cleaned = content
         return Document(id, text, title, own_time, tuple(map(tuple, fields)), cleaned)
 
-    def score(self, id: str, timestamp: int) -> tuple[list[str], float] | None:
-        """The labels of the document's score at that time, if any, and when that was published."""
+    def score(self, id: str, timestamp: int) -> PublishedScore | None:
+        """The document's score at that time, if it had one."""
         content = self._scores.as_of(id, timestamp)
-        return (content[0], content[1] / 1000) if content else None
+        return PublishedScore(content[0], content[1] / 1000, content[2]) if content else None
 
     def close(self) -> None:
         self._reader.close()
@@ -123,7 +124,9 @@ class Feed:
         for record in records:
             if record.topic == self._scores.topic and header(record.headers, RESCORE) is None:
                 # Someone else's record on the scores topic has nothing to grade.
-                with suppress(ValueError, LookupError, TypeError):
+                with suppress(ValueError, LookupError, TypeError, AttributeError):
                     score = orjson.loads(record.value or b"")
                     labels = [str(name) for name in score["labels"]]
-                    yield str(score["id"]), record, (labels, record.timestamp)
+                    chosen = ((n, c["profile"]) for n, c in score.get("choices", {}).items())
+                    choices = {name: member and str(member) for name, member in chosen}
+                    yield str(score["id"]), record, (labels, record.timestamp, choices)

@@ -173,7 +173,7 @@ class LabelIntake:
         self._resolve(search.ids, search.since)
         for label in search.ungraded:
             if score := self._feed.score(label.id, label.record.timestamp):
-                self._engine.grade(label, *score)
+                self._engine.grade(label, score)
         missed = sum(id in self._waiting.ids for id in search.arrivals)
         self._metrics.labels.labels("waiting").inc(missed)
         seconds, most = self._limits.waiting_seconds, self._limits.max_waiting_labels

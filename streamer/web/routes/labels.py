@@ -41,6 +41,13 @@ class LabelOrigin(Schema):
     at: str
 
 
+class SuspectAnswer(Schema):
+    profile: str
+    answer: bool
+    score: float
+    """By rules that were learned without this document."""
+
+
 class ListedLabel(LabelOrigin):
     title: str
     text: str
@@ -50,6 +57,7 @@ class ListedLabel(LabelOrigin):
     stands: bool
     overruled: dict[str, Cause] | None = None
     """The profiles for which its answer is not in force, each with the cause."""
+    suspect: SuspectAnswer | None = None
     time: str | None = None
     fields: dict[str, Any] | None = None
     cleaned: bool = False
@@ -104,6 +112,7 @@ def routes(daemon: Daemon) -> APIRouter:
         ids: Annotated[list[str] | None, Query(max_length=5000)] = None,
         search: Annotated[str, Query(max_length=1000)] = "",
         overruled: bool = False,
+        suspect: bool = False,
         limit: Annotated[int, Query(ge=1, le=5000)] = 50,
         after: str | None = None,
         max_characters: PositiveInt | None = None,
@@ -117,6 +126,7 @@ def routes(daemon: Daemon) -> APIRouter:
             ids=ids,
             search=search,
             overruled=overruled,
+            suspect=suspect,
             limit=limit,
             after=after,
             max_characters=max_characters,

@@ -1,23 +1,29 @@
 """The review queue."""
 
+import random
+import time
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 
-from streamer.labels.review import Reason, random_every
+from streamer.errors import BadInput
+from streamer.labels.audit import review_item
+from streamer.labels.review import Candidate, Reason, random_every
 from streamer.runtime.daemon import Daemon
 from streamer.text.search import Search
+from streamer.values.draw import Draw, Subject
 from streamer.web import schemas
+from streamer.web.audit_search import draw_audit
 from streamer.web.errors import json_response
 from streamer.web.review_search import ReviewSearch
 from streamer.web.review_sessions import Holds, Searches
 from streamer.web.routes.feed import Containing, Limit, SearchWords
 from streamer.web.routes.profiles import select_profiles
 from streamer.web.schemas import Schema
-from streamer.web.score_messages import document_json
 
-_SOURCE = "topic", "partition", "offset"
+_AUDIT_SECONDS = 5
+_MIXED_IN_SECONDS = 0.3
 
 Reviewer = Annotated[
     str, Query(max_length=200, description="Any name. Other names get other ranked documents.")
@@ -30,6 +36,8 @@ class ReviewItem(Schema):
     source: schemas.Source
     sampled: bool
     """It was drawn at random from all documents. Send this and `source` with its label."""
+    audit: str | None
+    """Send this with its label, and the answer counts in `/v1/quality`."""
 
 
 class ReviewQueue(Schema):
@@ -50,13 +58,32 @@ def routes(daemon: Daemon) -> APIRouter:
 
     @router.get("/review", response_model=ReviewQueue)
     def review_queue(
-        profile: str,
+        profile: str | None = None,
         search: SearchWords = "",
         containing: Containing = "",
         limit: Limit = 10,
         reviewer: Reviewer = "",
+        audit: Annotated[bool, Query(description="Only draws that measure quality.")] = False,
+        group: Annotated[str | None, Query(description="With `audit`, for `profile`.")] = None,
     ) -> Response:
         """Kept documents with no answer for a profile: likely, uncertain and random ones."""
+        subject, is_narrowed = Subject.of(profile, group), bool(search or containing)
+        if audit and is_narrowed:
+            raise BadInput(
+                "bad_parameter", "An audit draws from all documents, so it takes no search."
+            )
+        if audit:
+            drawn, searched, kept = draw_audit(daemon, subject, limit, _AUDIT_SECONDS)
+            items = [review_item(candidate, "audit", draw) for candidate, draw in drawn]
+            counts = {
+                "unanswered": len(items),
+                "random_every": 1,
+                "kept": kept,
+                "searched": searched,
+            }
+            return json_response({"documents": items, **counts})
+        if profile is None:
+            raise BadInput("bad_parameter", "A group is only audited. Add audit=true.")
         [selected] = select_profiles(daemon, profile)
         start = partial(ReviewSearch, daemon, Search(search, containing))
         found = searches.get((profile, search, containing, str(daemon.log.erasures())), start)
@@ -64,23 +91,38 @@ def routes(daemon: Daemon) -> APIRouter:
             queue = found.queue(selected, limit, holds.of_others(profile, reviewer))
             if reviewer:
                 holds.give(profile, reviewer, (candidate.document.id for candidate, _ in queue))
-            items = [
-                {
-                    "document": document_json(candidate.document),
-                    "reason": reason,
-                    "source": dict(zip(_SOURCE, candidate.source or (), strict=True)),
-                    "sampled": reason == "random" and not (search or containing),
-                }
-                for candidate, reason in queue
-            ]
-            return json_response(
-                {
-                    "documents": items,
-                    "unanswered": len(found.pool.candidates),
-                    "random_every": random_every(found.pool.seeking),
-                    "kept": found.kept,
-                    "searched": found.searched,
-                }
-            )
+            counts = {
+                "unanswered": len(found.pool.candidates),
+                "random_every": random_every(found.pool.seeking),
+                "kept": found.kept,
+                "searched": found.searched,
+            }
+        items = [review_item(candidate, reason, None) for candidate, reason in queue]
+        if is_narrowed:
+            items = [item | {"sampled": False} for item in items]
+        elif selected.scores:
+            _mix_in_audit(daemon, subject, queue, items)
+        return json_response({"documents": items, **counts})
 
     return router
+
+
+def _mix_in_audit(
+    daemon: Daemon,
+    subject: Subject,
+    queue: list[tuple[Candidate, Reason]],
+    items: list[dict[str, Any]],
+) -> None:
+    """Record the random items' verdicts, and let an audit's draws take half of their places."""
+    places = [place for place, (_, reason) in enumerate(queue) if reason == "random"]
+    scorer, basis, now = daemon.scorer(), daemon.snapshot().basis(subject), time.time_ns() // 1000
+    scores = scorer.score([queue[place][0].document for place in places])
+    for place, score in zip(places, scores, strict=True):
+        chosen = subject.name if subject.name in score["labels"] else None
+        items[place]["audit"] = Draw(subject, basis, now, chosen, "uniform").to_token()
+    if places := [place for place in places if random.random() < 0.5]:
+        drawn, _, _ = draw_audit(daemon, subject, len(places), _MIXED_IN_SECONDS)
+        held = {candidate.document.id: place for place, (candidate, _) in enumerate(queue)}
+        for place, (candidate, draw) in zip(places, drawn, strict=False):
+            # Passing over one that is ranked too would bias the draws against the ranking.
+            items[held.get(candidate.document.id, place)] = review_item(candidate, "audit", draw)

@@ -4,18 +4,22 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 
-from streamer.protocol.models import Progress
+from streamer.protocol.models import Snapshot
 from streamer.runtime.daemon import Daemon
+from streamer.values.draw import Subject
 from streamer.values.profile import Profile
 from streamer.web.errors import json_response
 from streamer.web.routes.profiles import ProfileSummary
+from streamer.web.routes.quality import Quality
 from streamer.web.schemas import Schema
 
 
 class ProfileStatus(ProfileSummary):
     rule_count: int
     graded: dict[str, int]
-    """Published scores graded by later labels: true_positive, false_positive, false_negative."""
+    """Published scores graded by later labels: true_positive, false_positive, false_negative.
+    People choose what to label, so these are no precision or recall."""
+    quality: Quality
 
 
 class Overview(Schema):
@@ -40,7 +44,7 @@ def routes(daemon: Daemon) -> APIRouter:
         progress, entries = snapshot.progress, snapshot.glossary.entries.values()
         return json_response(
             {
-                "profiles": [_status(profile, progress) for profile in snapshot.profiles.values()],
+                "profiles": [_status(profile, snapshot) for profile in snapshot.profiles.values()],
                 "frozen": progress.frozen,
                 "labels_behind": daemon.labels_behind(),
                 "glossary_version": snapshot.glossary.version,
@@ -52,7 +56,7 @@ def routes(daemon: Daemon) -> APIRouter:
     return router
 
 
-def _status(profile: Profile, progress: Progress) -> dict[str, Any]:
+def _status(profile: Profile, snapshot: Snapshot) -> dict[str, Any]:
     return {
         "name": profile.name,
         "version": profile.version,
@@ -61,5 +65,6 @@ def _status(profile: Profile, progress: Progress) -> dict[str, Any]:
         "positives": profile.positives,
         "negatives": profile.negatives,
         "rule_count": len(profile.rules),
-        "graded": progress.graded.get(profile.name, {}),
+        "graded": snapshot.progress.graded.get(profile.name, {}),
+        "quality": snapshot.quality(Subject("profile", profile.name)),
     }
