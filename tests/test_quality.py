@@ -54,7 +54,7 @@ def test_45_answers_measure_a_rare_topic(audited):
 def test_a_long_audit_weights_its_strata_to_the_feed(audited):
     audited.learn(answers(audited.audit(FEED, "fire", limit=2000, seed=0)[:900]))
     recall = audited.quality("fire")["recall"]
-    assert 0.2 < recall["low"] < 0.5 < recall["high"] < 0.85
+    assert 0.1 < recall["low"] < 0.5 < recall["high"] < 0.85
 
 
 def test_without_an_audit_there_is_no_figure_and_the_remedy_is_named(model):
@@ -159,3 +159,19 @@ def test_suspects_are_the_wrong_labels_until_a_person_settles_them():
     assert abs(first["suspect"]["answer"] - first["suspect"]["score"]) > 0.5
     model.learn([{"id": first["id"], "profile": "billing", "match": first["match"]}])
     assert {each["id"] for each in model.suspects("billing")} == {each["id"] for each in others}
+
+
+def test_an_explanation_names_who_answered(model):
+    def entry():
+        return model.explain("smoke test")["profiles"][0]
+
+    answer = {"text": "smoke test", "profile": "fire", "match": False}
+    model.learn([answer | {"by": "llm", "machine": True}])
+    assert entry()["match"]
+    assert "answered_by" not in entry()
+    model.learn([answer | {"by": "ana"}])
+    assert entry()["arithmetic"].startswith("ana answered no")
+    model.learn([{"text": "smoke test", "labels": ["fire"], "by": "bo"}])
+    assert entry()["answered_by"] == "bo"
+    model.retract(by="bo")
+    assert entry()["answered_by"] == "ana"

@@ -68,7 +68,7 @@ _COMMANDS = {
     "Score": {
         "score": "scoring.score:score",
         "explain": "scoring.explain:explain",
-        "evaluate": "scoring.explain:evaluate",
+        "evaluate": "scoring.evaluate:evaluate",
     },
     "Look back": {
         "discover": "reports.discover:discover",

@@ -1,9 +1,9 @@
 """Precision, recall, F1 and break-even, counted in memory that does not grow with the file."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import islice
+from itertools import compress, islice
 from statistics import fmean
 from typing import Any
 
@@ -12,10 +12,13 @@ from numpy.typing import NDArray
 
 from streamer.errors import BadInput
 from streamer.evaluation.choices import GroupCounts, GroupReport
+from streamer.evaluation.comparison import Comparison
+from streamer.scoring.answered import AnsweredTexts
 from streamer.scoring.compiled_model import DECIMALS
 from streamer.scoring.scorer import Scorer
 from streamer.values.answers import Answers
 from streamer.values.document import Document
+from streamer.values.estimate import wilson
 
 SCHEMA = 1
 HISTOGRAM_BINS = 50
@@ -69,25 +72,61 @@ class Report:
     negatives: Counts
     """With `positives`: histograms of the scores, in equal bins."""
     groups: list[GroupReport]
+    learned: int
+    """The documents whose text was learned. The figures are theirs only if `in_sample`."""
+    in_sample: bool
+    baseline: dict[str, Any] | None
+
+    def failed_gates(self, least: Mapping[str, float | None]) -> list[str]:
+        """A sentence for each measure that is under its least value, and for a better baseline."""
+        failed = [
+            f"The {name.replace('f1', 'F1')} of {value:.4f} is under {wanted:g}."
+            for name, wanted in least.items()
+            if wanted is not None and not (value := getattr(self.micro, name)) >= wanted
+        ]
+        if (both := self.baseline) and both["f1"] < both["baseline_f1"]:
+            failed.append("F1 has fallen from {baseline_f1:.4f} to {f1:.4f}.".format_map(both))
+        return failed
 
     def to_json(self) -> dict[str, Any]:
+        hits = self.micro.true_positives
+        trials = {"precision": hits + self.micro.false_positives, "recall": self.micro.support}
+        quality = {name: None if self.in_sample else wilson(hits, n) for name, n in trials.items()}
         return {
             "schema": SCHEMA,
             "documents": self.documents,
+            "learned": self.learned,
+            "in_sample": self.in_sample,
+            "quality": {name: each and asdict(each) for name, each in quality.items()},
             "micro": asdict(self.micro),
             "macro": asdict(self.macro),
             "profiles": list(map(asdict, self.profiles)),
             "without_profile": self.without_profile,
             **({"groups": list(map(asdict, self.groups))} if self.groups else {}),
+            **({"baseline": self.baseline} if self.baseline else {}),
         }
 
 
-def evaluate(scorer: Scorer, labelled: Iterable[tuple[Document, Answers]]) -> Report:
-    """A profile is measured on the documents with an answer for it. A warming one has no hits."""
-    counts = _Counts(scorer)
+def evaluate(
+    scorer: Scorer, labelled: Iterable[tuple[Document, Answers]], baseline: Scorer | None = None
+) -> Report:
+    """A profile is measured on the documents with an answer for it. A warming one has no hits.
+
+    Texts that either model has learned are left out, unless the others hold no positive.
+    """
+    answered = [each.answered for each in (scorer, baseline) if each]
+    # With the answers, every learned text would count as right.
+    scorer, baseline = (
+        scorer.with_answers(AnsweredTexts()),
+        baseline and baseline.with_answers(AnsweredTexts()),
+    )
+    unseen, learned = _Counts(scorer, baseline), _Counts(scorer, baseline)
     remaining = iter(labelled)
     while batch := list(islice(remaining, _BATCH)):
-        counts.add(batch)
+        known = [any(each.get(document) for each in answered) for document, _ in batch]
+        unseen.add([pair for pair, is_known in zip(batch, known, strict=True) if not is_known])
+        learned.add(list(compress(batch, known)))
+    counts = learned if learned.documents and not unseen.matches[:, 1].any() else unseen
 
     qualities = [
         _quality(name, counts.matches[row], counts.strengths[row])
@@ -114,14 +153,18 @@ def evaluate(scorer: Scorer, labelled: Iterable[tuple[Document, Answers]]) -> Re
         positives=positives,
         negatives=negatives,
         groups=[group.report() for group in counts.groups],
+        learned=learned.documents,
+        in_sample=counts is learned,
+        baseline=counts.comparison.to_json() if counts.comparison else None,
     )
 
 
 class _Counts:
     """Arrays of counts, indexed by profile, answer (no, yes), and match, strength or score bin."""
 
-    def __init__(self, scorer: Scorer) -> None:
+    def __init__(self, scorer: Scorer, baseline: Scorer | None) -> None:
         self._scorer = scorer
+        self.comparison = Comparison(baseline, scorer) if baseline else None
         warming = [p for p in scorer.profiles if not (p.scores or p.controls.retired)]
         self.names = [profile.name for profile in (*scorer.scoring, *warming)]
         self._rows = {name: row for row, name in enumerate(self.names)}
@@ -134,6 +177,10 @@ class _Counts:
         )
 
     def add(self, batch: Sequence[tuple[Document, Answers]]) -> None:
+        if not batch:
+            return
+        if self.comparison:
+            self.comparison.add(batch)
         answers = np.stack([self._column(answer) for _, answer in batch], axis=1)
         self.documents += len(batch)
         self.unknown.update(name for _, a in batch for name in a.yes if name not in self._rows)

@@ -1,6 +1,8 @@
 """Which answers a text gets when several documents hold it, and which texts are kept."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
 from operator import attrgetter
 
 from streamer.labels.history import LabelHistory, standing_events
@@ -40,3 +42,19 @@ def latest_answers(copies: Sequence[tuple[LabelHistory, Answers]]) -> Answers:
         given[name] = max(candidates)[1] if candidates else None
     epochs = [answers.epoch for _, answers in copies if answers.complete]
     return Answers.from_given(given, bool(epochs), max(epochs, default=0))
+
+
+def with_authors(answers: Answers, histories: Sequence[LabelHistory]) -> Answers:
+    """An answer's author gave it last, or else gave the last yes, which implies a group's no."""
+    standing = (event for each in histories for event in standing_events(each.events).values())
+    events = sorted(standing, key=attrgetter("stamp"), reverse=True)
+    if not any(event.by for event in events):
+        return answers
+
+    def author(name: str) -> str | None:
+        giving = (e for e in events if e.concerns(name) and e.answer(name) == answers.of(name))
+        return next((e.by for e in chain(giving, (e for e in events if e.yes))), None)
+
+    usual, named = author(""), sorted(answers.yes | answers.no | {e.profile or "" for e in events})
+    others = ((name, by) for name in named if (by := author(name)) != usual)
+    return replace(answers, authors=(("", usual), *others))

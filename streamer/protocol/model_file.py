@@ -49,7 +49,10 @@ class ModelFile:
             "authors": self.authors,
             "groups": [group_to_json(group) for _, group in sorted(self.groups.items())],
             "glossary": glossary_to_json(replace(self.glossary, entries=entries)),
-            "answers": {k: replace(a, epoch=0).to_json() for k, a in sorted(self.answers.items())},
+            "answers": {
+                k: replace(a, epoch=0, authors=()).to_json()
+                for k, a in sorted(self.answers.items())
+            },
         }
 
     @classmethod

@@ -29,6 +29,7 @@ from streamer.values.times import as_datetime, as_microseconds, format_time
 
 MAX_PERIODS = 200
 _DEFAULT_MICROSECONDS = 7 * 86400 * 10**6
+_CURRENT = {"precision", "recall", "missing"}
 _SCORES_READ = 200_000
 """Over all periods. A period that holds more than its share is estimated from its latest scores."""
 
@@ -87,6 +88,7 @@ def status(
             for start, counts in sorted(periods.items())
         ]
         current = _with_former_names(snapshot.quality(subject)) if subject else {}
+        current = {name: current[name] for name in current.keys() & _CURRENT}
         return total.describe(key) | current | {"periods": by_period}
 
     profiles = {name: p for name, p in snapshot.profiles.items() if not p.controls.retired}

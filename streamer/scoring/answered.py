@@ -126,8 +126,10 @@ def note_overrides(messages: Sequence[dict[str, Any]], overrides: Sequence[Overr
             message["matches"] = [entry, *parsed(message["matches"])]
 
 
-def explain_overrides(entries: list[dict[str, Any]], overrides: Sequence[Override]) -> None:
-    """Say so in the entries of one document's explanation too."""
+def explain_overrides(
+    entries: list[dict[str, Any]], overrides: Sequence[Override], authors: Mapping[str, str]
+) -> None:
+    """Say so in the entries of one document's explanation too, and who answered, by profile."""
     for _, profile, match, rules_score in overrides:
         if rules_score is None:
             rules = "The profile is still warming up"
@@ -139,9 +141,13 @@ def explain_overrides(entries: list[dict[str, Any]], overrides: Sequence[Overrid
             steps = entry["arithmetic"].rpartition(" = ")[0]
             rules = f"The {'rules and words' if 'evidence' in entry else 'rules alone'} give"
             rules += f" {steps} = {rules_score:g}"
+        author = authors.get(profile.name, "A person")
         entry |= {
             "score": float(match),
             "match": match,
             "answered": {"match": match, "rules_score": rules_score},
-            "arithmetic": f"A person answered {'yes' if match else 'no'} for this text. {rules}.",
+            "arithmetic": f"{author} answered {'yes' if match else 'no'} for this text. {rules}.",
         }
+    for entry in entries:
+        if entry["profile"] in authors:
+            entry["answered_by"] = authors[entry["profile"]]

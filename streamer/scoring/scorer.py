@@ -17,6 +17,7 @@ from streamer.scoring.json_text import parsed
 from streamer.scoring.match_counts import MatchCounts
 from streamer.scoring.messages import build_messages, encode_messages
 from streamer.settings.scoring import ScoringSettings
+from streamer.values.answers import Answers
 from streamer.values.document import Document
 from streamer.values.group import Group
 from streamer.values.profile import Profile
@@ -116,7 +117,10 @@ class Scorer:
         [message] = self._messages([document], details)
         expanded = self._expander.expand(document)
         message["profiles"] = explain_profiles(self._model, details, document, expanded)
-        explain_overrides(message["profiles"], details.overrides)
+        answers = self.answered.get(document) or Answers()
+        answered = (p.name for p in self.profiles if answers.given(p) is not None)
+        authors = {name: author for name in answered if (author := answers.author(name))}
+        explain_overrides(message["profiles"], details.overrides, authors)
         explanation: dict[str, Any] = parsed(message)
         return explanation
 

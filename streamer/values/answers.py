@@ -20,6 +20,8 @@ class Answers:
     """Profiles with no answer in spite of `complete`."""
     epoch: int = field(default=0, compare=False)
     """With `complete`: a profile with a higher epoch did not exist when this was given."""
+    authors: tuple[tuple[str, str | None], ...] = field(default=(), compare=False)
+    """Of a published text: who answered for each profile, and under "" for all others."""
 
     @staticmethod
     def from_given(given: Mapping[str, bool | None], complete: bool, epoch: int = 0) -> "Answers":
@@ -34,7 +36,10 @@ class Answers:
     @staticmethod
     def from_json(fields: Mapping[str, Any]) -> "Answers":
         yes, no, forgotten = (tuple(fields[name]) for name in ("yes", "no", "forgotten"))
-        return _shared_answers(yes, no, fields["complete"], forgotten, fields.get("epoch", 0))
+        authors = tuple(fields.get("authors", {}).items())
+        return _shared_answers(
+            yes, no, fields["complete"], forgotten, fields.get("epoch", 0), authors
+        )
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -43,6 +48,7 @@ class Answers:
             "complete": self.complete,
             "forgotten": sorted(self.forgotten),
             **({"epoch": self.epoch} if self.epoch else {}),
+            **({"authors": dict(self.authors)} if self.authors else {}),
         }
 
     def over(self, other: "Answers") -> "Answers":
@@ -72,6 +78,10 @@ class Answers:
             return None
         return self.of(profile.name)
 
+    def author(self, profile: str) -> str | None:
+        authors = dict(self.authors)
+        return authors.get(profile, authors.get(""))
+
     def given_for(self, profiles: Iterable[Profile]) -> "Answers":
         """With no answer for those of the profiles that came later."""
         later = {profile.name for profile in profiles if self.given(profile) is None}
@@ -85,6 +95,7 @@ def _shared_answers(
     complete: bool,
     forgotten: tuple[str, ...],
     epoch: int,
+    authors: tuple[tuple[str, str | None], ...] = (),
 ) -> Answers:
     """Most examples have one of a few answers, so they share one object."""
-    return Answers(frozenset(yes), frozenset(no), complete, frozenset(forgotten), epoch)
+    return Answers(frozenset(yes), frozenset(no), complete, frozenset(forgotten), epoch, authors)

@@ -48,7 +48,7 @@ class WordTrainer:
     def recount(self, profile):
         return profile
 
-    def held_out(self, profile, fold):
+    def held_out(self, profile, fold, folds):
         return [], np.zeros(0), np.zeros(0)
 
     def _add(self, profile, ids):

@@ -78,3 +78,10 @@ def test_the_later_record_of_a_document_is_the_one_offered():
         [Candidate(Document("d", "edited"), arrived=2), Candidate(Document("d", "old"), arrived=1)]
     )
     assert [candidate.document.text for candidate, _ in pool.queue(5)] == ["edited"]
+
+
+def test_a_third_are_random_at_any_limit():
+    scores, rng = {str(n): n / 100 for n in range(100)}, random.Random(0)
+    for limit in (1, 2, 4):
+        reasons = [why for _ in range(600) for _, why in review_order(scores, 0.5, limit, rng)]
+        assert 0.28 < reasons.count("random") / len(reasons) < 0.39

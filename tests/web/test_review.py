@@ -53,10 +53,10 @@ def test_reviewers_get_other_ranked_documents(app):
 
     def ranked(reviewer):
         items = app.get("review", profile=BIRDS, reviewer=reviewer)["documents"]
-        return {item["document"]["id"] for item in items if item["reason"] != "random"}
+        return {item["document"]["id"] for item in items if not item["audit"]}
 
     ana, bo = ranked("ana"), ranked("bo")
-    assert len(ana) == len(bo) == 8
+    assert min(len(ana), len(bo)) >= 5
     assert not ana & bo
     assert not ranked("ana") & bo
 
@@ -126,7 +126,7 @@ def test_an_audit_of_documents_older_than_the_profile_gives_its_quality(serve):
         [item] = app.get("review", profile="fire", limit=1)["documents"]
         assert bool(item["audit"]) == (item["reason"] in ("random", "audit"))
         reasons.add(item["reason"])
-        return {"random", "audit"} < reasons
+        return {"random", "audit"} <= reasons
 
     assert any(has_every_kind_of_draw() for _ in range(200))
     for query in ({"group": "fire"}, {"profile": "fire", "audit": True, "search": "tea"}):

@@ -1,63 +1,95 @@
-"""`explain` and `evaluate`. They read the current models, and store nothing."""
+"""`explain`. It reads the models and the log, and stores nothing."""
 
-from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby
-from pathlib import Path
+from datetime import datetime
 from typing import Annotated, Any
 
+import orjson
 import typer
 
-from streamer.cli.connection import find_profile, load_scorer, no_profiles, read_models
-from streamer.cli.inputs import Inputs, whole_text
+from streamer.cli.connection import connect, find_profile, load_scorer, read_models
+from streamer.cli.inputs import whole_text
 from streamer.cli.options import AsJson, ModelPath
-from streamer.cli.reports.sources import answers_in_row
-from streamer.cli.teaching.groups import show_choices, show_report
-from streamer.cli.terminal import count, say, show, show_json, show_table
+from streamer.cli.teaching.groups import show_choices
+from streamer.cli.terminal import show, show_json
 from streamer.errors import BadInput
-from streamer.formats.files.reader import FileReader
 from streamer.formats.files.text_files import STANDARD_INPUT
 from streamer.formats.records.parser import RecordParser
-from streamer.labels.renaming import NewNames
+from streamer.protocol.by_id import latest_document, latest_score
+from streamer.protocol.models import Snapshot
+from streamer.protocol.stored import find_version, stored_versions
 from streamer.scoring.answered import AnsweredTexts
 from streamer.settings import Settings
-from streamer.values.answers import Answers
 from streamer.values.document import Document
+from streamer.values.times import format_time
 
 _NEAR_MISSES = 3
-_NAMES_SHOWN = 10
 
 
 def explain(
-    text: Annotated[str, typer.Argument(help="The document's text, or `-` to read it.")],
     settings: Settings,
+    text: Annotated[
+        str | None, typer.Argument(help="The document's text, or `-` to read it.")
+    ] = None,
     title: Annotated[str, typer.Option(metavar="TEXT", help="Its title.")] = "",
+    id: Annotated[
+        str | None,
+        typer.Option("--id", metavar="ID", help="A kept document, and the score it got."),
+    ] = None,
     profile: Annotated[
         str | None, typer.Option(metavar="NAME", help="By default, matches and near misses.")
+    ] = None,
+    version: Annotated[
+        int | None, typer.Option(metavar="N", help="Use this kept version of --profile.")
     ] = None,
     as_json: AsJson = False,
     model: ModelPath = None,
 ) -> None:
     """Show the expansions, and the rules, word evidence and arithmetic of each score."""
+    if (text is None) == (id is None) or (title and text is None):
+        raise BadInput("bad_option", "Give either a TEXT, perhaps with --title, or --id.")
+    if model and (id is not None or version is not None):
+        raise BadInput("bad_option", "A model file holds no documents and no earlier versions.")
     if text == "-":
         with whole_text(STANDARD_INPUT, "utf-8", settings.input.max_record_bytes) as piped:
             text = piped
     snapshot, settings = read_models(settings, model)
+    if id is None:
+        fields, published = {"text": text, "title": title}, None
+        document = RecordParser(settings.input).document_from(fields)
+    else:
+        document, published = _kept_document(settings, id)
+    if version is not None:
+        profile = profile or _only_profile(snapshot)
+        snapshot = _with_version(snapshot, settings, profile, version)
+    elif published:
+        snapshot = _as_published(snapshot, settings, published, profile)
     if profile is not None and not (named := find_profile(snapshot, profile)).scores:
         raise BadInput("not_scoring", f"{profile} is {named.status}. {named.warming}".strip())
-    document = RecordParser(settings.input).document_from({"text": text, "title": title})
     explanation = load_scorer(snapshot, settings).explain(document)
     entries = [e for e in explanation["profiles"] if profile in (None, e["profile"])]
     if as_json:
-        show_json(explanation | {"profiles": entries})
+        show_json(
+            explanation | {"profiles": entries} | ({"published": published} if published else {})
+        )
         return
-    if title:
+    if id is not None:
+        _show_published(published, entries)
+    _show_document(document, explanation)
+    show_choices({} if published else explanation.get("choices", {}))
+    _show_entries(document, entries)
+
+
+def _show_document(document: Document, explanation: dict[str, Any]) -> None:
+    if document.title:
         show(explanation["expanded_title"], "bold")
     show(explanation["expanded_text"])
     expansions = {(e["short"], e["long"]): e["confidence"] for e in explanation["expansions"]}
     for (short, long), confidence in expansions.items():
         show(f"  {short} -> {long} (confidence {confidence:.2f})", "cyan")
-    show_choices(explanation.get("choices", {}))
+
+
+def _show_entries(document: Document, entries: list[dict[str, Any]]) -> None:
     misses = [entry for entry in entries if not entry["match"]]
     for entry in [entry for entry in entries if entry["match"]] + misses[:_NEAR_MISSES]:
         _show_explanation(entry, {"title": document.title, "text": document.text})
@@ -66,63 +98,68 @@ def explain(
         show(f"{len(misses) - _NEAR_MISSES} more score lower; see one with --profile.", "dim")
 
 
-def evaluate(
-    file: Annotated[Path, typer.Argument(help="Labelled documents: JSON Lines or CSV, or `-`.")],
-    labelled: Inputs,
-    settings: Settings,
-    as_json: AsJson = False,
-    plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Draw to a .png, .svg or .pdf file.")
-    ] = None,
-    model: ModelPath = None,
-) -> None:
-    """Measure precision, recall, F1 and break-even on labelled documents."""
-    from streamer.evaluation import plot as plotting
-    from streamer.evaluation import report as reporting
-
-    snapshot, settings = read_models(settings, model)
-    if not snapshot.profiles:
-        raise BadInput("no_profiles", no_profiles(settings))
-    # With the answers, every labelled text would count as right.
-    rules_alone = load_scorer(replace(snapshot, answered=AnsweredTexts()), settings)
-    documents = _labelled_documents(file, labelled, settings, snapshot.progress.former_names)
-    report = reporting.evaluate(rules_alone, documents)
-    if plot:
-        plotting.plot(report, plot)
-    if as_json:
-        show_json(report.to_json())
-    else:
-        show_table(
-            ["profile", ">support", ">precision", ">recall", ">F1", ">break-even"],
-            (
-                [
-                    t.name,
-                    t.support,
-                    *(f"{x:.3f}" for x in (t.precision, t.recall, t.f1, t.break_even)),
-                ]
-                for t in (*report.profiles, report.micro, report.macro)
-            ),
-        )
-        show(f"{count(report.documents, 'document')}. Averages cover the profiles with support.")
-        for group in report.to_json().get("groups", []):
-            show_report(group)
-    if names := list(report.without_profile):
-        shown = ", ".join(names[:_NAMES_SHOWN])
-        say(f"Left out {count(len(names), 'label')} with no profile, such as: {shown}")
-    labelled.fail_if_refused()
+def _kept_document(settings: Settings, id: str) -> tuple[Document, dict[str, Any] | None]:
+    """With the time and the message of its latest score, if that is kept too."""
+    with connect(settings) as (log, _):
+        document, record = latest_document(log, settings, id), latest_score(log, settings, id)
+    if document is None:
+        raise BadInput("unknown_document", f"The documents topic keeps nothing with the id {id!r}.")
+    if record is None:
+        return document, None
+    return document, {
+        "at": format_time(record.timestamp * 1000),
+        "score": orjson.loads(record.value or b""),
+    }
 
 
-def _labelled_documents(
-    file: Path, labelled: Inputs, settings: Settings, former_names: NewNames
-) -> Iterator[tuple[Document, Answers]]:
-    """A row may give several labels, which are one document's answers."""
-    rows = labelled.read([file], settings.input, FileReader.labels)
-    for (place, document), row in groupby(rows, lambda each: (each[0], each[1].document)):
-        if document is None:
-            detail = "The row has no text to score. Name its column with --text-column."
-            labelled.refuse(place, BadInput("missing_text", detail))
-        elif answers := answers_in_row((label for _, label in row), former_names):
-            yield document, answers
+def _only_profile(snapshot: Snapshot) -> str:
+    if len(snapshot.profiles) != 1:
+        raise BadInput("bad_option", "Say whose version that is, with --profile.")
+    return next(iter(snapshot.profiles))
+
+
+def _with_version(snapshot: Snapshot, settings: Settings, name: str, version: int) -> Snapshot:
+    """Without people's answers, which would hide what that version does."""
+    find_profile(snapshot, name)
+    with connect(settings) as (log, _):
+        kept = replace(find_version(stored_versions(log, settings, name), version), name=name)
+    return replace(snapshot, published={**snapshot.published, name: kept}, answered=AnsweredTexts())
+
+
+def _as_published(
+    snapshot: Snapshot, settings: Settings, published: dict[str, Any], profile: str | None
+) -> Snapshot:
+    """With the kept versions that were current then, of that profile or of those that matched."""
+    score, profiles = published["score"], dict(snapshot.published)
+    then = datetime.fromisoformat(published["at"])
+    used = {match["profile"]: match["version"] for match in score.get("matches", ())}
+    with connect(settings) as (log, _):
+        for name in profiles.keys() & ([profile] if profile else used):
+            versions = stored_versions(log, settings, name)
+            earlier = [v["version"] for v in versions if datetime.fromisoformat(v["at"]) <= then]
+            if (version := used.get(name, max(earlier, default=0))) in earlier:
+                profiles[name] = replace(find_version(versions, version), name=name)
+    answered = snapshot.answered if "answered" in score else AnsweredTexts()
+    return replace(snapshot, published=profiles, answered=answered)
+
+
+def _show_published(published: dict[str, Any] | None, entries: list[dict[str, Any]]) -> None:
+    if published is None:
+        show("No score of this document is kept.", "yellow")
+        return
+    score = published["score"]
+    show(f"At {published['at']} it matched {', '.join(score['labels']) or 'no profile'}.", "bold")
+    scores = score.get("scores", {})
+    for match in score.get("matches", ()):
+        name, rules = match["profile"], "; ".join(rule["text"] for rule in match["rules"])
+        got = f" scored {scores[name]:g}" if name in scores else ""
+        show(f"  {name}, version {match['version']}{got}: {rules}".removesuffix(": "))
+    show_choices(score.get("choices", {}))
+    if others := [
+        e["profile"] for e in entries if scores.get(e["profile"], e["score"]) != e["score"]
+    ]:
+        show(f"Below, other versions give other scores for {', '.join(others)}.", "yellow")
+    show()
 
 
 def _show_explanation(entry: dict[str, Any], fields: dict[str, str]) -> None:
@@ -145,3 +182,5 @@ def _show_explanation(entry: dict[str, Any], fields: dict[str, str]) -> None:
         nearest = (f"{e['id']} ({'yes' if e['match'] else 'no'})" for e in meaning["nearest"])
         show(f"  meaning  {meaning['weight']:+7.3f}  nearest: {', '.join(nearest)}")
     show(f"  {entry['arithmetic']}", "dim")
+    if "answered_by" in entry and "answered" not in entry:
+        show(f"  {entry['answered_by']} gave the same answer for this text.", "dim")

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 
 from streamer.engine.context import Context
 from streamer.engine.state.examples import Examples
-from streamer.labels.answered import latest_answers, priority
+from streamer.labels.answered import latest_answers, priority, with_authors
 from streamer.labels.examples import LabelledText
 from streamer.labels.renaming import NewNames, renamed_answers
 from streamer.scoring.answered import text_key
@@ -84,6 +84,7 @@ class AnsweredTexts:
                     self._read_imported(key).given_for(profiles)
                 )
             if answers:
+                answers = with_authors(answers, [copy.history.of_people() for copy in copies])
                 self._priorities[key] = self._priority(key, copies)
                 if self._journal.get("answered", key) != answers.to_json():
                     self._journal.put("answered", key, answers.to_json())

@@ -139,7 +139,7 @@ export class ReviewQueue {
     const done = new Set(settled.map((step) => step.item.document.id));
     this.#upcoming = this.#upcoming.filter((item) => !done.has(item.document.id));
     const random = (this.steps.length + 1) % this.reply.random_every === 0;
-    const fits = (item) => (item.reason === "random") === random;
+    const fits = (item) => ["random", "audit"].includes(item.reason) === random;
     return this.#upcoming.find(fits) ?? this.#upcoming[0] ?? null;
   }
 

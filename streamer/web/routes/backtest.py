@@ -101,14 +101,24 @@ class Trend(Schema):
     notes: list[str]
 
 
+class Figure(Schema):
+    estimate: float
+    low: float
+    high: float
+    answers: int
+    value: float
+    sample: int
+    """With `value`: the same as `answers` and `estimate`."""
+
+
 class Rates(Schema):
     documents: int
     matches: int
     match_rate: float | None
     estimated: bool
     """Whether the counts come from a sample of the scores."""
-    precision: Estimate | None
-    recall: Estimate | None
+    precision: Figure | None
+    recall: Figure | None
 
 
 class PeriodRates(Rates):
@@ -123,6 +133,8 @@ class RatesOverTime(Rates):
 
 class GroupRates(RatesOverTime):
     name: str
+    missing: str
+    """What would give a precision or recall that is null."""
 
 
 class ProfileRates(GroupRates):

@@ -82,6 +82,8 @@ class ExplainedProfile(Schema):
     evidence: WordEvidence | None = None
     meaning: ExplainedMeaning | None = None
     answered: schemas.Answered | None = None
+    answered_by: str | None = None
+    """Who answered this text for the profile, where the label named an author."""
     bias: float | None = None
     log_odds: float | None = None
     """With `bias`: under `weighted`."""

@@ -14,8 +14,9 @@ const events = new EventTarget();
 addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 
 /** Resolves, once it is learned, to the reply of /v1/answers. */
-export async function saveAnswer({ document, source, sampled }, profile, match) {
+export async function saveAnswer({ document, source, sampled, audit }, profile, match) {
   const label = { ...document, profile, match, by: "console", source: source ?? undefined };
+  if (audit) label.audit = audit;
   const lane = sent++ % lanes.length;
   const request = lanes[lane].then(() => post("answers", sampled ? { ...label, sampled } : label));
   lanes[lane] = request.catch(() => {});

@@ -31,6 +31,7 @@ const REASONS = {
   likely: ["Likely match", "good"],
   uncertain: ["Closest call", "warn"],
   random: ["Random check", "info"],
+  audit: ["Random check", "info"],
 };
 
 export default {
