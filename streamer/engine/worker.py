@@ -23,6 +23,7 @@ from streamer.induction.precision_curve import Flags
 from streamer.induction.teacher.vector_cache import VectorCache
 from streamer.induction.trainer import Trainer
 from streamer.induction.working_set import select
+from streamer.labels.draws import graded_draws
 from streamer.labels.examples import LabelledText, labelled_texts
 from streamer.labels.history import LabelHistory
 from streamer.protocol.models import Snapshot
@@ -154,7 +155,14 @@ class WorkerState:
             for text in self._texts(record, stored):
                 id, at = text.document.id, _labelled_at(text)
                 content = hash(
-                    (text.document, text.answers, text.answers.epoch, text.of_people, at)
+                    (
+                        text.document,
+                        text.answers,
+                        text.answers.epoch,
+                        text.of_people,
+                        at,
+                        self._drawn(text),
+                    )
                 )
                 self._candidates[id] = _Candidate(
                     record, stored["sequence"], text.answers, at, content
@@ -201,7 +209,13 @@ class WorkerState:
                         text.answers,
                         _labelled_at(text),
                         of_people=text.of_people,
+                        drawn=self._drawn(text),
                     )
+
+    def _drawn(self, text: LabelledText) -> frozenset[str]:
+        draws = (each.draw for each in graded_draws(text.history, self._models.groups.values()))
+        random = (draw.subject for draw in draws if draw.method != "picked")
+        return frozenset(name for kind, name in random if kind == "profile")
 
     def _put(self, examples: Iterable[Example]) -> None:
         listed = list(examples)

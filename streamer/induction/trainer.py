@@ -148,10 +148,17 @@ class Trainer:
             ids, _, held_out = self.held_out(profile, fold, FOLDS)
             strengths[[index.row_of[id] for id in ids]] = held_out
         answers = TrainingSet(index, profile, self._settings)
-        known, sample = answers.by_people, [index.row_of[id] for id in self._sample]
+        examples = [index.examples[row] for row in np.flatnonzero(answers.by_people)]
+        drawn = np.array([profile.name in each.drawn for each in examples], bool)
+        # The rules were fitted to the labelled documents, whose scores are therefore too sure.
+        labelled = {each.document.text for each in examples}
+        sample = [
+            index.row_of[id] for id, e in self._sample.items() if e.document.text not in labelled
+        ]
         feed = self._scores(profile)[1][sample] if len(sample) >= MIN_SAMPLE else None
+        held_out, positive = strengths[answers.by_people], answers.positive[answers.by_people]
         precision, least = profile.controls.precision, base_score(profile)
-        cutoff = profile_cutoff(precision, strengths[known], answers.positive[known], least, feed)
+        cutoff = profile_cutoff(precision, held_out, positive, least, feed, drawn)
         return replace(profile, threshold=cutoff.threshold, cutoff=cutoff)
 
     def held_out(

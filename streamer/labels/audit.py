@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from streamer.errors import BadInput
 from streamer.labels.review import Candidate
+from streamer.scoring.answered import AnsweredTexts
 from streamer.scoring.scorer import Scorer
 from streamer.values.answers import Answers
 from streamer.values.draw import STRATA, Basis, Draw, Stratum, Subject
@@ -52,27 +53,30 @@ class AuditSample:
         if not self._chooser and not (profile := profiles[subject.name]).scores:
             detail = f"{profile.name} is {profile.status}, so there is nothing to audit."
             raise BadInput("not_scoring", f"{detail} {profile.warming}".strip())
+        self._answered, scorer = scorer.answered, scorer.with_answers(AnsweredTexts())
         self._scorer = scorer if self._chooser else scorer.with_profiles([profiles[subject.name]])
         self._names = self._chooser.names if self._chooser else [subject.name]
         self._max_characters, self._rng = max_characters, rng
         self._kept: dict[bool, list[_Entry]] = {True: [], False: []}
-        self.seen: Counter[bool] = Counter()
-        """The documents with no answer, by whether they match."""
+        self._seen: Counter[bool] = Counter()
+        """The documents, by whether they match."""
+
+    @property
+    def matches(self) -> int:
+        """How many there are to draw."""
+        return len(self._kept[True])
 
     def add(self, candidates: Sequence[Candidate]) -> None:
-        """Texts that were learned are passed over, since the rules were fitted to them."""
-        answers = (self._scorer.answered.get(each.document) for each in candidates)
-        unseen = [
-            candidate
-            for candidate, known in zip(candidates, answers, strict=True)
-            if not (known and self._answers(known))
-        ]
-        for candidate, (score, is_close, chosen) in zip(
-            unseen, self._verdicts(unseen), strict=True
-        ):
-            entry = _Entry(self._rng.random(), replace(candidate, score=score), is_close, chosen)
-            self._kept[chosen is not None].append(entry)
-            self.seen[chosen is not None] += 1
+        """A learned text is not drawn, since the rules were fitted to it. It still counts in its
+        stratum's share, or each answer would make the matches seem rarer."""
+        verdicts = self._verdicts(candidates)
+        for candidate, (score, is_close, chosen) in zip(candidates, verdicts, strict=True):
+            self._seen[chosen is not None] += 1
+            if not ((known := self._answered.get(candidate.document)) and self._answers(known)):
+                entry = _Entry(
+                    self._rng.random(), replace(candidate, score=score), is_close, chosen
+                )
+                self._kept[chosen is not None].append(entry)
         for entries in self._kept.values():
             entries.sort(key=lambda entry: entry.key)
             room = self._max_characters // 2
@@ -122,20 +126,19 @@ class AuditSample:
             [entry for entry in self._kept[side] if entry.candidate.document.id not in labelled]
             for side in (True, False)
         )
-        per_match, per_other = (self.seen[s] / max(len(self._kept[s]), 1) for s in (True, False))
-        total = (len(matches) * per_match + len(others) * per_other) or 1
+        matching = self._seen[True] / max(self._seen.total(), 1)
         others.sort(key=lambda entry: (not entry.is_close, -(entry.candidate.score or 0)))
         if self._chooser:
             # While it chooses nothing, the surer half are the choices that it has yet to back.
             near = sum(entry.is_close for entry in others) // (1 if matches else 2)
         else:
-            wanted = max(_NEAR_PER_MATCH * len(matches) * per_match, _LEAST_NEAR_SHARE * total)
-            near = min(round(wanted / (per_other or 1)), len(others) // 2)
+            wanted = max(_NEAR_PER_MATCH * matching, _LEAST_NEAR_SHARE)
+            near = min(round(len(others) * wanted / (1 - matching or 1)), len(others) // 2)
+        near_share = (1 - matching) * near / max(len(others), 1)
+        shares = round(matching, 6), round(near_share, 6), round(abs(1 - matching - near_share), 6)
         parts = matches, others[:near], others[near:]
-        sizes = zip(parts, (per_match, per_other, per_other), strict=True)
-        a, b, c = (round(len(part) * each / total, 6) for part, each in sizes)
         shuffled = (self._rng.sample(part, len(part)) for part in parts)
-        return dict(zip(STRATA, shuffled, strict=True)), (a, b, c)
+        return dict(zip(STRATA, shuffled, strict=True)), shares
 
     def _verdicts(
         self, candidates: Sequence[Candidate]

@@ -21,3 +21,5 @@ class Example:
     source: Literal["person", "teacher"] = "person"
     of_people: Answers | None = None
     """The answers without machines' labels. None means that all are people's."""
+    drawn: frozenset[str] = frozenset()
+    """The profiles for which it was drawn at random."""

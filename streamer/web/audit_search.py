@@ -36,7 +36,7 @@ def draw_audit(
         for batch in documents.with_records():
             sample.add([Candidate(d, (r.topic, r.partition, r.offset)) for r, d in batch])
         searched += documents.records.size
-        is_enough = count >= _LEAST_SLICES and sample.seen[True] >= _MATCHES_PER_DRAW * limit
+        is_enough = count >= _LEAST_SLICES and sample.matches >= _MATCHES_PER_DRAW * limit
         if is_enough or time.monotonic() > deadline:
             break
 

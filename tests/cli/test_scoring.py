@@ -55,7 +55,7 @@ def import_fire(cli, *words):
 
 def test_gates_fail_the_command_and_a_baseline_names_what_changed(cli):
     import_fire(cli, "smoke", "flames")
-    cli("model", "export", "-o", old := cli.folder / "old.json")
+    cli("model", "export", old := cli.folder / "old.json")
     rows = "id,text,label\na,smoke,fire\nb,flames,fire\nc,tea,[]\n"
     test = cli.file("test.csv", rows)
     cli("evaluate", test, "--min-f1", "1", "--baseline", old)

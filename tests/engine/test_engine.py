@@ -8,7 +8,7 @@ import pytest
 from streamer import BadInput, Settings
 from streamer.engine import worker
 from streamer.engine.scheduling.jobs import TEACHER, Outcome, RebuildProfiles, UpdateProfiles
-from streamer.engine.state.grading import Grading
+from streamer.engine.state.answered import AnsweredTexts
 from streamer.errors import Unavailable
 from streamer.values.document import Document
 from streamer.values.evidence import WordEvidence
@@ -88,7 +88,7 @@ def test_background_work_gets_a_tenth_of_the_time_unless_it_is_awaited(daemon):
 def test_a_command_that_raises_halfway_changes_nothing(daemon, monkeypatch):
     before = daemon.ask("export_model"), daemon.ask("list_versions", profile="fire")
     with monkeypatch.context() as patch:
-        patch.setattr(Grading, "rename", lambda *_: 1 / 0)
+        patch.setattr(AnsweredTexts, "rename", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             daemon.ask("rename_profile", profile="fire", to="blaze")
     for _ in range(2):

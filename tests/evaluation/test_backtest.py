@@ -42,7 +42,7 @@ def test_matches_follow_answers_and_learned_answers_give_no_precision():
     result = model.backtest("p", [*answers, "smoke"], [{"command": "ban_term", "term": "smoke"}])
     assert [(row["passage"], row["change"]) for row in result["rows"]] == [("smoke", "lost")]
     assert model.score("smoke")["labels"] == ["p"]
-    with pytest.raises(BadInput, match="add_rule"):
+    with pytest.raises(BadInput, match="no known `command`"):
         model.backtest("p", [], [{"command": "freeze"}])
 
 

@@ -153,6 +153,14 @@ class LearnerStatus(Schema):
     profiles_pending: int
 
 
+class WebhookStatus(Schema):
+    name: str
+    scores: int
+    alerts: int
+    """With `scores`: what it has still to go through."""
+    error: str | None
+
+
 class StatusReport(Schema):
     since: str
     by: Period
@@ -161,6 +169,7 @@ class StatusReport(Schema):
     all: RatesOverTime
     groups: list[GroupRates]
     profiles: list[ProfileRates]
+    webhooks: list[WebhookStatus]
     notes: list[str]
 
 
