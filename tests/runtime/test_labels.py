@@ -123,7 +123,7 @@ def test_a_profile_without_negatives_says_so_until_others_positives_may_serve(si
     assert (site.profile("fire").status, counts(site, "fire")) == ("active", (30, 60))
 
 
-def test_a_published_score_is_graded_once(taught):
+def test_a_published_score_is_graded_once_by_the_answer_that_stands(taught):
     ids = [taught.score(text)["id"] for text in ("smoke", "flames", "crew")]
     labels = [
         {"id": id, "labels": names} for id, names in zip(ids, (["fire"], [], ["fire"]), strict=True)
@@ -132,7 +132,7 @@ def test_a_published_score_is_graded_once(taught):
     taught.restart()
     taught.learn(*labels, {"id": ids[0], "profile": "fire", "match": False})
     assert taught.daemon.client.snapshot().progress.graded == {
-        "fire": {"true_positive": 1, "false_positive": 1, "false_negative": 1}
+        "fire": {"true_positive": 0, "false_positive": 2, "false_negative": 1}
     }
 
 
