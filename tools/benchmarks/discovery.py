@@ -4,6 +4,7 @@ import random
 import time
 from collections import Counter, defaultdict
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from sklearn.cluster import KMeans
@@ -11,7 +12,7 @@ from sklearn.decomposition import NMF
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from streamer.abbreviations.glossary import Glossary
-from streamer.discovery.sample import take_sample
+from streamer.discovery.sample import Vectors, take_sample
 from streamer.discovery.subjects import discover
 from streamer.scoring.scorer import Scorer
 from streamer.settings import Settings
@@ -23,11 +24,10 @@ DAY = 86_400 * 10**6
 START, DAYS, STEADY, ADDED = 19_000 * DAY, 28, 2000, 40
 
 
-def subjects(documents, encoder="none"):
+def subjects(documents, vectors=None):
     scorer = Scorer([], Glossary(), Settings().scoring)
-    return discover(take_sample(documents), scorer, Settings(teacher={"encoder": encoder}))[
-        "topics"
-    ]
+    words_alone = Settings(teacher={"encoder": "none"})
+    return discover(take_sample(documents), scorer, words_alone, vectors=vectors)["topics"]
 
 
 def classes(rows):
@@ -63,10 +63,14 @@ def grouping(name, rows, with_encoder):
     ]
     if not with_encoder:
         return [*cells, "-", "-"]
+    # The peer's vectors serve `discover` too, so that each text is encoded once.
+    encoder = load_encoder(DEFAULT_MODEL)
+    encoder._encode = cache(encoder._encode)
+    vectors = Vectors(Settings(teacher={"encoder": DEFAULT_MODEL}))
     return [
         *cells,
-        best_f1(rows, [topic["ids"] for topic in subjects(documents, DEFAULT_MODEL)]),
-        peer(KMeans(count, n_init=3, random_state=0).fit_predict(load_encoder().encode(texts))),
+        best_f1(rows, [topic["ids"] for topic in subjects(documents, vectors)]),
+        peer(KMeans(count, n_init=3, random_state=0).fit_predict(encoder.encode(texts))),
     ]
 
 

@@ -45,12 +45,14 @@ class DiscoveryRefresher(Loop):
         """With the decisions that it follows, and the inputs that it was made from."""
         self._wanted_until = self._due = 0.0
 
-    def watch(self) -> Result | None:
-        """The latest result, unless a person has since decided something that changes it."""
+    def watch(self, known: Result | None = None) -> Result | None:
+        """The latest result, unless it is `known`, or a person's decision has outdated it."""
         if time.monotonic() > self._wanted_until:
             self._latest = None
         self._wanted_until, latest = time.monotonic() + _WANTED_SECONDS, self._latest
-        return latest[0] if latest and latest[1] == self._decisions() else None
+        if latest is None or latest[0] is known:
+            return None
+        return latest[0] if latest[1] == self._decisions() else None
 
     def current(self, fresh: bool = False) -> Result:
         """As `watch`, but it waits for a search if it must."""

@@ -55,7 +55,7 @@ class Notifier(Loop):
                 if failure := next((sender.failure for sender in senders if sender.failure), None):
                     raise failure
                 wants_alerts = any(hook.events != {"matches"} for hook in self._hooks)
-                if wants_alerts and (result := self._discovery.watch()) and result is not recorded:
+                if wants_alerts and (result := self._discovery.watch(recorded)):
                     record_alerts(positions, result, time.time_ns() // 1000)
                     recorded = result
                 self.stopping.wait(_TICK_SECONDS)

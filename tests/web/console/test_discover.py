@@ -9,9 +9,9 @@ pytestmark = pytest.mark.browser
 
 def test_a_subject_is_dismissed_for_good_and_another_becomes_a_profile(page, serve):
     app = serve(input={"time_field": "time"}, teacher={"enabled": False})
-    app.publish(
-        *({**row, "text": f"{row['text']} <img src=x>"} for row in rows(with_new_subject()))
-    )
+    documents = [{**row, "text": f"{row['text']} <img src=x>"} for row in rows(with_new_subject())]
+    for start in range(0, len(documents), 200):
+        app.publish(*documents[start : start + 200])
     new, other, *_ = app.get("discover")["topics"]
     page.set_viewport_size({"width": 360, "height": 700})
     visit(page, app, "discover")
