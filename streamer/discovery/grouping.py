@@ -14,9 +14,9 @@ from streamer.discovery.term_matrix import Rows
 _NEAREST = 32
 _LINKS = 15
 _DIMENSIONS = 100
-_ENCODER_WEIGHT = 6
+_ENCODER_WEIGHT = 3
 _RESOLUTIONS = (1, 1.5, 2, 3, 4, 6, 8)
-_KEPT_MODULARITY, _KEPT_WITH_ENCODER = 0.925, 0.88
+_KEPT_MODULARITY, _KEPT_WITH_ENCODER = 0.925, 0.86
 """The encoder's links are surer, so a finer division of them still follows the subjects."""
 _PASSES = 10
 _BLOCK = 500
