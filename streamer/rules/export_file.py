@@ -26,6 +26,7 @@ from streamer.values.profile import (
     Rule,
     Scheme,
 )
+from streamer.values.validation import problem
 
 SCHEMA = 2
 
@@ -140,7 +141,7 @@ def _profile(entry: object, place: str, language: str) -> Profile:
         fault = error.errors()[0]
         path = "".join(f"[{at}]" if isinstance(at, int) else f".{at}" for at in fault["loc"])
         why = {"model_type": "expected an object", "extra_forbidden": "no such field"}
-        raise _refused(place + path, why.get(fault["type"], fault["msg"].lower())) from None
+        raise _refused(place + path, why.get(fault["type"], problem(fault))) from None
     # 0.1.0 exported a status and no version of the terms. People write neither.
     is_first_release = bool(read.status) and not read.terms_version
     language = read.language or ("english" if is_first_release else language)

@@ -3,7 +3,7 @@ import { command, get } from "./api.js";
 import { commandDialog } from "./commands.js";
 import { infoDialog, toast } from "./dialog.js";
 import { fill, h } from "./dom.js";
-import { count, number, percent } from "./format.js";
+import { count, number } from "./format.js";
 import { matchList } from "./match-list.js";
 import { statusOf } from "./status.js";
 import { action, resource } from "./widgets.js";
@@ -103,11 +103,10 @@ async function offerChanges(profile, baseline, message, noun) {
   toast([message, " ", action(title, () => infoDialog(title, element))]);
 }
 
-function comparison({ documents, answered, current, draft, rows }) {
+function comparison({ documents, draft, rows }) {
   if (!documents) return h("p.muted", null, "There are no recent documents to try it on.");
   const recent = count(documents, "recent document");
   if (!draft.gained && !draft.lost) return h("p.muted", null, `No difference on ${recent}.`);
-  const shift = (name) => `${name} ${percent(current[name])} → ${percent(draft[name])}`;
   const changed = draft.gained + draft.lost;
   return [
     h(
@@ -115,8 +114,6 @@ function comparison({ documents, answered, current, draft, rows }) {
       null,
       h("strong", null, `${number(draft.gained)} gained, ${number(draft.lost)} lost`),
       ` of ${recent}.`,
-      answered > 0 &&
-        ` On the ${number(answered)} answered: ${shift("precision")}, ${shift("recall")}.`,
     ),
     matchList(rows),
     changed > rows.length && h("p.small", null, `And ${number(changed - rows.length)} more.`),

@@ -68,7 +68,7 @@ def test_a_group_is_made_shown_on_cards_edited_and_removed(page, app):
     expect(dialog).to_be_visible()
     page.unroute("**/v1/commands")
     group = page.get_by_role("region", name="queue")
-    expect(group.get_by_role("link")).to_have_text([BIRDS, "fire"])
+    expect(group.locator("a.chip")).to_have_text([BIRDS, "fire"])
 
     app.command("settle")
     app.publish({"id": "sure", "text": "smoke ahead"}, {"id": "unsure", "text": "tea"})

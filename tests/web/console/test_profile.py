@@ -74,9 +74,9 @@ def test_a_threshold_is_set_and_rolled_back(page, app):
     before = app.profile(BIRDS)
     visit(page, app, "profiles", profile=BIRDS)
     training = page.get_by_role("group", name="On the training examples")
-    expect(training).to_contain_text("8 right, 0 wrong")
+    expect(training).to_contain_text("8 of 8 yes and 0 of 24 no")
     page.get_by_role("slider").press("Home")
-    expect(training).to_contain_text("25%8 right, 24 wrong")
+    expect(training).to_contain_text("8 of 8 yes and 24 of 24 no")
     assert app.profile(BIRDS)["threshold"] == before["threshold"]
     click(page, "Set threshold")
     until(lambda: app.profile(BIRDS)["threshold"] == 0)

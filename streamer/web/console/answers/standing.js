@@ -125,7 +125,7 @@ function describe({ labels, profile, match, at, by }, all) {
   return [answerBadge(true), name(labels.join(", ")), others];
 }
 
-const author = (label) =>
+export const author = (label) =>
   `${isOwn(label) ? "by you" : label.by ? `by ${label.by}` : "with no author"}` +
   `${label.machine ? " (a machine)" : ""}, ${moment(label.at)}`;
 

@@ -13,12 +13,13 @@ const events = new EventTarget();
 
 addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 
-/** Resolves, once it is learned, to the reply of /v1/answers. */
+/** Resolves, once it is learned, to the reply of /v1/answers. A null `profile` is a no for all. */
 export async function saveAnswer({ document, source, sampled, audit }, profile, match) {
-  const label = { ...document, profile, match, by: "console", source: source ?? undefined };
-  if (audit) label.audit = audit;
+  const answer = profile === null ? { labels: [] } : { profile, match };
+  const draw = Object.entries({ source, sampled, audit }).filter(([, value]) => value);
+  const label = { ...document, ...answer, ...Object.fromEntries(draw), by: "console" };
   const lane = sent++ % lanes.length;
-  const request = lanes[lane].then(() => post("answers", sampled ? { ...label, sampled } : label));
+  const request = lanes[lane].then(() => post("answers", label));
   lanes[lane] = request.catch(() => {});
   unsaved++;
   const reply = await request.finally(() => unsaved--);

@@ -1,6 +1,7 @@
 import { labelDialog } from "../answers/dialog.js";
 import { cardAnswers, showOwnAnswers } from "../answers/standing.js";
 import { answersMark, labelledItem } from "../answers/store.js";
+import { suspectsPage } from "../answers/suspects.js";
 import { command, download } from "../api.js";
 import { field, formDialog } from "../dialog.js";
 import { documentText } from "../document-text.js";
@@ -25,7 +26,11 @@ const ICON =
 const PAGE = 30;
 const SHOWN_CHARACTERS = 400;
 
-export default { title: "Answers", icon: ICON, render: answersPage };
+export default {
+  title: "Answers",
+  icon: ICON,
+  render: (query, signal) => (query.suspect ? suspectsPage : answersPage)(query, signal),
+};
 
 function answersPage(query, signal) {
   const filter = { profile: query.profile, search: query.search, by: query.by };
@@ -87,6 +92,9 @@ function answersPage(query, signal) {
     pageHead(
       "Answers",
       LEAD,
+      action("Find doubtful answers", () => {
+        location.hash = href("answers", { suspect: 1, profile: filter.profile });
+      }),
       action("Export", () => exportDialog(filter)),
     ),
     h("div.toolbar", null, search, select, author),

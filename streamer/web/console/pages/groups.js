@@ -2,14 +2,14 @@ import { get } from "../api.js";
 import { afterCommands, commandDialog } from "../commands.js";
 import { field } from "../dialog.js";
 import { fill, h } from "../dom.js";
-import { count, percent } from "../format.js";
-import { state, watch } from "../status.js";
+import { percent } from "../format.js";
+import { checkLink, heldOut, qualityFigures } from "../quality.js";
+import { follow, state } from "../status.js";
 import {
   action,
   empty,
   href,
   name,
-  note,
   pageHead,
   panel,
   resource,
@@ -29,20 +29,27 @@ export default {
 function groupsPage(query, signal) {
   const list = h("div.stack");
   let drawn;
-  const groups = resource(() => get("groups"), draw);
+  const groups = resource(measuredGroups, draw);
 
   function draw(reply) {
     if (drawn === (drawn = JSON.stringify(reply))) return;
     const advice = "Make one to route each ticket to exactly one queue.";
-    const panels = reply.groups.map(groupPanel);
+    const panels = reply.map(groupPanel);
     fill(list, panels.length ? panels : empty(ICON, "No groups yet", advice));
   }
 
-  watch(groups.refresh, signal);
+  follow(groups, Date.now, signal);
   afterCommands(groups.refresh, signal);
-  groups.refresh();
   const create = action("New group", () => editGroup(), { style: ".primary", needs: "admin" });
   return [pageHead("Groups", LEAD, create), groups.problem, list];
+}
+
+async function measuredGroups() {
+  const measure = async (group) => ({
+    ...group,
+    quality: await get("quality", { group: group.name }),
+  });
+  return Promise.all((await get("groups")).groups.map(measure));
 }
 
 function groupPanel(group) {
@@ -51,8 +58,12 @@ function groupPanel(group) {
     action("Edit", () => editGroup(group), about),
     action("Remove", () => removeGroup(group), about),
   ];
-  const asked = group.precision ? `, to keep precision at ${percent(group.precision)}` : "";
-  const lead = `Unsure under a probability of ${percent(group.threshold)}${asked}.`;
+  const rule =
+    group.threshold >= 1
+      ? "It chooses nothing yet."
+      : `Unsure under a probability of ${percent(group.threshold)}.`;
+  const promise = group.kept ? "is kept" : "is asked for, and not yet backed by answers";
+  const lead = [rule, group.precision && ` A precision of ${percent(group.precision)} ${promise}.`];
   const chip = (profile) => h("a.chip", { href: href("profiles", { profile }) }, name(profile));
   return panel(
     group.name,
@@ -60,17 +71,8 @@ function groupPanel(group) {
     h("div.group-members", null, group.profiles.map(chip), group.all && "and later profiles"),
     group.retired.length > 0 && h("div.group-members", null, "Retired:", group.retired.map(chip)),
     heldOut(group.held_out, "of documents get a choice", "choices"),
+    qualityFigures(group.quality, checkLink("group", group.name)),
   );
-}
-
-/** What a threshold gave in cross-validation, and any warning about it. */
-export function heldOut(figures, coverage, results) {
-  if (!figures) return [];
-  const measured =
-    figures.precision !== null &&
-    `On ${count(figures.examples, "held-out example")}, ${percent(figures.coverage)} ${coverage}, ` +
-      `and ${percent(figures.precision)} of the ${results} are right.`;
-  return [measured && h("p", null, measured), figures.warning && note("warn", figures.warning)];
 }
 
 export function precisionField(precision, hint) {

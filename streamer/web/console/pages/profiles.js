@@ -2,11 +2,11 @@ import { download } from "../api.js";
 import { commandDialog, runCommand } from "../commands.js";
 import { field } from "../dialog.js";
 import { fill, h } from "../dom.js";
-import { count, excerpt, number, percent } from "../format.js";
+import { count, excerpt, number } from "../format.js";
 import { profilePage } from "../profile/page.js";
 import { firstProfile, newProfileButton } from "../profile/create.js";
 import { state, watch } from "../status.js";
-import { accuracy } from "../profile/threshold.js";
+import { shortFigure } from "../quality.js";
 import {
   action,
   empty,
@@ -21,7 +21,7 @@ import {
 } from "../widgets.js";
 
 const LEAD = "A profile is a topic, and the rules that find it.";
-const COLUMNS = ["Profile", "Status", "#Rules", "#Yes", "#No", "#Live precision", "#Live recall"];
+const COLUMNS = ["Profile", "Status", "#Rules", "#Yes", "#No", "#Precision", "#Recall"];
 
 export default {
   title: "Profiles",
@@ -66,22 +66,21 @@ function listing(profiles, wanted) {
       "Try other words. Only whole words are found.",
     );
   const caveat =
-    "Live precision and recall grade published scores by the labels that came later. " +
-    "They describe the labelled documents only.";
+    "Precision and recall describe the feed, with 95% intervals. " +
+    "To measure them, open a profile and choose Check this profile.";
   return [
     h("div.panel.flush", null, table("profiles", COLUMNS, found.map(row))),
     h("p.small", null, caveat),
   ];
 }
 
-function row({ name: profile, status, rule_count, positives, negatives, graded }) {
-  const { precision, recall } = accuracy(graded);
+function row({ name: profile, status, rule_count, positives, negatives, quality }) {
   return [
     h("a.strong", { href: href("profiles", { profile }), "data-key": profile }, name(profile)),
     statusBadge(status),
     ...[rule_count, positives, negatives].map(number),
-    percent(precision),
-    percent(recall),
+    shortFigure(quality.precision),
+    shortFigure(quality.recall),
   ];
 }
 

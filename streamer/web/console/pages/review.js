@@ -2,6 +2,7 @@ import { answerLog } from "../answers/log.js";
 import { liveAnswerRows } from "../answers/standing.js";
 import { answersMark } from "../answers/store.js";
 import { post } from "../api.js";
+import { checkPage } from "../check.js";
 import { documentText, explainedSpans, legend } from "../document-text.js";
 import { fill, h } from "../dom.js";
 import { count, number, percent } from "../format.js";
@@ -38,7 +39,7 @@ export default {
   title: "Review",
   icon: "review",
   stylesheet: "review.css",
-  render: reviewPage,
+  render: (query, signal) => (query.check ? checkPage : reviewPage)(query, signal),
 };
 
 function reviewPage(query, signal) {
@@ -159,7 +160,8 @@ function reviewItem(item, profile, signal) {
   const flip = h("button.quiet", { type: "button", hidden: true });
   post("explain", document).then(
     ({ expansions, profiles }) => {
-      const explained = profiles.find((each) => each.profile === profile);
+      // This answer measures the profile, so the profile's own opinion must not sway it.
+      const explained = item.audit ? null : profiles.find((each) => each.profile === profile);
       const verdict = explained?.match ? "yes" : "no";
       if (explained && !explained.answered) {
         fill(guess, `The profile says ${verdict}, with a score of ${percent(explained.score)}.`);

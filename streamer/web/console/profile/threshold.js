@@ -1,21 +1,14 @@
 import { runCommand } from "../commands.js";
-import { heldOut, precisionField } from "../pages/groups.js";
+import { precisionField } from "../pages/groups.js";
 import { fill, h } from "../dom.js";
-import { count, number, percent } from "../format.js";
+import { number, percent } from "../format.js";
 import { editDraft, livePreview, relearnDialog } from "../preview.js";
+import { checkLink, heldOut, qualityFigures } from "../quality.js";
 import { histogram, scale, sum } from "./histogram.js";
 import { statusOf, watch } from "../status.js";
 import { action, panel } from "../widgets.js";
 
 const LEAD = "Raise it for fewer wrong matches. Lower it for fewer misses.";
-
-export function accuracy({
-  true_positive: hits = 0,
-  false_positive: wrong = 0,
-  false_negative: missed = 0,
-}) {
-  return { hits, wrong, missed, precision: hits / (hits + wrong), recall: hits / (hits + missed) };
-}
 
 export function thresholdPanel(profileName, signal) {
   const slider = h("input", { type: "range", min: 0, max: 100, "aria-label": "Threshold" });
@@ -86,11 +79,16 @@ export function thresholdPanel(profileName, signal) {
     preview.update();
     draw();
   };
-  const drawLive = () => fill(live, onFeed(accuracy(statusOf(profileName)?.graded ?? {})));
+  let drawnQuality;
+  function drawLive() {
+    const { quality } = statusOf(profileName) ?? {};
+    if (!quality || drawnQuality === (drawnQuality = JSON.stringify(quality))) return;
+    fill(live, qualityFigures(quality, checkLink("profile", profileName)));
+  }
   watch(drawLive, signal);
   drawLive();
 
-  const figures = h("div.figures", null, trained, live);
+  const figures = h("div.figures", null, live, trained);
   const content = h("div.threshold", null, chart, figures);
   const element = panel("Threshold", { lead: LEAD, actions }, content, preview.element, aimed);
   element.querySelector("h2").append(" ", value);
@@ -116,39 +114,15 @@ export function thresholdPanel(profileName, signal) {
   };
 }
 
+/** Counts, and no precision: the profile learned from these examples. */
 function onExamples({ member_strengths: members, other_strengths: others }, step) {
-  const [hits, wrong] = [members, others].map((bins) => sum(bins.slice(step)));
-  const counts = {
-    true_positive: hits,
-    false_positive: wrong,
-    false_negative: sum(members) - hits,
-  };
-  const caveat =
-    "These are the examples that the rules were learned from. Expect less on new documents.";
-  return figures("On the training examples", accuracy(counts), caveat);
-}
-
-function onFeed(counts) {
-  const graded = counts.hits + counts.wrong + counts.missed;
-  const caveat = graded
-    ? `${count(graded, "published score")}, graded by later labels. It describes those documents only.`
-    : "Nothing is graded yet. Labelling a document that was already scored grades that score.";
-  return figures("Live, as published", counts, caveat);
-}
-
-function figures(title, { hits, wrong, missed, precision, recall }, caveat) {
-  const figure = (term, share, detail) =>
-    h(
-      "div",
-      null,
-      h("dt", null, term),
-      h("dd.big", null, percent(share)),
-      h("dd.small", null, detail),
-    );
-  const both = [
-    figure("Precision", precision, `${number(hits)} right, ${number(wrong)} wrong`),
-    figure("Recall", recall, `${number(hits)} found, ${number(missed)} missed`),
-  ];
-  const content = [h("h3", null, title), h("dl", null, both), h("p.small", null, caveat)];
-  return h("div", { role: "group", "aria-label": title }, content);
+  const part = (bins) => `${number(sum(bins.slice(step)))} of ${number(sum(bins))}`;
+  const title = "On the training examples";
+  return h(
+    "div",
+    { role: "group", "aria-label": title },
+    h("h3", null, title),
+    h("p", null, `${part(members)} yes and ${part(others)} no reach this threshold.`),
+    h("p.small", null, "The profile learned from these. Expect less on new documents."),
+  );
 }
