@@ -1,27 +1,35 @@
 """The daemon: its loops, and what the HTTP server asks of them."""
 
+import sys
 import threading
 import time
+from collections.abc import Iterable
 from functools import partial
+from typing import TYPE_CHECKING
+
+from prometheus_client import Metric
 
 from streamer.errors import BadSettings, Unavailable
 from streamer.log.interface import Log
 from streamer.protocol.client import Client
 from streamer.protocol.models import Snapshot
 from streamer.runtime.discovery.refresher import DiscoveryRefresher
-from streamer.runtime.learner.supervisor import LearnerSupervisor
 from streamer.runtime.loops import Loop
 from streamer.runtime.metrics import Metrics
 from streamer.runtime.monitor import Monitor
 from streamer.runtime.scorer import ScorerLoop
-from streamer.runtime.scorer_priority import ScorerPriority, switch_threads_quickly
 from streamer.runtime.starter import Starter
 from streamer.runtime.webhooks.notifier import Notifier
 from streamer.runtime.webhooks.sender import SenderContext
 from streamer.scoring.scorer import Scorer
 from streamer.settings import Settings
 
+if TYPE_CHECKING:
+    from streamer.runtime.learner.supervisor import LearnerSupervisor
+
 _STOP_SECONDS = 25
+_SWITCH_SECONDS = 0.0005
+"""How long a thread waits before it asks for the interpreter's lock. Python's own wait is 5 ms."""
 
 
 class Daemon:
@@ -31,7 +39,7 @@ class Daemon:
         self.metrics = Metrics()
         self.client = Client(log, settings)
         self.discovery = DiscoveryRefresher(log, settings, self.snapshot)
-        self._starter = Starter(self._start_loops)
+        self._starter = Starter(self._prepare_and_start)
         self._loops: list[Loop] = []
         self._side_loops: list[Loop] = []
         """They wait for workers and receivers, so their age says nothing of the daemon's health."""
@@ -48,32 +56,40 @@ class Daemon:
         if not self._starter.attempt():
             self._starter.start()
 
+    def _prepare_and_start(self) -> None:
+        self.log.prepare(self.settings.all_topics())
+        self._start_loops()
+
     def _start_loops(self) -> None:
         log, settings, metrics = self.log, self.settings, self.metrics
-        log.prepare(settings.all_topics())
-        switch_threads_quickly()
-        scorer_priority = ScorerPriority()
-        if settings.role != "learner":
-            self._scoring = ScorerLoop(
-                log, settings, metrics, scorer_priority, self._restored_scorer
-            )
+        sys.setswitchinterval(_SWITCH_SECONDS)
+        scoring = self._scoring_loop() if settings.role != "learner" else None
         if settings.role != "scorer":
-            self._supervisor = LearnerSupervisor(
-                log, settings, metrics, scorer_priority, in_daemon=True
-            )
+            # Imported here, since a process that only scores needs none of it in memory.
+            from streamer.runtime.learner.supervisor import LearnerSupervisor
+
+            self._supervisor = LearnerSupervisor(log, settings, metrics, in_daemon=True)
         self._monitor = Monitor(
             log, settings, metrics, self.client.follower, self._scoring, self._supervisor
         )
-        self._loops = [loop for loop in (self._scoring, self._supervisor, self._monitor) if loop]
+        self._loops = [loop for loop in (scoring, self._supervisor, self._monitor) if loop]
         for loop in self._loops:
             metrics.loop_age.labels(loop.name).set_function(partial(getattr, loop, "age"))
             loop.start()
         self._side_loops = [self.discovery]
         if settings.output.webhooks and (supervisor := self._supervisor):
-            context = SenderContext(log, settings, metrics, scorer_priority, self.snapshot)
+            context = SenderContext(log, settings, metrics, self.snapshot)
             self._side_loops.append(Notifier(context, self.discovery, lambda: supervisor.learner))
         for loop in self._side_loops:
             loop.start()
+
+    def _scoring_loop(self) -> Loop:
+        self._scoring = ScorerLoop(self.log, self.settings, self.metrics, self._restored_scorer)
+        return self._scoring
+
+    def collect(self) -> Iterable[Metric]:
+        """As a collector of Prometheus's client does."""
+        return self.metrics.registry.collect()
 
     def wait(self, timeout: float) -> bool:
         """Whether a loop has failed for good, now or within the time."""
@@ -151,8 +167,11 @@ class Daemon:
         if not follower.restored:
             return None
         # Only the learner can tell a first start from the loss of the models topic.
-        doubtful = not follower.snapshot.progress.revision and self._supervisor
-        return None if doubtful and not doubtful.ready else self.scorer()
+        is_doubtful = not follower.snapshot.progress.revision and self._awaits_learner()
+        return None if is_doubtful else self.scorer()
+
+    def _awaits_learner(self) -> bool:
+        return self._supervisor is not None and not self._supervisor.ready
 
     def _cause(self) -> str | None:
         """What keeps work from being done, if anything is known to."""

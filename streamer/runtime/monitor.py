@@ -2,11 +2,11 @@
 
 import logging
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from streamer.errors import Unavailable
 from streamer.log.interface import Log
 from streamer.protocol.follower import Follower
-from streamer.runtime.learner.supervisor import LearnerSupervisor
 from streamer.runtime.loops import Loop
 from streamer.runtime.metrics import Metrics
 from streamer.runtime.progress import NO_PROGRESS, Problem, ProgressCheck
@@ -14,6 +14,9 @@ from streamer.runtime.scorer import ScorerLoop
 from streamer.settings import Settings
 from streamer.values.profile import Profile
 from streamer.values.records import Offsets
+
+if TYPE_CHECKING:
+    from streamer.runtime.learner.supervisor import LearnerSupervisor
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +33,7 @@ class Monitor(Loop):
         metrics: Metrics,
         follower: Follower,
         scorer: ScorerLoop | None,
-        supervisor: LearnerSupervisor | None,
+        supervisor: "LearnerSupervisor | None",
     ) -> None:
         super().__init__()
         self.labels_behind = 0

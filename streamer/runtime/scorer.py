@@ -7,7 +7,7 @@ transaction each document gets one score or dead letter; otherwise it may get tw
 import logging
 import time
 from collections.abc import Callable
-from contextlib import closing, nullcontext
+from contextlib import closing
 
 from streamer.errors import BadInput, Unavailable
 from streamer.formats.records.change_events import Deleted
@@ -18,7 +18,6 @@ from streamer.log.interface import Log
 from streamer.runtime.circuit_breaker import CircuitBreaker, report_refusal
 from streamer.runtime.loops import Loop
 from streamer.runtime.metrics import Metrics
-from streamer.runtime.scorer_priority import ScorerPriority
 from streamer.scoring.match_counts import MatchCounts
 from streamer.scoring.scorer import Scorer
 from streamer.settings import Settings
@@ -38,7 +37,6 @@ class ScorerLoop(Loop):
         log: Log,
         settings: Settings,
         metrics: Metrics,
-        scorer_priority: ScorerPriority,
         scorer: Callable[[], Scorer | None],
     ) -> None:
         """`scorer` gives the current profiles, or None until they have been restored."""
@@ -54,7 +52,6 @@ class ScorerLoop(Loop):
         self._is_retry = False
         self._interval = settings.scorer.batch_seconds
         self._metrics = metrics
-        self._scorer_priority = scorer_priority
         self._scorer = scorer
         self._parser = RecordParser(settings.input)
         self._output = Output(settings)
@@ -87,10 +84,8 @@ class ScorerLoop(Loop):
         if records:
             # So that lag shows where the very first batch is held up.
             self.consumed = self.consumed or {r[:2]: r.offset for r in reversed(records)}
-            # Behind a backlog there is no latency to save, and the learner must keep up too.
-            with self._scorer_priority.taken() if caught_up else nullcontext():
-                if not self._process(records, *limits):
-                    return
+            if not self._process(records, *limits):
+                return
         self.progress.ran()
         if records or not self.progress.error:
             self.consumed = self._subscription.positions()

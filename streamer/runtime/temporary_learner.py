@@ -14,7 +14,6 @@ from streamer.runtime.learner.loop import Learner
 from streamer.runtime.learner.scratch import scratch_errors
 from streamer.runtime.learner.supervisor import LearnerSupervisor
 from streamer.runtime.metrics import Metrics
-from streamer.runtime.scorer_priority import ScorerPriority
 from streamer.settings import Settings
 
 
@@ -30,7 +29,7 @@ def ensure_learner(log: Log, settings: Settings) -> Iterator[None]:
         yield
         return
     log.prepare(settings.all_topics())
-    supervisor = LearnerSupervisor(log, settings, Metrics(), ScorerPriority(), in_daemon=False)
+    supervisor = LearnerSupervisor(log, settings, Metrics(), in_daemon=False)
     supervisor.start()
     try:
         while not (supervisor.ready or supervisor.failure):

@@ -29,9 +29,9 @@ def scenario(tmp_path_factory):
     with Scenario(settings, folder, generate(1, 10, 20)) as scenario:
         daemon = scenario.replicas.add().wait_ready()
         scenario.create_profiles()
-        process = psutil.Process(daemon.pid)
-        process.rlimit(psutil.RLIMIT_DATA, (process.memory_info().data + SPARE_BYTES,) * 2)
-        process.rlimit(psutil.RLIMIT_CPU, (CPU_SECONDS,) * 2)
+        for process in (psutil.Process(daemon.pid), daemon.scorer()):
+            process.rlimit(psutil.RLIMIT_DATA, (process.memory_info().data + SPARE_BYTES,) * 2)
+            process.rlimit(psutil.RLIMIT_CPU, (CPU_SECONDS,) * 2)
         yield scenario
         assert daemon.is_ready
         assert "MemoryError" not in daemon.output
@@ -104,3 +104,17 @@ def test_the_largest_document_is_scored_though_its_expansions_do_not_fit(scenari
         json.loads(r.value) for r in read_all(scenario.client, "scores") if r.key == b"full"
     )
     assert "expansions" in score["omitted"]
+
+
+@pytest.mark.parametrize(("zeros", "status"), [(3_000_000, 413), (1_900_000, 422)])
+@pytest.mark.parametrize(
+    ("path", "start"),
+    [
+        ("commands", '"command": "look_up", "ids"'),
+        ("commands", '"command": "erase", "containing"'),
+        ("profiles", '"profile": "new", "keywords"'),
+    ],
+)
+def test_a_list_of_millions_of_zeros_is_refused(scenario, path, start, zeros, status):
+    body = f"{{{start}: [{'0,' * zeros}0]}}".encode()
+    assert scenario.replicas.members[0].request(f"/v1/{path}", body)[0] == status

@@ -18,7 +18,7 @@ POSTS = {
 }
 ADMIN_GETS = set()
 COMMANDS = {
-    "read": {"look_up", "list_labels", "list_versions", "summarize"},
+    "read": {"look_up", "list_labels", "list_versions", "summarize", "export_model"},
     "label": {"settle", "retract"},
 }
 EXAMPLE_VALUES = {"string": "absent", "integer": 1, "number": 1, "object": {}}
@@ -179,7 +179,7 @@ def test_a_wrong_file_refuses_the_start_and_is_not_quoted(tmp_path, content, cau
             422,
             "`texts[0]` must be a text",
         ),
-        ("admin", {"command": "retract", "by": "ana", "dryrun": True}, 422, "no field 'dryrun'"),
+        ("admin", {"command": "retract", "by": "ana", "dryrun": True}, 422, "`dryrun` is not"),
     ],
 )
 def test_a_command_is_refused_at_its_first_fault(post, name, fields, status, said):

@@ -9,16 +9,20 @@ mistake that the audit must catch. With `pause` it stops once instead of dying. 
 """
 
 import json
+import multiprocessing
+import os
 import signal
 import sys
 import threading
 import time
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 from unittest.mock import patch
 
 from streamer.cli.main import main
 from streamer.log import open as opening
+from streamer.log.open import open_log
 from streamer.values.records import Message, Offsets
 
 _POSITION = b'["position",""]'
@@ -87,7 +91,15 @@ class _CrashingLog(_Wrapper):
     def _reach(self, step: str) -> None:
         if step == self._step:
             self._step = ""
+            # The scorer's process takes the daemon with it.
+            if parent := multiprocessing.parent_process():
+                os.kill(parent.pid, self._signal)
             signal.raise_signal(self._signal)
+
+
+def _open(step: str, mode: str, settings: Any) -> _CrashingLog:
+    """It is sent to the scorer's process too."""
+    return _CrashingLog(open_log(settings), step, mode)
 
 
 def program(step: str, mode: str) -> list[str]:
@@ -96,6 +108,5 @@ def program(step: str, mode: str) -> list[str]:
 
 
 if __name__ == "__main__":
-    crash_point, open_log = (sys.argv.pop(1), sys.argv.pop(1)), opening.open_log
-    with patch.object(opening, "open_log", lambda s: _CrashingLog(open_log(s), *crash_point)):
+    with patch.object(opening, "open_log", partial(_open, sys.argv.pop(1), sys.argv.pop(1))):
         main()

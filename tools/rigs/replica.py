@@ -184,8 +184,15 @@ class Replica:
             s.value for s in samples if s.name == name and labels.items() <= s.labels.items()
         )
 
+    def scorer(self) -> psutil.Process | None:
+        """The process that scores in the role `all`. It is the first to be spawned."""
+        return next(iter(self._spawned()), None) if self.settings.role == "all" else None
+
     def workers(self) -> list[psutil.Process]:
         """Its living workers, oldest first. The first is spawned only when there is a job."""
+        return self._spawned()[self.settings.role == "all" :]
+
+    def _spawned(self) -> list[psutil.Process]:
         found = []
         for child in psutil.Process(self.pid).children():
             with suppress(psutil.Error):
@@ -203,9 +210,15 @@ class Replica:
         return sum(process.memory_info().rss for process in self._processes(workers))
 
     def pause(self) -> None:
+        """As a frozen machine would be, but for its workers."""
         self._signal(signal.SIGSTOP)
+        if scorer := self.scorer():
+            scorer.suspend()
 
     def resume(self) -> None:
+        if self.is_running and (scorer := self.scorer()):
+            with suppress(psutil.NoSuchProcess):
+                scorer.resume()
         self._signal(signal.SIGCONT)
 
     def terminate(self) -> int:
@@ -216,8 +229,12 @@ class Replica:
     def kill(self) -> None:
         """kill -9, of the daemon alone: its workers must end by themselves."""
         if self.is_running:
+            scorer = self.scorer()
             self._signal(signal.SIGKILL)
             self.wait()
+            if scorer:
+                with suppress(psutil.NoSuchProcess):
+                    scorer.resume()  # One that was paused could not see its parent go.
 
     def abort(self) -> None:
         """End it with the stack of each thread in its output."""
@@ -234,4 +251,5 @@ class Replica:
         self._process.send_signal(number)
 
     def _processes(self, workers: bool) -> list[psutil.Process]:
-        return [psutil.Process(self.pid), *(self.workers() if workers else [])]
+        own = filter(None, [psutil.Process(self.pid), self.scorer()])
+        return [*own, *(self.workers() if workers else [])]

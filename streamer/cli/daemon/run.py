@@ -36,7 +36,7 @@ def run(
     shutdown = Shutdown()
     flags = {"listen": listen or settings.listen, "role": role or settings.role}
     start_logging(settings.log_level)
-    with _serving(settings.model_copy(update=flags)) as (daemon, url):
+    with _serving(settings.model_copy(update=flags), split=True) as (daemon, url):
         logger.info("Listening on %s", url)
         while not shutdown.requested and not daemon.wait(_TICK_SECONDS):
             pass
@@ -52,20 +52,26 @@ def demo(settings: Settings, listen: Listen = None) -> None:
         raise BadSettings("bad_setting", "The demo keeps its sample off Kafka. Leave out brokers.")
     with tempfile.TemporaryDirectory(prefix="streamer-demo-") as folder:
         changes = {"data_dir": Path(folder), "listen": listen or settings.listen, "role": "all"}
-        with _serving(settings.model_copy(update=changes)) as (daemon, url):
+        with _serving(settings.model_copy(update=changes), split=False) as (daemon, url):
             for pause in DemoRunner(daemon, url, show).run():
                 if shutdown.requested or daemon.wait(pause):
                     break
 
 
 @contextmanager
-def _serving(settings: Settings) -> Iterator[tuple["Daemon", str]]:
+def _serving(settings: Settings, split: bool) -> Iterator[tuple["Daemon", str]]:
     from streamer.runtime.daemon import Daemon
+    from streamer.runtime.split_daemon import SplitDaemon
     from streamer.web.server import Server, check_listen
 
     check_listen(settings)
     with closing(open_log(settings)) as log, ExitStack() as running:
-        daemon = Daemon(log, settings)
+        is_split = split and settings.role == "all"
+        daemon = (
+            SplitDaemon(log, settings, open_log, start_logging)
+            if is_split
+            else Daemon(log, settings)
+        )
         daemon.start()
         running.callback(daemon.stop)
         server = Server(daemon)

@@ -96,16 +96,13 @@ class Learner:
         state = self._engine.state
         return bool(state.published_progress.profiles_pending or groups.next_due(state))
 
-    def step(self, give_way: Callable[[], None] = lambda: None) -> Effects:
-        """`give_way` is called between pieces of work."""
+    def step(self) -> Effects:
         self._follow_topics()
         has_few_labels = self._read_inputs()
         # New answers go to a worker, and out to the scorers, before the feed is read on.
         if has_few_labels and not self.dispatcher.is_busy:
             self._carry_out()
-        give_way()
         self.intake.follow_feed()
-        give_way()
         self._tick()
         for worker, outcome in self._pool.finished():
             self._engine.job_done(worker, outcome)

@@ -12,7 +12,6 @@ from streamer.runtime.learner.scratch import scratch_errors
 from streamer.runtime.loops import Loop
 from streamer.runtime.metrics import Metrics
 from streamer.runtime.progress import DISK_REASONS
-from streamer.runtime.scorer_priority import ScorerPriority
 from streamer.settings import Settings
 from streamer.values.records import Offsets
 
@@ -24,14 +23,7 @@ _PAUSE_SECONDS = 1.0
 class LearnerSupervisor(Loop):
     name = "learner"
 
-    def __init__(
-        self,
-        log: Log,
-        settings: Settings,
-        metrics: Metrics,
-        scorer_priority: ScorerPriority,
-        in_daemon: bool,
-    ) -> None:
+    def __init__(self, log: Log, settings: Settings, metrics: Metrics, in_daemon: bool) -> None:
         """Unless `in_daemon`, the learner serves one command of the command line."""
         super().__init__()
         self.learner: Learner | None = None
@@ -40,7 +32,6 @@ class LearnerSupervisor(Loop):
         self._log = log
         self._settings = settings
         self._metrics = metrics
-        self._scorer_priority = scorer_priority
         self._in_daemon = in_daemon
         self._restored_at: Offsets = {}
         self._has_erased = False
@@ -101,7 +92,7 @@ class LearnerSupervisor(Loop):
                 logger.info("The learner is active; restored in %.1f s", time.monotonic() - began)
             while self.goes_on() and not self._has_erased:
                 tick()
-                self._has_erased = learner.step(self._scorer_priority.give_way).must_restart
+                self._has_erased = learner.step().must_restart
                 self.progress.ran()
             learner.finish()
 

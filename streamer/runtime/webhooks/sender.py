@@ -19,7 +19,6 @@ from streamer.protocol.positions import Positions, position_from_json, position_
 from streamer.protocol.ranges import RecordRange
 from streamer.runtime.loops import Loop
 from streamer.runtime.metrics import Metrics
-from streamer.runtime.scorer_priority import ScorerPriority
 from streamer.runtime.webhooks.messages import body, match_in
 from streamer.runtime.webhooks.posting import post
 from streamer.settings import Settings
@@ -39,7 +38,6 @@ class SenderContext:
     log: Log
     settings: Settings
     metrics: Metrics
-    priority: ScorerPriority
     snapshot: Callable[[], Snapshot]
 
 
@@ -99,7 +97,6 @@ class Sender(Loop):
             return _IDLE_SECONDS
         found = []
         for records in scores:
-            self._context.priority.give_way()
             matches = ((record, match_in(record, self._hook, profiles)) for record in records)
             found += [
                 ((r.timestamp, r.partition, r.offset), match) for r, match in matches if match

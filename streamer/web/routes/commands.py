@@ -14,7 +14,7 @@ from streamer.protocol.erasure import erase
 from streamer.runtime.daemon import Daemon
 from streamer.settings.input import InputSettings
 from streamer.values.validation import describe_errors
-from streamer.web.bodies import MAX_VALUES, parse_object, read_body, refuse_unknown
+from streamer.web.bodies import MAX_VALUES, parse_object, read_body
 from streamer.web.command_replies import CommandReply
 from streamer.web.errors import json_response
 from streamer.web.openapi import request_body
@@ -60,12 +60,13 @@ def _parse(body: bytes, caller: Caller) -> Command:
         caller.require(kind.role, "This command")
     max_values = MAX_VALUES if caller.role == "admin" else _MAX_VALUES_BELOW_ADMIN
     fields = parse_object(body, "bad_command", max_values)
+    # Any command may name its author. Where it has no use for that, nothing is lost.
+    if (kind := _TYPES.get(str(fields.get("command")))) and "by" not in kind.model_fields:
+        fields.pop("by", None)
     try:
         command = COMMAND.validate_python(fields)
     except ValidationError as error:
         raise BadInput("bad_command", describe_errors(error.errors(), skip=1)) from None
-    # Any command may name its author. Where it has no use for that, nothing is lost.
-    refuse_unknown(fields, dict.fromkeys([*type(command).model_fields, "by"]), "bad_command")
     caller.check_command(command)
     return command
 

@@ -37,7 +37,7 @@ def routes(daemon: Daemon) -> APIRouter:
     @router.get("/metrics", response_class=PlainTextResponse)
     async def metrics() -> Response:
         """Prometheus's text format."""
-        text = await to_thread.run_sync(generate_latest, daemon.metrics.registry, limiter=scrapers)
+        text = await to_thread.run_sync(generate_latest, daemon, limiter=scrapers)
         return Response(text, media_type="text/plain; version=0.0.4")
 
     return router

@@ -33,7 +33,7 @@ def rows(bench: Bench) -> Iterator[Row]:
             with new_application(broker.address, **settings) as app:
                 app.copy_state(bench.learned())
                 with app.replica(role=role) as replica:
-                    return _drain(app, backlog, replica.pid)
+                    return _drain(app, backlog, (replica.scorer() or replica).pid)
 
         def peer(backlog: Rows, name: str) -> float:
             with new_application(broker.address) as app:
@@ -61,7 +61,7 @@ def rows(bench: Bench) -> Iterator[Row]:
                 rounds=bench.rounds,
             )
             yield Row(f"{name}: a scorer", UNIT, default, loop, bare, targets[0])
-            yield Row(f"{name}: with the learner in its process", UNIT, whole, loop, bare)
+            yield Row(f"{name}: the scorer's process in the role `all`", UNIT, whole, loop, bare)
             yield Row(f"{name}: on confluent-kafka", UNIT, fastest, rival, scikit, targets[1])
             yield Row("The same", UNIT, fastest, "A bare loop on confluent-kafka", floor)
 
