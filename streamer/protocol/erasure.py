@@ -7,7 +7,7 @@ be repeated, so an erasure that was cut short is finished by giving it again.
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,6 +21,7 @@ from streamer.formats.records.values import field_values
 from streamer.formats.times import format_time
 from streamer.log.interface import Log
 from streamer.protocol.commands import Command, Erase, Settle
+from streamer.protocol.positions import Positions
 from streamer.protocol.ranges import RecordRange, existing
 from streamer.protocol.stored import stored_rows
 from streamer.settings import Settings
@@ -56,6 +57,7 @@ def erase(log: Log, settings: Settings, ask: Ask, command: Erase) -> dict[str, A
     if not command.dry_run:
         if sources:
             warnings.append("More such documents keep arriving, and the latest are not erased.")
+        _delete_alerts(log, settings, search.ids, command)
         done = log.ends([settings.commands_topic, settings.replies_topic])
         ask(Settle(taught=True))
         log.purge(done)
@@ -182,6 +184,16 @@ def _strings(value: Any, is_document: bool) -> Iterator[str]:
             pending += value
         elif type(value) in kinds:
             yield str(value)
+
+
+def _delete_alerts(log: Log, settings: Settings, ids: set[str], command: Erase) -> None:
+    """That of an emerging subject holds its keywords and the ids of typical documents."""
+    if any(stored_rows(log, settings.positions_topic, "alert")):
+        with closing(Positions(log, settings)) as positions:
+            for number, alert in positions.all("alert").items():
+                strings = list(_strings(alert["data"], is_document=False))
+                if not ids.isdisjoint(strings) or any(map(command.is_in, strings)):
+                    positions.put("alert", number, None)
 
 
 def _leftovers(log: Log, settings: Settings, command: Erase) -> Iterator[str]:

@@ -18,12 +18,17 @@ class Positions:
     def __init__(self, log: Log, settings: Settings) -> None:
         self._log, self._table = log, Table(settings.positions_topic)
         log.ensure(Topic(self._table.topic, "state"))
-        self._values = _read(log, settings)
+        self._settings, self._values = settings, _read(log, settings)
         self._writer, self._lock = log.writer(), threading.Lock()
 
     def all(self, kind: str) -> dict[str, Any]:
         with self._lock:
             return dict(self._values.get(kind, {}))
+
+    def reload(self) -> None:
+        """An erasure in another process may have deleted alerts."""
+        with self._lock:
+            self._values = _read(self._log, self._settings)
 
     def put(self, kind: str, name: str, value: Any) -> None:
         """Return once it is durable. None deletes."""

@@ -1,11 +1,14 @@
 """A customer is erased from every view, and on the embedded log from every byte."""
 
+from contextlib import closing
+
 import orjson
 import pytest
 
 from streamer import Model
 from streamer.log.open import open_log
 from streamer.protocol.commands import AddUnlabelled, Settle
+from streamer.protocol.positions import Positions
 from streamer.protocol.stored import stored_rows
 from streamer.values.document import Document
 from streamer.values.label import Label
@@ -94,6 +97,9 @@ def test_the_command_asks_first_and_needs_no_daemon(cli, tmp_path):
     cli("learn", labelled := cli.file("labels.jsonl", labels()))
     labelled.unlink()
     cli("rules", "add", "refund", MARKER)
+    with closing(open_log(cli.settings)) as log:
+        alert = {"type": "subject.emerged", "data": {"keywords": [MARKER], "typical_ids": []}}
+        Positions(log, cli.settings).put("alert", "1", alert)
     assert "Say what to erase" in cli("erase", "--containing", " ", status=1).stderr
     refused = cli("erase", "--containing", MARKER, status=1)
     assert "Would erase 6 documents" in refused.stdout

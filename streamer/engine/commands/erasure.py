@@ -47,6 +47,10 @@ def _erase(command: Erase, ids: set[str], state: State) -> Wait[None]:
     erased += (Document("", text) for text in (*command.texts, *command.containing))
     terms = yield from _terms_of_no_other(erased, ids, state)
     with state.transaction():
+        kept = [words for words in state.dismissed if not any(map(command.is_in, words))]
+        if kept != state.dismissed:
+            state.dismissed = kept
+            state.context.journal.put("dismissed", "", kept)
         _remove_documents(ids, erased, state)
         _clear_profiles(command, ids, terms, state)
         _clear_glossary(command, {text for d in erased for text in (d.title, d.text)}, state)

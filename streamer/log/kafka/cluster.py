@@ -42,6 +42,7 @@ class Cluster:
         self.scorers_group = f"{settings.application_id}.scorers"
         self.learner_group = f"{settings.application_id}.learner"
         """Also the learner's transactional id."""
+        self.compacted = [topic.name for topic in settings.all_topics() if topic.kind == "state"]
         self.stalled = StalledBrokers()
         self._admin: Any = None
         self._metadata: Any = None

@@ -51,10 +51,9 @@ def read_hidden(cluster: Cluster, notes: Notes, wait: bool) -> None:
 
 def clear_own_topics(cluster: Cluster, done: Offsets) -> None:
     """As far as this user's rights go. `seconds_kept` then tells what was achieved."""
-    settings = cluster.settings
     late = [
         ConfigResource("topic", topic, {_LAG: str(COMPACTION_DEADLINE_MS)})
-        for topic in (settings.state_topic, settings.models_topic)
+        for topic in cluster.compacted
         if int(cluster.configuration(topic).get(_LAG, _NEVER)) > COMPACTION_DEADLINE_MS
     ]
     below = {TopicPartition(*place): offset for place, offset in done.items()}
@@ -75,7 +74,7 @@ def seconds_kept(cluster: Cluster, topic: str) -> float | None:
     policy, bounds = configuration.get("cleanup.policy", ""), []
     if "delete" in policy and (retention := int(configuration["retention.ms"])) >= 0:
         bounds.append((retention + int(configuration.get("segment.ms", 0))) / 1000)
-    if topic in (cluster.settings.state_topic, cluster.settings.models_topic):
+    if topic in cluster.compacted:
         lag = int(configuration.get(_LAG, _NEVER))
         # A deletion's key is an id, and stays for `delete.retention.ms` after the compaction.
         keys = int(configuration.get("delete.retention.ms", 0))

@@ -47,8 +47,7 @@ class KafkaLog:
         self._roll_due = time.monotonic() + erasure.ROLL_SECONDS
         self._knows_erasures = False
         self._own_topics = {
-            settings.state_topic,
-            settings.models_topic,
+            *self._cluster.compacted,
             settings.commands_topic,
             settings.replies_topic,
         }
@@ -147,7 +146,7 @@ class KafkaLog:
     def maintain(self) -> None:
         erasure.read_hidden(self._cluster, self._notes, wait=False)
         if self._settings.role != "scorer" and time.monotonic() >= self._roll_due:
-            for topic in (self._settings.state_topic, self._settings.models_topic):
+            for topic in self._cluster.compacted:
                 Notes(self._cluster, [topic]).write("clock", {"": time.time()})
             self._roll_due = time.monotonic() + erasure.ROLL_SECONDS
         if self._save_due is not None and time.monotonic() >= self._save_due:

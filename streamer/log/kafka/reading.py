@@ -182,7 +182,7 @@ class KafkaReader(_BufferedConsumer):
         super().__init__(
             cluster, topics, required=(settings.topics.labels, settings.commands_topic)
         )
-        self._has_state = not {settings.state_topic, settings.models_topic}.isdisjoint(topics)
+        self._has_state = any(topic in cluster.compacted for topic in topics)
         self._fetched = {p: start[p] for p in cluster.partitions(topics) if p in start}
         self._ids = {topic: cluster.known_ids[topic] for topic in topics}
         self._doing = f"read topic {', '.join(topics)}"

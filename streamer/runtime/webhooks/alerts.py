@@ -11,7 +11,7 @@ _QUIET = {"profile.surged": 24 * _HOUR, "subject.emerged": 8 * 24 * _HOUR}
 
 
 def record_alerts(positions: Positions, result: dict[str, Any], now: int) -> None:
-    """An alert holds no document's text, which could then outlive its erasure."""
+    positions.reload()
     for number, alert in positions.all("alert").items():
         if now - alert["seen"] > _KEPT:
             positions.put("alert", number, None)
