@@ -59,6 +59,7 @@ class CommandReply(Schema):
 
     answers: int | dict[str, DocumentAnswers] | None = None
     labels: list[ListedLabel] | None = None
+    authors: list[str] | None = None
     next: str | None = None
     retracted: int | None = None
     applied: int | None = None
