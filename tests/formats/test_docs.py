@@ -68,7 +68,7 @@ def test_every_field_of_a_score_is_described():
     model.import_rules({"schema": 1, "profiles": [{"name": "runway", "rules": [rule]}]})
     real, shown = model.score(orjson.loads(example("Document"))), orjson.loads(example("Score"))
     optional = {"omitted", "cleaned_text", "cleaned_title", "time", "fields", "record"}
-    optional |= {"answered", "choices"}
+    optional |= {"answered", "choices", "meaning"}
     assert {*real, "source", *optional} == {*shown, *optional} == set(first_cells("Score"))
     assert real["expanded_text"] == shown["expanded_text"]
     for part in ("matches", "expansions"):
