@@ -188,3 +188,15 @@ def test_a_member_that_does_not_match_is_not_chosen(model):
     assert choice(model, "invoice fillera")["profile"] == "billing"
     model.set_options("billing", threshold=1)
     assert choice(model, "invoice fillera")["profile"] is None
+
+
+def test_a_member_that_matches_everything_needs_words_of_its_own():
+    profiles = [
+        {"name": "other", "bias": 2, "rules": [{"text": "misc", "weight": 3}]},
+        {"name": "billing", "rules": [{"text": "invoice", "weight": 8}]},
+    ]
+    model = Model()
+    model.import_rules({"schema": 1, "profiles": profiles})
+    model.set_group("queue", all=True)
+    assert model.score("the weather")["labels"] == ["other"]
+    assert [choice(model, text)["profile"] for text in ("the weather", "misc")] == [None, "other"]

@@ -192,6 +192,16 @@ groups:
           summary: "On labelled documents, the precision of {{ $labels.profile }} fell to {{ $value | humanizePercentage }}."
           runbook: docs/runbook.md#streamerprecisionfalling
 
+      - alert: StreamerPrecisionUnderAsked
+        expr: |
+          max by (job, kind, name) (streamer_quality{measure="precision", statistic="high"})
+          < max by (job, kind, name) (streamer_asked_precision)
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Random draws put the precision of the {{ $labels.kind }} {{ $labels.name }} at {{ $value | humanizePercentage }} at most."
+          runbook: docs/runbook.md#streamerprecisionunderasked
+
       # Among many profiles, no single one has 30 graded matches, but together they do.
       - record: job_group:streamer_precision:ratio6h
         expr: |

@@ -18,6 +18,8 @@ DEFAULT_THRESHOLD = 0.7
 """The probability under which a group that asks for no precision is unsure."""
 NO_CHOICES = 1.0
 """The threshold of a group that chooses only what people have answered."""
+_LEAST_EVIDENCE = 1.0
+"""In log-odds."""
 _ODDS_OF_NONE = 0.2
 _LEAST_SCORE = 5e-5
 """Scores have four decimals, so 0 and 1 stand for anything within this of them."""
@@ -32,6 +34,12 @@ def threshold(group: Group) -> float:
 def base_score(profile: Profile) -> float:
     """The most that a document scores with no rule in its favour."""
     return float(logistic(profile.bias)) + 1e-4 if profile.method == "weighted" else 0.0
+
+
+def least_supported_score(profile: Profile) -> float:
+    """Under this a member is not chosen even if it matches, as one with a high bias does on any
+    text that lacks the other members' words."""
+    return float(logistic(profile.bias + _LEAST_EVIDENCE)) if profile.method == "weighted" else 0.0
 
 
 def features(scores: Floats) -> Floats:

@@ -37,6 +37,8 @@ class Chooser:
         self._rows = np.array(rows, np.intp)
         self._base_scores = np.zeros(max(len(self.names), 1))
         self._base_scores[: len(rows)] = [choice.base_score(scoring[row]) for row in rows]
+        self._least_scores = np.zeros(len(self._base_scores))
+        self._least_scores[: len(rows)] = [choice.least_supported_score(scoring[r]) for r in rows]
 
     def choose(
         self, all_scores: Floats, all_matched: NDArray[np.bool_], answered: Mapping[int, Answers]
@@ -65,7 +67,7 @@ class Chooser:
             has_evidence, probabilities, np.minimum(probabilities, best_scores)
         )
         # A member that does not match leads only by the absence of the others.
-        supported = matched[best, np.arange(len(best))] & (best_scores > 0)
+        supported = matched[best, np.arange(len(best))] & (best_scores > self._least_scores[best])
         threshold = choice.threshold(self.group)
         sure = supported & (probabilities >= threshold) & (threshold < choice.NO_CHOICES)
         probabilities[confirmed] = sure[confirmed] = 1

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 INDUCTION = "induction_duration_seconds_bucket"
 
 
-def series(name, instance="a", **labels):
+def series(name, /, instance="a", **labels):
     name = name if name == "up" else f"streamer_{name}"
     labels = {"job": "streamer", "instance": instance} | labels
     return name + "{" + ",".join(f'{key}="{value}"' for key, value in labels.items()) + "}"
@@ -63,6 +63,14 @@ def grades(instance, right, wrong):
     return {
         series("graded_total", instance, profile="runway", outcome="true_positive"): right,
         series("graded_total", instance, profile="runway", outcome="false_positive"): wrong,
+    }
+
+
+def audited(high):
+    group = {"kind": "group", "name": "queue"}
+    return {
+        series("asked_precision", **group): "0.9x40",
+        series("quality", measure="precision", statistic="high", **group): f"{high}x40",
     }
 
 
@@ -191,6 +199,10 @@ INCIDENTS = {
         {"StreamerPrecisionFalling": [{"profile": "runway"}]},
         minutes=720,
     ),
+    "an audit rules out the precision that was asked for": Incident(
+        audited(0.7), {"StreamerPrecisionUnderAsked": [{"kind": "group", "name": "queue"}]}
+    ),
+    "an audit allows the precision that was asked for": Incident(audited(0.95)),
     "precision is low and steady": Incident(
         {series("up"): "1x720"} | grades("a", "0+6x720", "0+4x720"), minutes=720
     ),

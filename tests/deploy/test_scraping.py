@@ -100,14 +100,14 @@ def work(daemon, api):
     """History, then a feed that is labelled after it is scored, and one bad record."""
     client, labels = daemon.client, sample.labelled_reports()
     client.send_labels(labels[:HISTORY])
-    client.ask(SetGroup(name="queue", all=True))
+    client.ask(SetGroup(name="queue", all=True, precision=0.5))
     client.ask(Settle())
     await_scrapes(api)
     with closing(daemon.log.writer()) as writer:
         writer.write([Message(daemon.settings.topics.documents, None, b"junk")])
     client.send_documents([label.document for label in labels[HISTORY:]])
     await_true(api, f"sum(streamer_documents_total) >= {len(labels) - HISTORY}")
-    client.send_labels([replace(label, document=None) for label in labels[HISTORY:]])
+    client.send_labels([replace(label, document=None, sampled=True) for label in labels[HISTORY:]])
     client.ask(Settle())
     await_true(api, "sum(streamer_graded_total) > 0")
     await_scrapes(api)

@@ -55,7 +55,7 @@ class Run:
         self.labelled: set[str] = set()
         self.model = _model()
         self.model.learn([], self.feed)
-        self._label(way, rows)
+        self._label(way, rows[:_DOCUMENTS])
         self.model.set_group("queue", self.names, precision=PRECISION)
 
     def _label(self, way: str, rows: Rows) -> None:
@@ -183,8 +183,8 @@ def main() -> None:
         found = ([corpus, f"{suspects(options.data, corpus):.2f}"] for corpus in CORPORA)
         corpora.print_table(["Corpus", f"Wrong among the first {_SUSPECTS}"], found)
         return
-    # The method was chosen with the seeds 0 and 1.
-    seeds, unrelated = range(2, 2 + options.seeds), corpora.rows(options.data, "sst2/test")[:500]
+    # The method was chosen with the seeds 0 to 2.
+    seeds, unrelated = range(3, 3 + options.seeds), corpora.rows(options.data, "sst2/test")[:500]
     by_way: dict[str, Results] = {way: defaultdict(list) for way in WAYS}
     for seed, corpus in product(seeds, CORPORA):
         parts = (corpora.rows(options.data, f"{corpus}/{part}") for part in ("train", "test"))
