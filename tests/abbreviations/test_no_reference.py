@@ -61,6 +61,13 @@ def test_words_acronyms_plurals_and_letters_are_not_confident(log_glossary):
     assert {"cyl": "cylinder", "cyls": "cylinders"}.items() <= approved.items()
 
 
+@pytest.mark.parametrize(("times", "is_confident"), [(2, False), (9, True)])
+def test_only_a_recurring_form_is_confident(times, is_confident):
+    texts = [*LOG, *(f"#{n} EXHAUST VLV STUCK." for n in range(times))]
+    entry = learn(texts, []).entries["vlv"]
+    assert (entry.long, entry.confidence >= 0.8) == ("valve", is_confident)
+
+
 def test_a_misspelling_gets_no_guess(log_glossary):
     slips = {"engien", "gaskt", "cylnder", "instaled", "tightend", "replacment", "mixutre"}
     assert slips.isdisjoint(log_glossary.entries)

@@ -21,6 +21,9 @@ _COMMONER = 3
 _MIN_SHARE_AFTER_QUANTITY = 0.5
 _WORD_FACTOR = 0.5
 _LETTER_FACTOR = 0.75
+_RARE_FACTOR = 0.8
+_MIN_COUNT = 3
+"""A rarer form has too few contexts to be sure of, and may be a slip."""
 _LIKELY = 0.5
 _PHRASE_FACTOR = 0.3
 
@@ -59,7 +62,9 @@ def _in_one_number(stats: CorpusStatistics, short: int, best: Guesses) -> Guesse
     for long, probability in best:
         singular = lemmas[long] if _is_plural(stats, long) and lemmas[long] != written else long
         likelier.setdefault(singular, long)
-        total[singular] = min(total.get(singular, 0) + probability, _MAX_CONFIDENCE)
+        # The scores are not shares of one whole, so a sum must not overtake the best guess.
+        if singular == next(iter(likelier)) or singular not in total:
+            total[singular] = min(total.get(singular, 0) + probability, _MAX_CONFIDENCE)
     may_be_plural = written.endswith("s") or (
         any(singular != long for singular, long in likelier.items())
         and not stats.count(f"{written}s")
@@ -116,7 +121,7 @@ def _confidence_factor(stats: CorpusStatistics, short: str, long: str) -> float:
     if lexicon.is_word(short) or lexicon.is_spoken_noun(short):
         # TEMP is short and TAB is not, and only plain text of the field can tell them apart.
         return 0 if lexicon.lemmas.get(short, short) == lexicon.lemmas.get(long) else _WORD_FACTOR
-    return 1
+    return 1 if stats.count(short) >= _MIN_COUNT else _RARE_FACTOR
 
 
 def _with_phrases(stats: CorpusStatistics, short: str, best: Guesses) -> Guesses:
