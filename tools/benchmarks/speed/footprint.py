@@ -93,7 +93,7 @@ def _help(bench: Bench) -> Row:
     (_, *ours), (_, *theirs) = in_turn(
         lambda: run(checkout), lambda: run(release), rounds=1 + bench.rounds
     )
-    return Row("`streamer --help`", "CPU ms", ours, "The first release", theirs, "3", is_cost=True)
+    return Row("`streamer --help`", "CPU ms", ours, "Release 0.1.0", theirs, "3", is_cost=True)
 
 
 def _megabytes(folder: Path) -> float:

@@ -1,4 +1,4 @@
-"""How long a label takes to change a score, beside the first release in the same run.
+"""How long a label takes to change a score, beside release 0.1.0 in the same run.
 
 Each version learns the Reuters profiles itself, and runs with default settings. Its top rate is
 that at which it drains a backlog. A light load is a tenth of that, with only the timed labels. A
