@@ -1,4 +1,4 @@
-# Each target sets up what it needs in .venv, with nothing but Python 3.11 or later.
+# Each target sets up what it needs in .venv, with nothing but Python 3.11 to 3.14.
 PYTHON ?= python3
 DATA ?= ../shared/data
 BIN := .venv/bin
@@ -46,7 +46,7 @@ bench: .venv/.installed-bench
 	$(BIN)/python -m tools.benchmarks.speed --data $(DATA) $(ARGS)
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "streamer needs Python 3.11 or later: make PYTHON=python3.12 ...")'
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15) and "streamer needs Python 3.11 to 3.14: make PYTHON=python3.12 ...")'
 	$(PYTHON) -m venv .venv
 
 .venv/.installed: $(INSTALLED_FROM) | $(BIN)/pip

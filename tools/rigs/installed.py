@@ -1,5 +1,6 @@
 """Check that the demo works outside the checkout, installed from a wheel and from a git URL.
 
+The pinned dependencies must also resolve for the newest Python that is supported.
 The second install has no C compiler, and must still get the compiled kernel.
 """
 
@@ -9,8 +10,10 @@ import re
 import subprocess
 import sys
 import time
+import tomllib
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 from urllib.request import ProxyHandler, Request, build_opener
 
 CHECKOUT = Path(__file__).resolve().parents[2]
@@ -49,6 +52,15 @@ def check_demo(folder: Path) -> None:
     assert code == 0, f"the demo ended with {code}"
 
 
+def project() -> dict[str, Any]:
+    return tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
+
+
+def newest_python() -> str:
+    _, end = re.findall(r"3\.(\d+)", project()["requires-python"])
+    return f"3.{int(end) - 1}"
+
+
 def main() -> None:
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -59,6 +71,9 @@ def main() -> None:
 
         subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
         pip("wheel", "--no-deps", CHECKOUT)
+        target = ["--python-version", newest_python(), "--only-binary=:all:", "--target", "unused"]
+        pinned = ["-c", CHECKOUT / "constraints.txt", *project()["dependencies"]]
+        pip("install", "--dry-run", *target, *pinned)
         for source in (*folder.glob("*.whl"), f"git+{CHECKOUT.as_uri()}"):
             os.environ["CC"] = "no-such-compiler"
             pip("install", "--no-compile", "-c", CHECKOUT / "constraints.txt", source)
