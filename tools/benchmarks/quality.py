@@ -50,12 +50,13 @@ class Run:
             outside = [row for row in rows if row["labels"][0] not in self.names]
             rows = inside + outside[: len(inside) // 9]
             rng.shuffle(rows)
-        self.rows = {row["id"]: row for row in rows[:_DOCUMENTS]}
-        self.feed = [_message(row) for row in rows[:_FEED]]
+        self.rows = {row["id"]: row for row in rows}
+        self.population = [_message(row) for row in rows[:_DOCUMENTS]]
+        self.feed = self.population[:_FEED]
         self.labelled: set[str] = set()
         self.model = _model()
         self.model.learn([], self.feed)
-        self._label(way, rows[:_DOCUMENTS])
+        self._label(way, rows[::-1])
         self.model.set_group("queue", self.names, precision=PRECISION)
 
     def _label(self, way: str, rows: Rows) -> None:
@@ -102,7 +103,7 @@ class Run:
 
     def truth(self, profile: str | None = None) -> dict[str, float | None]:
         """Of a member or the group, on all the documents that have no label."""
-        rest = [_message(row) for id, row in self.rows.items() if id not in self.labelled]
+        rest = [row for row in self.population if row["id"] not in self.labelled]
         chosen = right = belonging = 0
         for score in self.model.score_many(rest):
             names = self.answer(score["id"])["labels"]
