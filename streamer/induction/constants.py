@@ -123,16 +123,17 @@ ANSWER_COST, FEED_COST = 0.25, 0.015
 """In the ridge regression that ranks the feed."""
 TEACHING_ROUNDS = 2
 """The first starts from the keywords' hits, and the next from its result."""
-KEYWORD_BONUS = 0.3
-"""Added to the score of a document that a keyword matches, where the best ones score 1."""
-COUNT_PER_HIT = 1.2
-"""The prior on the number of positives: keywords miss some."""
-POSITIVE_LEAD = 0.7
-"""The same from scores: a positive has this share of the held-out positives' lead on the feed."""
+KEYWORD_BONUS = 0.5
+"""Added to the score of a document that a keyword matches, where those score 1 on average."""
+POSITIVE_LEAD, HIT_LEAD = 0.7, 0.55
+"""For the prior on the number of positives: one has this share of the lead over the feed that
+held-out positives have, or that the keywords' hits have."""
 LONE_SHARE = 0.01
 """The same from a single positive, as a share of the feed."""
-COUNT_SPREAD = 0.4
+COUNT_SPREAD = 0.35
 """The standard deviation of that prior's logarithm."""
+BEST_F1_COUNT = 1.3
+"""F1 is best this many times further down the ranking than where half of the answers are yes."""
 RANK_SLOPE, ANSWER_NOISE = 2.5, 0.03
 """P(yes) at a rank = 1 / (1 + (rank / count)^slope), and at least the noise away from 0 and 1."""
 NAME_RECALL, NAME_PRECISION = 0.5, 0.2

@@ -106,7 +106,8 @@ class CandidatePool:
 
     @property
     def seeking(self) -> bool:
-        return self._profile.positives < FEW_POSITIVES
+        """The teacher has found the likely ones already, and needs to know where they end."""
+        return self._profile.positives < FEW_POSITIVES and not self._profile.taught_positives
 
     def use(self, profile: Profile, glossary: Glossary) -> bool:
         """Rank by this version of the profile. Returns whether the ranking may have changed."""

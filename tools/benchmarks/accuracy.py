@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import orjson
 
+from streamer import Model
 from streamer.log.open import open_log
 from streamer.protocol.client import Client
 from streamer.protocol.commands import Settle
@@ -50,6 +51,13 @@ def _after_learn(data: Path, name: str, corpus: Corpus, **variables: str) -> np.
 
 def learn(data: Path, name: str, corpus: Corpus) -> Iterator[Line]:
     yield _line("`streamer learn`", corpus, _after_learn(data, name, corpus))
+
+
+def model(data: Path, name: str, corpus: Corpus) -> Iterator[Line]:
+    learned = Model()
+    learned.learn(corpus.train)
+    matched = corpus.table(score["labels"] for score in learned.score_many(corpus.test))
+    yield _line("`Model.learn`", corpus, matched)
 
 
 def hybrid(data: Path, name: str, corpus: Corpus) -> Iterator[Line]:
@@ -112,7 +120,7 @@ def peers(data: Path, name: str, corpus: Corpus) -> Iterator[Line]:
         yield _line(what, corpus, peer(corpus))
 
 
-PARTS = {part.__name__: part for part in (learn, stream, hybrid, bound, svm, peers)}
+PARTS = {part.__name__: part for part in (learn, model, stream, hybrid, bound, svm, peers)}
 
 
 def main() -> None:

@@ -21,7 +21,7 @@ from tools.benchmarks.labelled import Rows
 ANSWERS = 30
 _REUTERS = "reuters21578"
 _AIRSPACE, _INCURSION = "airspace, class b, restricted area", "incursion, hold short, hold line"
-# Every label that 1 to 5% of the corpus's documents have.
+# Of Reuters and the aviation reports, every label that 1 to 5% of the documents have.
 KEYWORDS = {
     _REUTERS: {
         "grain": "grain, wheat, harvest",
@@ -37,6 +37,24 @@ KEYWORDS = {
         "oilseed": "oilseed, soybean, rapeseed",
         "coffee": "coffee, arabica, robusta",
         "gnp": "gnp, gdp, economic growth",
+    },
+    "mine_injuries": {
+        "back (muscles/spine/s-cord/tailbone)": "lower back, spine, lumbar",
+        "eye(s) optic nerve/vison": "eye, vision, eyelid",
+        "ankle": "ankle, sprained, rolled",
+        "hand (not wrist or fingers)": "hand, palm, knuckle",
+    },
+    "ohsumed": {
+        "C04": "cancer, tumor, carcinoma",
+        "C14": "heart, cardiac, coronary",
+        "C08": "lung, pulmonary, asthma",
+        "C12": "kidney, renal, bladder",
+    },
+    "banking77": {
+        "card_arrival": "card arrive, not received my card, track",
+        "exchange_rate": "exchange rate, rates, conversion",
+        "pending_top_up": "top up pending, top up go through, still pending",
+        "lost_or_stolen_card": "lost my card, stolen, missing card",
     },
     "aviation/asrs_abbreviated": {
         "track": "off course, wrong hdg, wrong turn",
@@ -62,7 +80,7 @@ class Result:
 
 def split(data: Path, corpus: str, tuning: bool, rng: random.Random) -> tuple[Rows, Rows]:
     """The feed and the test documents. `tuning` divides the feed again, and leaves those unread."""
-    if corpus == _REUTERS:
+    if "/" not in corpus:
         feed, test = (corpora.rows(data, f"{corpus}/{part}") for part in ("train", "test"))
     else:
         rows = corpora.rows(data, corpus)

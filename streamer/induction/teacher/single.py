@@ -23,20 +23,20 @@ def probabilities(
     size = len(features.rows)
     folds = np.where(answers, answers.cumsum(), (~answers).cumsum()) % constants.FOLDS
     targets: Matrix = np.repeat(hits[:size, None], constants.FOLDS + 1, axis=1).astype(float)
+    own = size + np.arange(len(folds)), folds
     for _ in range(constants.TEACHING_ROUNDS):
         scores = _scores(features, answered, answers, folds, keywords, targets)
-        if count := int(hits[:size].sum()):
-            best = np.partition(scores[:size], -count, axis=0)[-count:].mean(axis=0)
-            scores += constants.KEYWORD_BONUS * hits[:, None] * (best - scores[:size].mean(axis=0))
-        ranks = _ranks(scores, size)
-        own = size + np.arange(len(folds)), folds
-        expected = size * constants.LONE_SHARE
-        if count:
-            expected = constants.COUNT_PER_HIT * count
+        leads = scores - np.median(scores[:size], axis=0)
+        expected, is_hit = size * constants.LONE_SHARE, hits[:size]
+        if is_hit.any():
+            lead = leads[:size][is_hit].mean(axis=0)
+            is_alike = leads[:size, -1] >= constants.HIT_LEAD * lead[-1]
+            expected = float((is_hit | is_alike).sum())
+            scores += constants.KEYWORD_BONUS * hits[:, None] * lead
         elif answers.sum() > 1:
-            leads = scores - np.median(scores[:size], axis=0)
             least = constants.POSITIVE_LEAD * leads[own][answers].mean()
             expected = 1 + (leads[:size, :-1] >= least).sum() / constants.FOLDS
+        ranks = _ranks(scores, size)
         expected = min(max(count_by_answers(expected, ranks[own], answers), 3), size - 3)
         targets = _chance(ranks[:size], expected)
     return targets[:, -1].astype(float)
@@ -50,7 +50,7 @@ def _ranks(scores: Matrix, size: int) -> Rows:
 
 
 def count_by_answers(expected: float, ranks: Rows, answers: Mask) -> float:
-    """The rank at which answers turn from yes to no, as a posterior mean.
+    """How many to teach as positive, given the rank at which answers turn from yes to no.
 
     A review shows the best matches, so the share of yeses says little. The chance of a yes at a
     given rank has no such bias, unless only yeses are given.
@@ -58,7 +58,7 @@ def count_by_answers(expected: float, ranks: Rows, answers: Mask) -> float:
     if answers.all():
         return expected
     shifts = np.linspace(-3, 3, 121)
-    yes = _chance(ranks, expected * np.exp(shifts)[:, None])
+    yes = _chance(ranks, expected / constants.BEST_F1_COUNT * np.exp(shifts)[:, None])
     yes = constants.ANSWER_NOISE + (1 - 2 * constants.ANSWER_NOISE) * yes
     log_posterior = np.log(np.where(answers, yes, 1 - yes)).sum(axis=1)
     log_posterior -= (shifts / constants.COUNT_SPREAD) ** 2 / 2
