@@ -24,6 +24,8 @@ RULE_SHARE = 0.3
 """Of the log-odds. The word evidence has the rest."""
 PRIOR_BIAS = -2.0
 """Until examples say otherwise, a document with nothing in its favour does not match."""
+HIGHEST_BIAS = -0.3
+"""Replaces a bias above 0."""
 KEYWORD_RIDGE = 0.5
 """The L2 penalty on a keyword's distance from its starting weight."""
 KEYWORD_ANSWERS = 2

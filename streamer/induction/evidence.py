@@ -13,6 +13,8 @@ from streamer.induction.term_matrix import TermMatrix, narrowed, presence
 from streamer.induction.training_set import TrainingSet
 from streamer.induction.vocabulary import Keys
 
+_CONSTANT_ROWS = 3000
+
 
 @dataclass(frozen=True, slots=True)
 class WordModel:
@@ -61,6 +63,19 @@ def fit_words(training_set: TrainingSet, terms: TermMatrix) -> WordModel:
         terms.rows[known],
         margins.astype(float),
     )
+
+
+def constant_weights(training_set: TrainingSet, terms: TermMatrix, keys: Keys) -> Matrix:
+    """Weights for these terms that give every example an evidence of about 1. Weak words get 0."""
+    rows = np.flatnonzero(training_set.weights[terms.rows])[:_CONSTANT_ROWS]
+    columns = np.flatnonzero(np.isin(terms.keys, keys))
+    tfidf = terms.tfidf[rows][:, columns]
+    is_content = ~training_set.index.vocabulary.are_weak(keys)[:, None]
+    ones = np.ones((len(rows), 1))
+    duals = fit_linear(lambda a: tfidf @ (is_content * (tfidf.T @ a)), ones, ones, steps=10)
+    weights = (is_content * (tfidf.T @ duals))[:, 0]
+    scaled: Matrix = weights * terms.factors[columns] / max((tfidf @ weights).mean(), 0.5)
+    return scaled
 
 
 def _sample(tfidf: csr_array, positive: Mask, weights: Floats, size: int) -> tuple[Rows, Floats]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from streamer.induction import constants
 from streamer.induction.corrections import corrections
-from streamer.induction.evidence import fit_words
+from streamer.induction.evidence import constant_weights, fit_words
 from streamer.induction.index import Index, Rows
 from streamer.induction.linear import Matrix
 from streamer.induction.meaning import fit_meaning
@@ -58,16 +58,18 @@ def rebuild(
         words = fit_words(training_set, terms())
         bias, rules, factor, held_out = mix(training_set, words, bias, rules)
         meaning = fit_meaning(training_set, words.rows, held_out, encode) if encode else None
-        evidence = _evidence(training_set, words.keys, factor * words.weights)
+        weights = factor * words.weights
+        if bias > 0:  # A text that is like no example would match. Their words take the bias over.
+            excess, bias = bias - constants.HIGHEST_BIAS, constants.HIGHEST_BIAS
+            weights += excess * constant_weights(training_set, terms(), words.keys)
+        evidence = _evidence(training_set, words.keys, weights)
         profile = _assembled(training_set, replace(profile, evidence=evidence), bias, rules)
     if rules_only:
         return profile
     base, changes = profile.evidence, _corrections(training_set, profile)
-    weights = Counter(base.weights)
-    weights.update(changes.weights)
-    return replace(
-        profile, evidence=WordEvidence(weights, {**base.words, **changes.words}, meaning)
-    )
+    summed = Counter(base.weights)
+    summed.update(changes.weights)
+    return replace(profile, evidence=WordEvidence(summed, {**base.words, **changes.words}, meaning))
 
 
 def needs_update(

@@ -99,3 +99,13 @@ def test_an_imported_profile_keeps_its_language_when_it_learns():
     profile = taught(trainer, profile, example("y", "Gutschriften", True))
     for each in profile, trainer.rebuild(profile_from_json(profile_to_json(profile))):
         assert all(matches(each, text) for text in ("Rechnungen", "Mahnung", "Gutschrift"))
+
+
+def test_a_profile_of_all_but_one_word_does_not_match_a_strange_text():
+    texts = [each.document.text for each in CALM[:60]]
+    examples = [
+        example(n, f"in the {t}" + " drill" * (n < 20), n >= 20) for n, t in enumerate(texts)
+    ]
+    profile = built(trained(examples))
+    assert all(matches(profile, each.document) for each in CALM[60:80])
+    assert not matches(profile, "coffee in the hold")

@@ -74,7 +74,7 @@ def test_labels_that_are_no_random_sample_do_not_set_the_share():
 
 
 def test_keywords_alone_learn_related_words():
-    started = with_keywords(Profile("fire"), SUBJECTS["fire"][:3])
+    started = with_keywords(Profile("fire"), SUBJECTS["fire"][:5])
     assert f1_of(with_sample([]).rebuild(started)) > f1_of(started) + 0.05
 
 
