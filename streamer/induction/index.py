@@ -15,7 +15,7 @@ from streamer.text import technical
 from streamer.text.analyser import ENGLISH, Analyser, DocumentTerms, is_listed
 from streamer.text.fields import FieldValues
 from streamer.text.templates import template_terms
-from streamer.text.terms import is_pattern, phrases, split_term
+from streamer.text.terms import is_pattern, phrases, plain_term, split_term
 from streamer.text.words import join_words
 from streamer.values.document import Document
 from streamer.values.evidence import LENGTH_PRIOR
@@ -296,6 +296,11 @@ class Index:
         example, (kind, parts) = self.examples[row], split_term(term)
         if kind == "field":
             return FieldValues(example.document.fields).passes(parts[0])
+        if kind == "affirmed" and is_listed(word := plain_term(term)) and len(parts) == 1:
+            own, values = self.columns[row], self._values[row]
+            every, negated = (values[own == self.column(t)] for t in (word, f"negated:{word}"))
+            if every > negated or example.document == example.expanded:
+                return bool(every > negated)
         return term in DocumentTerms(self.analyser, example.document, example.expanded)
 
     def _intersect(self, tests: list[tuple[Rows, bool]]) -> Rows:
