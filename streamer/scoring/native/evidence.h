@@ -160,21 +160,39 @@ static inline Postings postings_in(const Index *index, uint32_t term) {
     return index->of_term[term < index->terms ? term : index->terms];
 }
 
-static void add_weights(const Cache *cache, const Index *index, double *restrict sums) {
-    const HeldTerm *first = cache->held_terms.at, *end = first + cache->held_terms.size;
-    size_t columns = index->columns;
-    for (const HeldTerm *held = first; index->terms && held < end; held++) {
+/* Four rows at a time, since reading and writing the sums costs more than the products. */
+static void add_dense(const Index *index, const HeldRow *rows, size_t count, double *restrict sums) {
+    for (const HeldRow *row = rows; row < rows + count; row += 4) {
+        const float *restrict a = index->dense + row[0].first, *restrict b = index->dense + row[1].first;
+        const float *restrict c = index->dense + row[2].first, *restrict d = index->dense + row[3].first;
+        double fa = row[0].factor, fb = row[1].factor, fc = row[2].factor, fd = row[3].factor;
+        for (size_t at = 0; at < index->columns; at++)
+            sums[at] += fa * a[at] + fb * b[at] + (fc * c[at] + fd * d[at]);
+    }
+}
+
+/* The terms are sorted into dense and sparse without a branch, while their weights are fetched. */
+static void add_weights(Cache *cache, const Index *index, double *restrict sums) {
+    if (!index->terms) return;
+    size_t size = cache->held_terms.size, dense_count = 0, sparse_count = 0;
+    cache->held_rows.size = 0;
+    HeldRow *dense = EXTEND(cache->held_rows, 2 * size + 4), *sparse = dense + size + 4;
+    for (const HeldTerm *held = cache->held_terms.at; held < cache->held_terms.at + size; held++) {
         Postings term = postings_in(index, held->term);
-        double factor = held->factor;
-        if (term.count == columns) {
-            const float *restrict weights = index->dense + term.first * columns;
-            for (size_t column = 0; column < columns; column++)
-                sums[column] += factor * weights[column];
-        } else {
-            const Posting *each = index->sparse + term.first;
-            for (const Posting *last = each + term.count; each < last; each++)
-                sums[each->number] += factor * each->weight;
-        }
+        size_t is_dense = term.count == index->columns;
+        dense[dense_count] = (HeldRow){term.first * index->columns, 0, held->factor};
+        sparse[sparse_count] = (HeldRow){term.first, term.count, held->factor};
+        __builtin_prefetch(is_dense ? (void *)(index->dense + term.first * index->columns)
+                                    : (void *)(index->sparse + term.first));
+        dense_count += is_dense, sparse_count += !is_dense & (term.count > 0);
+    }
+    memset(dense + dense_count, 0, 4 * sizeof(HeldRow));
+    add_dense(index, dense, dense_count, sums);
+    for (const HeldRow *row = sparse; row < sparse + sparse_count; row++) {
+        const Posting *each = index->sparse + row->first;
+        double factor = row->factor;
+        for (const Posting *last = each + row->count; each < last; each++)
+            sums[each->number] += factor * each->weight;
     }
 }
 

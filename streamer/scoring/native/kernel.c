@@ -59,7 +59,7 @@ EXPORT void free_cache(Cache *cache) {
     free(cache->piece_keys.at), free(cache->lower.at), free(cache->key.at), free(cache->json.at);
     free(cache->counted.at), free(cache->held_terms.at), free(cache->count_slots.at);
     free(cache->cues.at), free(cache->starts[0].at), free(cache->starts[1].at);
-    free(cache->sums.at), free(cache);
+    free(cache->held_rows.at), free(cache->sums.at), free(cache);
 }
 
 /* Roughly the memory that the cache holds, with what Python keeps for it. */

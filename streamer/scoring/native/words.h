@@ -59,6 +59,11 @@ typedef struct {
     uint32_t term, factor;
 } HeldTerm;
 
+/* Where an index has the weights of a held term. */
+typedef struct {
+    uint32_t first, count, factor;
+} HeldRow;
+
 typedef struct {
     /* Kept alive by Python. */
     Object *stem, *read_words, *read_matches, *end_keys, *resolve, *fits_pattern;
@@ -76,6 +81,7 @@ typedef struct {
     ARRAY(Counted) counted;
     size_t counted_negated; /* How many of those are negated words, which add no length. */
     ARRAY(HeldTerm) held_terms;
+    ARRAY(HeldRow) held_rows;
     ARRAY(double) sums;
     Numbers edges, count_slots, starts[2];
     Field fields[2];
