@@ -26,3 +26,5 @@ def main() -> None:
         run(sys.argv[1:])
     except KeyboardInterrupt:  # While the command's module loads.
         raise SystemExit(128 + signal.SIGINT) from None
+    finally:
+        gc.freeze()  # Or the interpreter walks every object several times on its way out.

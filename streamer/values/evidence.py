@@ -32,8 +32,11 @@ class WordEvidence(Mapping[str, float]):
         A `meaning` is fitted to these weights' doubts, so it is stored and replaced with them.
         """
         self.meaning = meaning
-        rounded = ((term, round(float(weight), 3)) for term, weight in (weights or {}).items())
-        self.weights: Mapping[str, float] = {term: weight for term, weight in rounded if weight}
+        self.weights: Mapping[str, float] = {
+            term: units / 1000  # Several times quicker than round(weight, 3).
+            for term, weight in (weights or {}).items()
+            if (units := round(float(weight) * 1000))
+        }
         self.words: Mapping[str, str] = {
             term: word
             for term, word in (words or {}).items()
