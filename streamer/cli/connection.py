@@ -10,7 +10,6 @@ from streamer.errors import BadInput
 from streamer.log.interface import Log
 from streamer.log.open import open_log
 from streamer.protocol.client import Client
-from streamer.protocol.commands import Command
 from streamer.protocol.model_file import ModelFile, read_model_file
 from streamer.protocol.models import Progress, Snapshot
 from streamer.protocol.ranges import existing
@@ -18,6 +17,7 @@ from streamer.settings import Settings
 from streamer.values.profile import Profile
 
 if TYPE_CHECKING:
+    from streamer.protocol.commands import Command
     from streamer.scoring.scorer import Scorer
 
 
@@ -44,7 +44,7 @@ def read_models(settings: Settings, file: Path | None) -> tuple[Snapshot, Settin
     return model.snapshot(), model.applied_to(settings)
 
 
-def ask(settings: Settings, command: Command) -> tuple[dict[str, Any], Snapshot]:
+def ask(settings: Settings, command: "Command") -> tuple[dict[str, Any], Snapshot]:
     """The learner's reply, and the models after it. The reply's warnings are printed."""
     from streamer.runtime.temporary_learner import ensure_learner, reading_learner
 

@@ -5,14 +5,13 @@ import time
 import uuid
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import orjson
 
 from streamer.errors import BadInput, Unavailable
 from streamer.formats.records.writing import document_message, label_message
 from streamer.log.interface import Log, Reader, Writer
-from streamer.protocol.commands import Command, LearnGlossary
 from streamer.protocol.envelope import FORMAT
 from streamer.protocol.follower import Follower
 from streamer.protocol.models import Progress, Snapshot
@@ -21,6 +20,9 @@ from streamer.settings import Settings
 from streamer.values.document import Document
 from streamer.values.label import Label
 from streamer.values.records import Headers, Message
+
+if TYPE_CHECKING:  # Commands are slow to define, and `score` sends none.
+    from streamer.protocol.commands import Command
 
 _ELECTION_SECONDS = 5
 
@@ -74,11 +76,13 @@ class Client:
 
     def ask(
         self,
-        command: Command,
+        command: "Command",
         on_progress: Callable[[Progress], None] | None = None,
         author: str | None = None,
     ) -> dict[str, Any]:
         """Have the learner carry out a command. Later snapshots hold its effects."""
+        from streamer.protocol.commands import LearnGlossary
+
         settings = self._settings
         request = uuid.uuid4().hex
         json = self._encode(command)
@@ -119,7 +123,7 @@ class Client:
             raise Unavailable("older_learner", f"{detail} Nothing was sent. Upgrade it first.")
         self._is_same_format = bool(progress.revision)
 
-    def _encode(self, command: Command) -> str:
+    def _encode(self, command: "Command") -> str:
         try:
             json = command.model_dump_json()
         except ValueError:

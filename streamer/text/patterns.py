@@ -20,6 +20,8 @@ def typed_parts(text: str, version: int, is_quoted: bool) -> list[tuple[str, int
 
     In quotes, `?` is punctuation. Punctuation at either end is left out.
     """
+    if not any(sign in text for sign in "*?~") and text.isascii():
+        return list(word_spans(text, version))
     signs = (_SIGNS_IN_QUOTES if is_quoted else _SIGNS).finditer(text)
     found = [(sign[0], *sign.span()) for sign in signs]
     spaced = re.sub(r"[*?]", " ", text) if found and not is_quoted else text

@@ -35,13 +35,14 @@ def score(
 ) -> None:
     """Print each document's score message, in order, or write a report of the matches."""
     from streamer.evaluation import matches
-    from streamer.evaluation.backtest import matched, require_scoring
 
     refuse_overwriting(output, files)
     snapshot, settings = read_models(settings, model)
     scorer = load_scorer(snapshot, settings)
     only = None
     if profile is not None:
+        from streamer.evaluation.backtest import matched, require_scoring
+
         only = scorer.with_profiles([require_scoring(find_profile(snapshot, profile))])
     carry = list(dict.fromkeys(carry or ()))
     inputs.layout = replace(inputs.layout, carried=tuple(carry))
