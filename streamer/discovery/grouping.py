@@ -1,10 +1,10 @@
 """Links each document to its nearest, and finds the communities of that graph."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, eye_array
+from scipy.sparse import csr_array, diags_array, eye_array
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
@@ -16,10 +16,22 @@ _LINKS = 15
 _DIMENSIONS = 100
 _ENCODER_WEIGHT = 3
 _RESOLUTIONS = (1, 1.5, 2, 3, 4, 6, 8)
-_KEPT_MODULARITY, _KEPT_WITH_ENCODER = 0.925, 0.86
-"""The encoder's links are surer, so a finer division of them still follows the subjects."""
 _PASSES = 10
 _BLOCK = 500
+
+
+class _Fineness(NamedTuple):
+    kept_modularity: float
+    small_resolution: float
+    small_cohesion: float
+    """A small community stands alone if this share of its links stays within it."""
+
+
+# The encoder's links are surer, so a finer division of them still follows the subjects.
+_BY_WORDS, _BY_ENCODER = _Fineness(0.925, 32, 0.55), _Fineness(0.86, 16, 0.5)
+_MIN_SMALL = 3
+_MAX_SIBLING = 0.3
+"""With more links than this to one other community, it is only a part of that."""
 
 
 class Neighbours:
@@ -35,7 +47,7 @@ class Neighbours:
         latent /= np.maximum(np.linalg.norm(latent, axis=1, keepdims=True), 0.05)
         spaces = [(weights, 1), (latent, 1)]
         spaces += [] if vectors is None else [(vectors, _ENCODER_WEIGHT)]
-        self._kept_modularity = _KEPT_MODULARITY if vectors is None else _KEPT_WITH_ENCODER
+        self._fineness = _BY_WORDS if vectors is None else _BY_ENCODER
         self._nearest = [_nearest(space) for space, _ in spaces]
         links = int(np.clip(counts.shape[0] ** 0.5 / 2, 3, _LINKS))
         graph: Any = sum(
@@ -57,8 +69,19 @@ class Neighbours:
         subjects follows from the documents.
         """
         quality = np.array([_modularity(self.graph, division) for division in self.divisions])
-        finest = int(np.flatnonzero(quality >= self._kept_modularity * quality.max())[-1])
-        return self.divisions[finest]
+        kept_modularity, resolution, cohesion = self._fineness
+        finest = int(np.flatnonzero(quality >= kept_modularity * quality.max())[-1])
+        # Modularity cannot see a community that is small beside the whole graph.
+        small = _louvain(self.graph, resolution)
+        links = membership(small).T @ self.graph @ membership(small)
+        inside = links.diagonal()
+        stands = inside > cohesion * links.sum(axis=0)
+        stands &= (
+            csr_array(links - diags_array(inside)).max(axis=0).toarray() < _MAX_SIBLING * inside
+        )
+        stands &= np.bincount(small) >= _MIN_SMALL
+        chosen = np.where(stands[small], small + len(small), self.divisions[finest])
+        return np.unique(chosen, return_inverse=True)[1]
 
 
 def membership(communities: Rows) -> csr_array:

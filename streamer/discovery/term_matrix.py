@@ -74,10 +74,10 @@ class TermMatrix:
         return {first - 1, last} - {-1}
 
     def matches(self, keywords: Sequence[str]) -> Mask:
-        """The documents that a profile with these keywords would match."""
+        """The documents that hold any of these words and phrases."""
         matched = np.zeros(len(self.originals), bool)
         for keyword in keywords:
-            first, *rest = [self._stems.get(stem, -1) for stem in self._analyser.stems(keyword)]
+            first, *rest = [self._stems.get(s, -1) for s in self._analyser.stems(keyword)] or [-1]
             places = np.flatnonzero(self._stemmed == first)
             for stem in rest:
                 places = places[self._stemmed[places + 1] == stem] + 1

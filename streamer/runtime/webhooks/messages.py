@@ -17,6 +17,8 @@ from streamer.values.records import Record
 from streamer.values.times import format_time
 
 _TEXT_CHARACTERS = 300
+_RECORD_BYTES = 4000
+"""A digest that is too large for its receiver would be refused for ever."""
 _SHOWN = 5
 _HIDDEN = re.compile(r"[\s\0-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 
@@ -29,6 +31,8 @@ def match_in(record: Record, hook: Webhook, profiles: Collection[str]) -> dict[s
         names = [str(name) for name in names if name and (name in profiles or not profiles)]
         if not names or header(record.headers, RESCORE) is not None:
             return None
+        if len(orjson.dumps(score.get("record"))) > _RECORD_BYTES:
+            del score["record"]
         return {
             "id": str(score["id"]),
             "profiles": names,
