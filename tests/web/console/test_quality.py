@@ -41,7 +41,7 @@ def test_a_profile_and_a_group_are_checked_without_a_hint_of_their_scores(page, 
     expect(page.get_by_text("Nothing more to check")).to_be_visible()
     assert answers(app, given[0])["yes"] == ["fire"]
     assert answers(app, given[1])["no"] == [BIRDS, "fire"]
-    assert app.get("quality", group="queue")["answers"] == 2
+    expect(quality).to_contain_text("Precision50%9% to 91%, 2 answers")
 
 
 def test_a_machines_doubtful_answer_is_settled(page, app):

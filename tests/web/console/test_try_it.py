@@ -66,10 +66,10 @@ def test_word_evidence_is_one_sum_with_its_strongest_words_marked(page, app):
 
 
 def test_a_profile_that_cannot_learn_yet_shows_no_arithmetic_and_claims_no_rebuild(page, app):
-    app.post("profiles", {"profile": "new", "like": [{"text": "two swans"}]})
+    app.post("profiles", {"profile": "new", "like": [{"text": "two swans"}], "by": "ann"})
     visit(page, app, "try")
     page.get_by_label("Text", exact=True).fill("two swans")
-    expect(page.locator(".breakdown")).to_contain_text("no rules yet")
+    expect(page.locator(".breakdown")).to_contain_text("by ann. The profile has no rules yet")
     expect(page.locator(".breakdown .weight")).to_have_count(0)
     page.get_by_role("link", name="Edit the rules").click()
     click(page, "Rebuild")

@@ -4,10 +4,11 @@ import { documentText } from "../document-text.js";
 import { fill, h } from "../dom.js";
 import { percent } from "../format.js";
 import { action, empty, href, loading, name, pageHead, resource } from "../widgets.js";
-import { answerBadge, author } from "./standing.js";
+import { answerBadge, answerFor, author } from "./standing.js";
 import { labelledItem, saveAnswer } from "./store.js";
 
 const LEAD = "The other answers contradict these, the likeliest mistakes first. Settle each one.";
+const IMPLIED = "implied by a yes for another profile of its group";
 const LIMIT = 50;
 const SHOWN_CHARACTERS = 4000;
 
@@ -45,7 +46,8 @@ function card(label) {
     }
     return action(words, save, { needs: "label", style: ".quiet" });
   }
-  show(answer, h("span.origin", null, author(label)));
+  const isSaid = answerFor([{ ...label, overruled: null }], profile) === answer;
+  show(answer, h("span.origin", null, isSaid ? author(label) : IMPLIED));
   const actions = h("div.actions", null, settle("It belongs", true), settle("It does not", false));
   return h(
     "article.panel.card",

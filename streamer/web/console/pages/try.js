@@ -203,7 +203,7 @@ function scoreRow(explained, open, choose) {
 
 function breakdown(explained) {
   const { profile, method, score, threshold, match, answered } = explained;
-  const { rules, evidence, bias, log_odds: total, arithmetic } = explained;
+  const { rules, evidence, meaning, bias, log_odds: total, arithmetic } = explained;
   const line = (what, value) => h("li", null, what, weight(value, method));
   // A profile with no rules yet is listed only for its answer, and has no arithmetic.
   const weighted = method === "weighted" && bias != null;
@@ -211,14 +211,16 @@ function breakdown(explained) {
     weighted && line(h("span.muted", null, "Starting weight"), bias),
     rules.map((rule) => line(ruleText(rule.text), rule.weight)),
     evidence && line(wordEvidence(explained), evidence.weight),
+    meaning && line(nearestExamples(meaning), meaning.weight),
     weighted && line(h("strong", null, "Total"), total),
   ];
+  const by = explained.answered_by ?? "a person";
   const alone =
     answered?.rules_score == null
       ? "The profile has no rules yet."
       : `Without it the score is ${percent(answered.rules_score)}.`;
   const reason = answered
-    ? `The score follows a person's ${answered.match ? "yes" : "no"} for this text. ${alone} `
+    ? `The score follows a ${answered.match ? "yes" : "no"} for this text, by ${by}. ${alone} `
     : weighted
       ? `That makes a score of ${percent(score)}, which ${match ? "reaches" : "is under"} the threshold of ${percent(threshold)}. `
       : `${match ? "A" : "No"} rule above the threshold of ${percent(threshold)} fits. `;
@@ -240,6 +242,13 @@ function wordEvidence(explained) {
     ? "A pinned rule overrules them."
     : chips.length > 0 && ["Strongest:", chips];
   return h("div", null, "All the words together", detail && h("div.chips.small", null, detail));
+}
+
+function nearestExamples({ nearest }) {
+  const chip = ({ id, match }) =>
+    h("a.chip", { href: href("try", { id }) }, h("bdi", null, id), match ? ": yes" : ": no");
+  const examples = nearest.length > 0 && h("div.chips.small", null, "Nearest:", nearest.map(chip));
+  return h("div", null, "Its meaning", examples);
 }
 
 function expanded(expansions) {
