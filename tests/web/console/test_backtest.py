@@ -14,7 +14,7 @@ def test_an_edit_is_previewed_and_a_correction_shows_what_changed(page, app):
     app.learn()
     app.publish(
         {"id": "a", "text": "geese on the taxiway"},
-        {"id": "b", "text": "a white <img src=x> swan was ingested"},
+        {"id": "b", "text": "a white <img src=x> swan was ingested today"},
         {"id": "c", "text": "a white swan was ingested today"},
     )
     version = app.profile(BIRDS)["version"]
@@ -34,7 +34,7 @@ def test_an_edit_is_previewed_and_a_correction_shows_what_changed(page, app):
     assert app.profile(BIRDS)["version"] == version
 
     visit(page, app, "feed")
-    card = page.get_by_role("article").filter(has_text="ingested today")
+    card = page.get_by_role("article", name="Document c")
     card.get_by_role("button", name="Label").click()
     page.get_by_role("dialog").get_by_label("Profile", exact=True).select_option(BIRDS)
     page.get_by_role("dialog").get_by_role("radio", name="Yes").check()

@@ -9,7 +9,8 @@ pytestmark = pytest.mark.browser
 
 def test_the_feed_marks_words_by_code_point_and_keeps_markup_as_text(page, trained):
     visit(page, trained, "feed")
-    trained.publish({"id": MARKUP, "title": MARKUP, "text": f"🐦𝒰 {MARKUP} GS on the RWY"})
+    text = f"🐦𝒰 {MARKUP} GS on the RWY"
+    trained.publish({"id": MARKUP, "title": MARKUP, "text": text, "cleaned": True})
     card = page.get_by_role("article", name=f"Document {MARKUP}")
     expect(card.locator(".text")).to_have_text(f"🐦𝒰 {MARKUP} GEESE on the RUNWAY")
     expect(card.locator("mark")).to_have_text(["GEESE"])

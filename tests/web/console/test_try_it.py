@@ -1,13 +1,18 @@
 import pytest
 from playwright.sync_api import expect
 
+from streamer.settings import Settings
+from tests.scoring.test_meaning import SUBJECTS, UNSEEN
 from tests.web.console.actions import click, confirm, visit
 from tests.web.running_app import MARKUP
 
 pytestmark = pytest.mark.browser
 
 
-def test_try_it_explains_as_one_types(page, trained):
+def test_try_it_explains_as_one_types(page, serve):
+    trained = serve(input={"clean": []})
+    trained.command("edit_glossary", action="set", shorts=["RWY"], long="runway")
+    trained.learn()
     visit(page, trained, "try")
     page.get_by_label("Text", exact=True).fill(f"{MARKUP} smoke on the rwy")
     reading = page.get_by_role("region", name="How it was read")
@@ -74,3 +79,20 @@ def test_a_profile_that_cannot_learn_yet_shows_no_arithmetic_and_claims_no_rebui
     page.get_by_role("link", name="Edit the rules").click()
     click(page, "Rebuild")
     expect(page.locator("#toasts")).to_contain_text("Nothing was learned")
+
+
+def test_meaning_is_one_part_with_its_nearest_examples(page, serve, encoder):
+    app = serve(scoring={"semantic": True}, teacher={"encoder": Settings().teacher.encoder})
+    app.learn(
+        {"id": word, "text": f"{word} near the home", "labels": [name]}
+        for name, words in SUBJECTS.items()
+        for word in words.split()
+    )
+    app.command("settle", taught=True)
+    best = app.post("explain", {"text": UNSEEN[0]})["profiles"][0]["meaning"]
+    visit(page, app, "try")
+    page.get_by_label("Text", exact=True).fill(UNSEEN[0])
+    part = page.locator(".breakdown li").filter(has_text="Its meaning")
+    expect(part.locator(".weight")).to_have_text(f"{best['weight']:+.2f}")
+    part.get_by_role("link").first.click()
+    expect(page.get_by_text(f"This is document {best['nearest'][0]['id']}")).to_be_visible()
