@@ -138,9 +138,13 @@ class Cluster:
         inputs = {t.name for t in self.settings.all_topics() if t.kind == "input"} & set(topics)
         own = self.partitions([topic for topic in topics if topic not in inputs])
         return {
-            **self._offsets(self.partitions(inputs), OffsetSpec.LATEST, "read_committed"),
+            **self.readable_ends(inputs),
             **self._offsets(own, OffsetSpec.LATEST, "read_uncommitted"),
         }
+
+    def readable_ends(self, topics: Collection[str]) -> Offsets:
+        """Before any open transaction."""
+        return self._offsets(self.partitions(topics), OffsetSpec.LATEST, "read_committed")
 
     def offsets_at(self, topics: Collection[str], timestamp: int) -> Offsets:
         # The ends come first, so that a record written in between is not skipped.

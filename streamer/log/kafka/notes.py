@@ -19,8 +19,6 @@ from streamer.log.kafka.writing import KafkaWriter, PythonProducer
 from streamer.values.records import Message, Offsets
 
 _FORMAT = 1
-_STALL_SECONDS = 60
-"""Longer than the open transaction of a dead learner can hold the topic up."""
 
 
 class Notes:
@@ -36,7 +34,10 @@ class Notes:
         self._lock = threading.Lock()
 
     def read(self, kind: str, wait: bool = True) -> dict[str, Any]:
-        """All that were written before the call or, without `wait`, those that have arrived."""
+        """All that were written before the call or, without `wait`, those that have arrived.
+
+        It never waits for an open transaction, which would hold up every start.
+        """
         if self._lock.acquire(blocking=wait):
             try:
                 self._catch_up(wait)
@@ -66,7 +67,7 @@ class Notes:
         self._reader = None
 
     def _catch_up(self, wait: bool) -> None:
-        ends, advanced = self._cluster.ends(self._topics), time.monotonic()
+        ends, advanced = self._cluster.readable_ends(self._topics), time.monotonic()
         while behind(self._positions, ends):
             self._reader = self._reader or KafkaReader(
                 self._cluster, self._topics, self._positions, notes=True
@@ -78,7 +79,7 @@ class Notes:
                 advanced = time.monotonic()
             elif not wait:
                 return
-            elif time.monotonic() - advanced > _STALL_SECONDS:
+            elif time.monotonic() - advanced > self._cluster.settings.kafka.timeout_seconds:
                 raise Unavailable("no_progress", f"The rest of {min(ends)[0]} does not arrive.")
 
     def _take(self, key: bytes, value: bytes | None) -> None:
