@@ -71,6 +71,7 @@ def test_rules_are_edited(page, app):
 
 def test_a_threshold_is_set_and_rolled_back(page, app):
     app.learn()
+    app.publish({"id": "doubtful", "text": "coffee reported during climb today"})
     before = app.profile(BIRDS)
     visit(page, app, "profiles", profile=BIRDS)
     training = page.get_by_role("group", name="On the training examples")
@@ -83,7 +84,10 @@ def test_a_threshold_is_set_and_rolled_back(page, app):
 
     click(page, f"Compare version {before['version']}")
     expect(page.get_by_role("group", name="Changes")).to_contain_text("Threshold50% → 0%")
+    preview = page.get_by_role("dialog").get_by_role("group", name="Preview")
+    expect(preview).to_contain_text("1 gained, 0 lost")
     click(page, f"Roll back to version {before['version']}…")
+    expect(preview).to_contain_text("0 gained, 1 lost")
     confirm(page, "Roll back")
     expect(page.get_by_role("heading", level=1)).to_contain_text("Frozen")
     assert app.profile(BIRDS)["threshold"] == before["threshold"]
