@@ -13,6 +13,7 @@ from streamer.induction.regression import Floats
 from streamer.induction.teacher import exclusive, single
 from streamer.induction.teacher.features import FeedFeatures, Vectors
 from streamer.induction.training_set import TrainingSet
+from streamer.rules.keywords import keyword_text
 from streamer.values.document import Document
 from streamer.values.profile import UNLEARNED_BIAS, Condition
 
@@ -102,7 +103,7 @@ class Teacher:
         for rule in training_set.starting_rules:
             strengths[index.cover(rule.conditions)] += rule.weight
         hits = strengths >= 0
-        keywords = ", ".join(filter(None, (*controls.keywords, controls.description)))
+        keywords = keyword_text(controls, index.analyser)
         if not keywords and self._covers_feed:
             name = training_set.name.replace("_", " ")
             named = np.zeros(len(index), bool)
