@@ -29,7 +29,7 @@ from streamer.formats.records.decoding import decode_object
 from streamer.formats.records.headers import BATCH
 from streamer.formats.records.parser import RecordParser
 from streamer.formats.times import parse_document_time
-from streamer.induction.feed_sample import require_teacher
+from streamer.induction.feed_sample import draw_sample, require_teacher
 from streamer.labels.audit import AuditSample, review_item
 from streamer.labels.review import Candidate
 from streamer.protocol.commands import COMMAND, Command, ListLabels
@@ -51,6 +51,7 @@ from streamer.values.validation import describe_errors
 Json = dict[str, Any]
 
 _BATCH = 512
+_REASONS = {"edit_glossary": "bad_entry", "set_options": "bad_option"}
 
 
 class Model:
@@ -108,12 +109,16 @@ class Model:
 
         A sample of the `unlabelled` texts or document messages is kept, and learned from too.
         """
-        with self._transaction() as engine:
-            self._take_labels(engine, labels)
-            if unlabelled is not None:
-                require_teacher(self._settings.teacher)
-                for document in map(self._document, _many(unlabelled)):
-                    engine.document(document, time.time())
+        # Read first, since the caller's iterators may use this model.
+        messages, sample = list(_many(labels)), None
+        if unlabelled is not None:
+            require_teacher(teacher := self._settings.teacher)
+            sample = draw_sample(map(self._document, _many(unlabelled)), teacher.sample_size)
+        with self._learning(), self._learner.transaction() as engine:
+            self._take_labels(engine, messages)
+            for document in sample or ():
+                engine.document(document, time.time())
+            if sample is not None:
                 engine.state.training.teach_again()
 
     def create_profile(
@@ -126,8 +131,8 @@ class Model:
         """Start a profile that matches at once. Each document of `like` is a yes for it."""
         fields = {"profile": name, "keywords": list(_many(keywords)), "description": description}
         messages = [{"text": each} if isinstance(each, str) else each for each in _many(like)]
-        with self._transaction() as engine:
-            apply_command(_parse({"command": "create_profile", **fields}), engine.state)
+        with self._learning(), self._learner.transaction() as engine:
+            apply_command("", _parse({"command": "create_profile", **fields}), engine.state)
             answer = {"labels": None, "profile": name.strip(), "match": True}
             self._take_labels(engine, ({**message, **answer} for message in messages))
 
@@ -332,7 +337,7 @@ class Model:
         self._settings = settings
         self._parser = RecordParser(settings.input.as_json())
         self._learner = InlineLearner(settings, storage)
-        self._lock = threading.RLock()
+        self._lock = threading.Lock()
         self._read = labels_read
         self._scorer = self._learner.snapshot.scorer(settings.scoring)
 
@@ -351,22 +356,21 @@ class Model:
         return self.command({"command": command, **fields})
 
     def _run(self, command: Command) -> Json:
-        with self._lock:
-            reply = self._learner.ask(command)
-            if not command.only_reads:
-                self._settle()
-        return reply
+        if command.only_reads:
+            with self._lock:
+                return self._learner.ask(command)
+        with self._learning():
+            return self._learner.ask(command)
 
     @contextmanager
-    def _transaction(self) -> Iterator[Engine]:
+    def _learning(self) -> Iterator[None]:
+        """Afterwards all that is due is learned. Even after an error, scores follow the rules."""
         with self._lock:
-            with self._learner.transaction() as engine:
-                yield engine
-            self._settle()
-
-    def _settle(self) -> None:
-        self._learner.settle()
-        self._scorer = self._learner.snapshot.scorer(self._settings.scoring, self._scorer)
+            try:
+                yield
+                self._learner.settle()
+            finally:
+                self._scorer = self._learner.snapshot.scorer(self._settings.scoring, self._scorer)
 
     def _named(self, name: str) -> Profile:
         return find(self._learner.snapshot.profiles, name)
@@ -392,7 +396,9 @@ def _parse(fields: Mapping[str, Any]) -> Command:
     try:
         return COMMAND.validate_json(_json(fields))
     except ValidationError as error:
-        raise BadInput("bad_command", describe_errors(error.errors(), skip=1)) from None
+        command = fields.get("command") if isinstance(fields, Mapping) else None
+        reason = _REASONS.get(str(command), "bad_command")
+        raise BadInput(reason, describe_errors(error.errors(), skip=1)) from None
 
 
 def _json(message: object) -> bytes:

@@ -26,6 +26,8 @@ class Context:
     journal: Journal
     now: float
     """Of the last tick, in seconds since the epoch."""
+    is_behind: bool = False
+    """More labels are on their way, so what is learned now would only be learned again."""
     author: str | None = None
     """Who sent the command that is being applied."""
     effects: Effects = field(default_factory=Effects)

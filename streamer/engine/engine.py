@@ -4,7 +4,8 @@ The daemon runs it with a log and worker processes, and `Model` in memory. What 
 
 - The records of each `effects` are one transaction, and its last record is the position. An engine
   that is restored after any of them has the same examples, profiles and queue. It has lost only
-  the running jobs, which run again, and the open commands, which its caller sends again.
+  the running jobs, which run again, and the open commands, which its caller sends again
+  under the same request. One that was already applied then only waits.
 - A label or a command is applied whole, or changes nothing.
 - A result is installed only if no person changed its profile after the job began.
 """
@@ -118,7 +119,7 @@ class Engine:
         """It is applied now. Its reply comes once the work that it waits for is done."""
         self._context.author = author
         try:
-            self._commands[request] = apply_command(command, self.state)
+            self._commands[request] = apply_command(request, command, self.state)
         except Exception as error:
             self._context.effects.replies[request] = error
         self._context.author = None
@@ -132,6 +133,9 @@ class Engine:
         `offsets` are stored in the position. With `heartbeat` it is stored even if nothing changed.
         """
         context, state = self._context, self.state
+        # The sender of a batch says when it has sent it all.
+        in_batch = 0 <= context.now - self._last_batch_at < QUIET_SECONDS
+        context.is_behind = in_batch or self._labels_behind > _BACKLOG_LABELS
         state.sample.expire()
         if context.mode == "live" or not self._documents_behind:
             state.training.follow_sample()
@@ -139,9 +143,7 @@ class Engine:
         for work in self._background:
             next(work)
         self._advance_commands()  # They may have waited for that work.
-        # The sender of a batch says when it has sent it all.
-        in_batch = 0 <= context.now - self._last_batch_at < QUIET_SECONDS
-        self.scheduler.step(is_behind=in_batch or self._labels_behind > _BACKLOG_LABELS)
+        self.scheduler.step()
         state.answered.publish(state.profiles.values())
         self._record_progress(list(offsets), heartbeat)
         effects, context.effects = context.effects, Effects()
@@ -161,6 +163,8 @@ class Engine:
                 reply = error
             self._context.effects.replies[request] = reply
             del self._commands[request]
+            if self._context.journal.get("applied", request) is not None:
+                self._context.journal.delete("applied", request)
 
     def _record_progress(self, offsets: list[Any], heartbeat: bool) -> None:
         state, journal, effects = self.state, self._context.journal, self._context.effects

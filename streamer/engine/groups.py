@@ -37,7 +37,7 @@ def publish(state: State, groups: Groups) -> int:
     store(state, groups)
     changed = {group.members for group in before} ^ {group.members for group in groups.values()}
     names = [name for name in state.profiles if any(m is None or name in m for m in changed)]
-    overruled = 0
+    overruled, sequence = 0, state.examples.sequence
     for history in state.examples.naming(names) if names else ():
         old, new = (
             [text.answers for text in labelled_texts(history, each)]
@@ -46,18 +46,27 @@ def publish(state: State, groups: Groups) -> int:
         if old != new:
             labels.save(state, history)
             overruled += any(was.yes - now.yes for was, now in zip(old, new, strict=True))
-    if state.training.window.is_open:
+    if state.examples.sequence > sequence:
         state.training.rebuild(names)
+    # An audit's answers are graded by the group's present members.
+    old_members, members = (
+        {(g.name, g.members) for g in each} for each in (before, groups.values())
+    )
+    for history in state.examples.naming(name for name, _ in old_members ^ members):
+        state.examples.save(history)
     return overruled
 
 
-def next_due(state: State) -> Group | None:
-    groups, sizes = state.groups.values(), (state.examples.sequence, len(state.sample))
+def next_due(state: State, sizes: tuple[int, int] | None = None) -> Group | None:
+    """`sizes` are the sequence number and the sample's size, by default the present ones."""
+    groups, sizes = state.groups.values(), sizes or (state.examples.sequence, len(state.sample))
     return next((g for g in groups if needs_calibration(g, state.profiles, *sizes)), None)
 
 
 def wait_until_calibrated(state: State) -> Wait[None]:
-    while next_due(state):
+    """Later labels do not hold it up."""
+    sizes = state.examples.sequence, len(state.sample)
+    while next_due(state, sizes) and next_due(state):
         if state.calibration_failure:
             raise state.calibration_failure
         state.queue.awaited.add(Kind.CALIBRATE)
@@ -68,7 +77,8 @@ def keep_calibrated(state: State) -> Wait[None]:
     """It runs for as long as the engine does."""
     while True:
         # While a file is being learned, its first labels would only call for this again.
-        if state.training.window.is_open or not (group := next_due(state)):
+        is_early = state.context.is_behind and state.training.window.is_open
+        if is_early or not (group := next_due(state)):
             yield
             continue
         try:

@@ -1,6 +1,7 @@
 """The engine with its records in memory and its jobs in the calling thread, for `Model`."""
 
 import time
+import uuid
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,7 +9,7 @@ from functools import partial
 
 import orjson
 
-from streamer.engine.effects import Reply
+from streamer.engine.effects import Effects, Reply
 from streamer.engine.engine import Engine
 from streamer.engine.scheduling.jobs import Job, Outcome
 from streamer.engine.storage import MemoryStorage
@@ -24,15 +25,19 @@ from streamer.settings import Settings
 class InlineLearner:
     def __init__(self, settings: Settings, storage: MemoryStorage) -> None:
         learner = settings.learner.model_copy(update={"workers": 1})
-        settings = self._settings = settings.model_copy(update={"learner": learner})
+        self._settings = settings.model_copy(update={"learner": learner})
         self.storage = storage
+        self._has_warned = False
+        self._restore()
+
+    def _restore(self) -> None:
+        settings, storage = self._settings, self.storage
         self.engine = Engine(settings, storage, time.time(), "batch", encoder_name(settings))
         stored = ((kind, *item[1:]) for kind in MODEL_KINDS for item in storage.items(kind))
         rows = (Row(kind, name, orjson.loads(value)) for kind, name, value in stored)
         self.snapshot = Snapshot().after("", rows)
         """What a daemon's scorers would have read."""
         self._workers: dict[int, WorkerState] = {}
-        self._has_warned = False
 
     @contextmanager
     def transaction(self) -> Iterator[Engine]:
@@ -54,35 +59,37 @@ class InlineLearner:
             warnings.warn(problems[0], stacklevel=4)
 
     def _run(self, command: Command) -> Reply:
-        request, reply = str(id(command)), None
-        self.engine.tick(time.time())
-        self.engine.command(request, command)
-        while reply is None:
-            effects = self.engine.effects()
-            self.storage.write(effects.records)
-            changes = (change for change in effects.records.items() if change[0][0] in MODEL_KINDS)
-            rows = (Row(*key, value and orjson.loads(value)) for key, value in changes)
-            self.snapshot = self.snapshot.after("", rows)
-            reply = effects.replies.get(request)
-            if effects.must_restart:
-                self._workers.clear()
-            self._run_jobs(effects.jobs)
+        request, reply = uuid.uuid4().hex, None
+        try:
             self.engine.tick(time.time())
+            self.engine.command(request, command)
+            while reply is None:
+                effects = self.engine.effects()
+                self._store(effects)
+                reply = effects.replies.get(request)
+                for worker, job in effects.jobs.items():
+                    # Work that is handed back stays due, so a read does none that it can avoid.
+                    self.engine.job_done(
+                        worker, self._work(worker, job) if reply is None else Outcome()
+                    )
+                self.engine.tick(time.time())
+        except BaseException:  # As a daemon would after a crash. What was due stays due.
+            self._restore()
+            raise
         if isinstance(reply, Exception):
             raise reply
         return reply
 
-    def _run_jobs(self, jobs: dict[int, Job]) -> None:
-        settings = self._settings
-        try:
-            for worker, job in list(jobs.items()):
-                if worker not in self._workers:
-                    vectors = partial(open_vectors, settings)
-                    self._workers[worker] = WorkerState(self.storage, settings, vectors)
-                outcome = self._workers[worker].run(job)
-                del jobs[worker]
-                self.engine.job_done(worker, outcome)
-        finally:  # After an error or Ctrl-C, the jobs stay due for the next call.
-            for worker in jobs:
-                self._workers.pop(worker, None)
-                self.engine.job_done(worker, Outcome())
+    def _store(self, effects: Effects) -> None:
+        self.storage.write(effects.records)
+        changes = (change for change in effects.records.items() if change[0][0] in MODEL_KINDS)
+        rows = (Row(*key, value and orjson.loads(value)) for key, value in changes)
+        self.snapshot = self.snapshot.after("", rows)
+        if effects.must_restart:
+            self._workers.clear()
+
+    def _work(self, worker: int, job: Job) -> Outcome:
+        if worker not in self._workers:
+            vectors = partial(open_vectors, self._settings)
+            self._workers[worker] = WorkerState(self.storage, self._settings, vectors)
+        return self._workers[worker].run(job)

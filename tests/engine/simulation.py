@@ -25,7 +25,7 @@ class WordTrainer:
     As in the real one, an update only adds, so rules are wrong after a lost update or rebuild.
     """
 
-    def __init__(self, settings, language):
+    def __init__(self, settings, language, **options):
         self.examples, self.has_sample = {}, False
 
     def put(self, examples):

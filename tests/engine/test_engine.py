@@ -186,3 +186,24 @@ def test_a_dry_run_names_the_decisions_that_would_go(daemon):
     ]:
         [said] = daemon.ask(command, dry_run=True, **fields)["warnings"]
         assert warning in said
+
+
+def test_a_command_that_was_open_at_a_crash_is_not_applied_over_a_later_decision(daemon):
+    request = daemon.send("retract", id="f1")
+    daemon.step(finish_jobs=False)
+    daemon.label(id="f1", text="soot", labels=["ice"])
+    daemon.step(finish_jobs=False)
+    assert request not in daemon.replies
+    daemon.restart()
+    daemon.ask("settle")
+    assert daemon.replies[request] == {"retracted": 1}
+    assert served(daemon, "soot", "ice")
+    assert not daemon.durable.names("applied")
+
+
+def test_a_group_is_calibrated_while_labels_keep_coming(daemon):
+    request = daemon.send("set_group", name="hazard", all=True)
+    for n in range(60):
+        daemon.label(id=f"new {n}", text="smoke", labels=["fire"])
+        daemon.step()
+    assert daemon.replies[request]["group"]["name"] == "hazard"

@@ -7,6 +7,7 @@ import pickle
 import pytest
 
 from streamer import BadInput, Model, Settings
+from streamer.engine.worker import WorkerState
 from tests.runtime.site import REPORTS
 
 TEXTS = ["SMK in the galley", "geese after climb", "a private remark", "smoke drill", "rime"]
@@ -100,3 +101,29 @@ def test_a_data_frame_is_read_by_rows(model):
         ("1", ["fire"]),
         ("2", ["bird"]),
     ]
+
+
+def test_an_interrupted_model_scores_with_its_rules_and_goes_on(model, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(WorkerState, "run", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            model.command({"command": "add_rule", "profile": "ice", "text": "glacier"})
+        with pytest.raises(KeyboardInterrupt):
+            model.set_group("hazard", all=True)
+        assert model.score("glacier")["labels"] == ["ice"]
+        assert model.labels()
+    model.learn([])
+    assert model.groups()["hazard"]["held_out"]
+
+
+def test_the_labels_may_come_from_an_iterator_that_uses_the_model(model):
+    def labels():
+        yield {"text": "new", "labels": [f"after {len(model.labels())}"]}
+        yield {"wrong": len(model.labels())}
+
+    with pytest.raises(BadInput, match="Label 2"):
+        model.learn(labels())
+    assert sorted(copy.deepcopy(model).rules()) == ["bird", "drills", "fire", "ice"]

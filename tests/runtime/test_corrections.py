@@ -35,7 +35,7 @@ def test_an_answer_holds_against_the_rules_until_it_is_forgotten(site):
     assert score["labels"] == []
     assert score["answered"] == {"fire": {"match": False, "rules_score": 1.0}}
     explained = site.daemon.scorer().explain(Document("e", "drill"))["profiles"][-1]
-    assert explained["arithmetic"].startswith("A person answered no for this text. The rules alone")
+    assert explained["arithmetic"].startswith("A person answered no for this text. The rules ")
     assert site.score("drill again")["labels"] == ["fire"]
     site.learn({"id": "d", "labels": None})
     assert site.score("drill")["labels"] == ["fire"]

@@ -37,7 +37,7 @@ def erase(command: Erase, state: State) -> Later:
     held = ids & {*state.examples.ids, *state.waiting.ids, *state.sample.ids}
     labelled = sum(bool(state.examples.get(id).texts) for id in held)
     reply = {"ids": sorted(held), "labelled": labelled, "warnings": warnings}
-    return Later(reply, _erase(command, ids, state))
+    return Later(reply, _erase(command, ids, state), is_applied=False)
 
 
 def _erase(command: Erase, ids: set[str], state: State) -> Wait[None]:

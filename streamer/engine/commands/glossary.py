@@ -24,7 +24,7 @@ def learn_glossary(command: LearnGlossary, state: State) -> Later:
             )
         }
 
-    return Later({"version": state.glossary.version}, learn())
+    return Later({"version": state.glossary.version}, learn(), is_applied=False)
 
 
 @handle.register

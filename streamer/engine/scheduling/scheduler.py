@@ -1,6 +1,7 @@
 """Gives the queue's work to idle workers, in the order of its kinds.
 
-- Beside a feed, worker 0 is kept for updates and queries, so a window never waits for a long job.
+- Beside a feed, worker 0 is kept for updates and queries, so that no window waits for a long job.
+  It takes one only if a command waits for it, and no label has come for a second.
 - Jobs with the sample of the feed go to the teacher's worker.
 - Background work gets a tenth of a core, unless a command waits for it.
 """
@@ -71,13 +72,12 @@ class Scheduler:
         waiting = self._queue.waiting.values()
         return len(self._queue.running) + sum(not each.background for each in waiting)
 
-    def step(self, is_behind: bool) -> None:
-        """While labels are `is_behind`, what is learned now would only be learned again."""
+    def step(self) -> None:
         context, queue, window = self._context, self._queue, self._training.window
         is_idle = not any(task.entries[0].kind == Kind.UPDATE for task in self._tasks.values())
-        if window.is_due(context.now, is_behind, is_idle):
+        if window.is_due(context.now, context.is_behind, is_idle):
             self._training.close_window()
-        only_queries = context.mode == "read" or (is_behind and window.is_open)
+        only_queries = context.mode == "read" or (context.is_behind and window.is_open)
         review = only_queries, set(queue.awaited), context.now // _REVIEW_SECONDS
         if self._reviewed == (queue.changes, review):
             return

@@ -13,7 +13,7 @@ from streamer.labels.examples import LabelledText, labelled_texts
 from streamer.labels.history import LabelHistory
 from streamer.scoring.answered import text_key
 from streamer.values.answers import Answers
-from streamer.values.draw import Graded
+from streamer.values.draw import Draw, Graded
 from streamer.values.group import Group
 
 Taught = dict[str, tuple[Answers, Answers]]
@@ -141,7 +141,8 @@ class Examples:
         graded = graded_draws(history, self.groups)
         if graded or id in self._summaries:
             self.regraded[id] = graded
-        draws = (*history.draws, *(each.draw for each in graded))
+        audited = (Draw.from_token(event.audit) for event in history.events if event.audit)
+        draws = (*history.draws, *filter(None, audited))
         names = {name for draw in draws for name in (draw.subject.name, draw.chosen)}
         for key, (answers, _) in taught.items():
             self.counts.add(answers)
