@@ -1,5 +1,6 @@
 import doctest
 import re
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -76,6 +77,8 @@ def test_imported_rules_outlive_learning_only_if_frozen():
         model = Model()
         model.import_rules(source.export_rules(), freeze)
         model.learn(LABELS[:30])
+        with pytest.raises(BadInput, match="frozen") if freeze else nullcontext():
+            model.command({"command": "rebuild"})
         assert (weights(model) == weights(source)) == freeze
 
 

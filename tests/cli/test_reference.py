@@ -25,7 +25,7 @@ def test_each_command_has_its_row_with_its_own_options():
     real = dict(commands(typer.main.get_command(app)))
     assert rows.keys() == real.keys()
     for name, options in real.items():
-        shown = set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", rows[name].replace("[no-]", "")))
+        shown = set(re.findall(r"(?<![\w-])--?[a-z][a-z0-9-]*", rows[name].replace("[no-]", "")))
         spellings = [{*option.opts, *option.secondary_opts} for option in options]
         assert shown <= set().union(*spellings), name
         for spelling in spellings:

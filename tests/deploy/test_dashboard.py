@@ -24,11 +24,12 @@ def test_every_query_keeps_to_the_chosen_deployment():
             assert target["expr"].count('{job="$job"') == target["expr"].count("{") > 0
 
 
-def test_precision_and_recall_say_that_they_describe_labelled_documents():
-    titles = [p["title"] for p in panels() if "precision" in p["title"].lower()]
-    titles += [p["title"] for p in panels() if "recall" in p["title"].lower()]
-    assert titles
-    assert all("labelled" in title for title in titles)
+def test_precision_and_recall_say_which_documents_they_describe():
+    shown = [p for p in panels() if {"precision", "recall"} & set(p["title"].lower().split())]
+    assert shown
+    for panel in shown:
+        counts_labels = any("graded" in target["expr"] for target in panel["targets"])
+        assert ("labelled" if counts_labels else "on the feed") in panel["title"]
 
 
 def test_compose_gives_grafana_the_dashboard_and_its_data_source():

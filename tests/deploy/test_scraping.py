@@ -14,10 +14,12 @@ import yaml
 from streamer.demo import sample
 from streamer.protocol.commands import SetGroup, Settle
 from streamer.settings.http import HttpSettings
+from streamer.settings.output import OutputSettings
 from streamer.values.records import Message
 from streamer.web.server import Server
 from tests.deploy.files import ALERTS, DEPLOY, dashboard, load_yaml, panels, query, rules
 from tests.fixtures.daemons import until
+from tests.runtime.webhooks.receiver import Receiver
 from tools.rigs.kafka import free_port
 
 pytestmark = pytest.mark.prometheus
@@ -117,9 +119,20 @@ def test_the_shipped_settings_are_valid(promtool):
     promtool("check", "config", DEPLOY / "prometheus" / "prometheus.yml")
 
 
-def test_no_panel_is_empty_on_a_working_deployment(promtool, log_settings, start_daemon, tmp_path):
+@pytest.fixture
+def receiver():
+    with closing(Receiver()) as receiver:
+        yield receiver
+
+
+def test_no_panel_is_empty_on_a_working_deployment(
+    promtool, log_settings, start_daemon, receiver, tmp_path
+):
     # As in a container, the API needs a token, and Prometheus has none.
-    settings = log_settings.model_copy(update={"http": HttpSettings(token="secret")})
+    output = OutputSettings(webhooks=[receiver.hook(events=["matches"])])
+    settings = log_settings.model_copy(
+        update={"http": HttpSettings(token="secret"), "output": output}
+    )
     daemons = [start_daemon(settings) for _ in range(2 if settings.brokers else 1)]
     with ExitStack() as running:
         servers = [Server(daemon) for daemon in daemons]
