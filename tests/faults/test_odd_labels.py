@@ -13,7 +13,7 @@ from streamer.values.records import Record
 
 def test_a_timestamp_in_nanoseconds_can_be_stored():
     mark = LabelEvent.of(
-        Label("d", ("a",)), Record("labels", 0, 0, 1_790_000_000 * 10**9, None, b"")
+        Label("d", ("a",)), Record("labels", 0, 0, 1_790_000_000 * 10**9, None, b""), 1_790_000_000
     )
     history = LabelHistory("d").add(mark, Document("d", "words"))
     assert LabelHistory.from_json("d", orjson.loads(orjson.dumps(history.to_json()))) == history

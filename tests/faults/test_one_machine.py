@@ -97,6 +97,7 @@ def test_a_full_disk_refuses_input_and_loses_none_that_was_accepted(
     daemon = Replica(settings, tmp_path / "cramped", [*in_private, script, tmp_path, *STREAMER])
     with ExitStack() as cleanup:
         cleanup.callback(daemon.start().kill)
+        daemon.until(lambda: daemon.address)
         daemon.until(lambda: "The scorer waits" in daemon.output)
         daemon.until(lambda: "The learner stands by" in daemon.output)
         status, body = daemon.request("/v1/documents", b'{"text": "%b"}' % (b"word " * 150_000))

@@ -82,7 +82,10 @@ class Scenario:
 
     def create_profiles(self) -> None:
         """Create the profiles, half of them `hybrid`, and a glossary that every score must show."""
-        self.send(self.workload.first_labels)
+        # As one batch, or which lists came before which profile would depend on the partitions.
+        for entry in self.workload.first_labels:
+            topic, headers = self._settings.topics.labels, [(BATCH, b"opening")]
+            self.client.send(topic, entry.value, entry.partition, headers)
         self.ask(Settle())
         for name in PROFILES[::2]:
             self.submit(SetOptions(profile=name, method="hybrid"))

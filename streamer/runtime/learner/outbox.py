@@ -42,7 +42,9 @@ class Outbox:
 
     def add(self, effects: Effects) -> None:
         self.records |= effects.records
-        if effects.replies or effects.dead_letters or effects.measurements or effects.learned:
+        if not self.records:  # A job began or ended, and nothing waits to be made durable.
+            self._measure(effects)
+        elif effects.replies or effects.dead_letters or effects.measurements or effects.learned:
             self._effects.append(effects)
 
     def commit(self, writer: TransactionalWriter, consumed: Offsets, revision: int) -> None:
