@@ -1,5 +1,6 @@
 """The profile that takes the place of others in a rename or a merge."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -8,9 +9,11 @@ from typing import NamedTuple
 from streamer.errors import BadInput
 from streamer.rules.conversion import convert_profile
 from streamer.rules.edits import convert, without_forbidden
+from streamer.rules.evidence import evidence_in_force
 from streamer.rules.keywords import check_keywords
 from streamer.rules.syntax import format_rule
 from streamer.text.analyser import analyser_of
+from streamer.values.evidence import NO_EVIDENCE, WordEvidence
 from streamer.values.names import check_name
 from streamer.values.profile import MAX_RULES, Profile, Rule
 
@@ -66,7 +69,8 @@ def merge(
         warnings.append(
             f"`{rule}` was pinned in one profile and disabled in another. It is pinned."
         )
-    rules = {id: r for id, r in _by_id([p.rules for p in parts]).items() if id not in disabled}
+    strongest = sorted((rule for p in parts for rule in p.rules), key=lambda rule: -rule.weight)
+    rules = {id: rule for id, rule in _by_id([strongest]).items() if id not in disabled}
     frozen = next((each for each in controls if each.frozen), first.controls)
     if frozen.frozen:
         warnings.append(f"{into} is frozen, so it keeps the rules of all, and is not rebuilt.")
@@ -91,10 +95,26 @@ def merge(
         name=into,
         controls=united,
         rules=tuple(rules.values())[: max(MAX_RULES, len(pinned))],
+        bias=max(part.bias for part in parts),
+        evidence=_united_evidence(parts),
+        adjustments=NO_EVIDENCE,
         warming=first.warming if all(part.warming for part in parts) else "",
         imported=any(part.imported for part in parts),
     )
     return Replacement({part.name: into for part in parts}, without_forbidden(result), warnings)
+
+
+def _united_evidence(parts: Sequence[Profile]) -> WordEvidence:
+    """Each term's highest weight, so that what matched a part goes on matching."""
+    weights: dict[str, float] = {}
+    words: dict[str, str] = {}
+    for part in parts:
+        own: Counter[str] = Counter()
+        for evidence in evidence_in_force(part):
+            own.update(evidence.weights)
+            words |= evidence.words
+        weights |= {term: max(weight, weights.get(term, weight)) for term, weight in own.items()}
+    return WordEvidence(weights, words)
 
 
 def _by_id(lists: Sequence[Sequence[Rule]]) -> dict[str, Rule]:

@@ -127,3 +127,10 @@ def test_the_labels_may_come_from_an_iterator_that_uses_the_model(model):
     with pytest.raises(BadInput, match="Label 2"):
         model.learn(labels())
     assert sorted(copy.deepcopy(model).rules()) == ["bird", "drills", "fire", "ice"]
+
+
+def test_a_merged_profile_matches_what_its_parts_did_before_any_rebuild(model):
+    model.command({"command": "freeze"})
+    model.merge_profiles(["drills", "fire", "bird"], "alarm")
+    scores = model.score_many(["drill", "flames", "geese", "rime"])
+    assert [score["labels"] for score in scores] == [["alarm"], ["alarm"], ["alarm"], ["ice"]]
