@@ -38,8 +38,12 @@ def test_one_set_of_probes_and_metrics_covers_both(embedded_settings, tmp_path):
         assert (second.wait(), "already uses the data directory" in second.output) == (1, True)
 
         scorer = replica.scorer()
-        scorer.suspend()
-        replica.until(lambda: b"scorer loop has not advanced" in replica.request("/healthz")[1])
+
+        def health_with_a_stopped_scorer():
+            scorer.suspend()  # Each time, so that a stray SIGCONT cannot undo it.
+            return replica.request("/healthz", seconds=10)[1]
+
+        replica.until(lambda: b"scorer loop has not advanced" in health_with_a_stopped_scorer())
         scorer.resume()
         replica.until(lambda: replica.request("/healthz")[0] == 200)
         assert (replica.terminate(), has_ended(scorer)) == (0, True)
