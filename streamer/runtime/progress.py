@@ -7,6 +7,7 @@ from typing import NamedTuple
 from streamer.errors import StreamerError
 
 DISK_REASONS = ("disk_full", "disk_error")
+_LASTING_REASONS = (*DISK_REASONS, "no_encoder")
 NO_PROGRESS = "no_progress"
 _QUIET_SECONDS = 5
 
@@ -51,11 +52,11 @@ class ProgressCheck:
         self._mark, self._backlog = mark, f"{waiting:,} {what} wait" if waiting else ""
 
     def problem(self, limit: float) -> Problem | None:
-        """A full disk does not pass by itself, so it counts at once."""
+        """A full disk or a missing model does not pass by itself, so it counts at once."""
         now, error = self._clock(), self.error
         is_idle = bool(self._backlog) and now - self._advanced_at >= limit
         if error and (
-            is_idle or error.reason in DISK_REASONS or now - self._failing_since >= limit
+            is_idle or error.reason in _LASTING_REASONS or now - self._failing_since >= limit
         ):
             return Problem(error.reason, f"The {self.name} is stuck. {error}")
         if is_idle:

@@ -2,10 +2,11 @@
 
 from streamer.engine.scheduling.window import Window
 from streamer.engine.state.versions import version_to_drop
-from streamer.errors import BadInput
+from streamer.errors import BadInput, Unavailable
 from streamer.runtime.circuit_breaker import CircuitBreaker
 from streamer.runtime.learner.feed import shows_backlog
 from streamer.runtime.metrics import Metrics
+from streamer.runtime.progress import ProgressCheck
 from streamer.settings.runtime import HaltSettings, LearnerSettings
 from streamer.values.records import Record
 
@@ -85,3 +86,11 @@ def test_a_busy_profile_keeps_its_newest_versions_and_some_of_every_age():
     assert kept[-10:] == list(range(9990, 10_000))
     ages = [9999 - second for second in kept]
     assert all(any(low <= age < 10 * low for age in ages) for low in (10, 100, 1000))
+
+
+def test_a_scorer_that_lacks_its_encoder_is_not_ready_at_once():
+    check = ProgressCheck("scorer", clock=lambda: 0)
+    check.failed(Unavailable("log_unreachable", "No broker."))
+    assert check.problem(30) is None
+    check.failed(Unavailable("no_encoder", "The encoder cannot be loaded."))
+    assert check.problem(30).detail.endswith("The encoder cannot be loaded.")
