@@ -103,6 +103,7 @@ def test_try_it_says_when_an_edit_leaves_the_document_and_clears_on_failure(page
     expect(page.get_by_text("This is document edited")).to_be_visible()
     text.fill("smoke at the door")
     expect(page.get_by_text("no longer document edited")).to_be_visible()
+    expect(page.locator(".document")).to_contain_text("at the door")
     click(page, "Restore its text")
     label(page, scores, "Yes", "Label this text")
     assert answers(trained, "edited")["yes"] == ["fire"]

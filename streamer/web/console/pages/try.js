@@ -53,7 +53,7 @@ function workspace(opened, draft, signal) {
   const text = h("textarea", { rows: 7, dir: "auto" }, draft.text);
   const [reading, scores, identity, answers] = [h("div"), h("div"), h("div"), h("div")];
   let answersOf, showing;
-  let chosen, timer;
+  let chosen, timer, labelButton;
   let all = false;
 
   function showAnswers(item) {
@@ -61,6 +61,11 @@ function workspace(opened, draft, signal) {
     showing?.abort();
     showing = new AbortController();
     fill(answers, item && liveAnswerRows(item, AbortSignal.any([signal, showing.signal])));
+  }
+
+  /** Until the form's text is explained, the button would label the text before it. */
+  function holdLabelling() {
+    if (labelButton) labelButton.disabled = true;
   }
 
   function draw({ document, explanation }) {
@@ -95,6 +100,8 @@ function workspace(opened, draft, signal) {
     const actions = action("Label this text", () => labelDialog(item, current?.profile), {
       needs: "label",
     });
+    labelButton = actions;
+    if (document !== draft) holdLabelling();
     fill(
       scores,
       panel(
@@ -140,6 +147,7 @@ function workspace(opened, draft, signal) {
     if (!(title.value + text.value)) opened = null;
     const { fields, time } = opened?.document ?? {};
     draft = opened && !isEdited() ? opened.document : { ...typed(), fields, time };
+    holdLabelling();
     identify();
     clearTimeout(timer);
     timer = setTimeout(explained.refresh, 200);
