@@ -7,12 +7,10 @@ and answers the probes and `/metrics` for both. Either ends with the other.
 import atexit
 import gc
 import multiprocessing
-import os
 import signal
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
-from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from typing import NamedTuple
 
@@ -20,6 +18,7 @@ from prometheus_client import Metric
 
 from streamer.errors import StreamerError
 from streamer.log.interface import Log
+from streamer.runtime.child_process import exit_with_parent, start_with_blocked_signals
 from streamer.runtime.daemon import Daemon
 from streamer.runtime.loops import Loop
 from streamer.settings import Settings
@@ -84,14 +83,9 @@ class _ScorerProcess(Loop):
         context = multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
         self._process = context.Process(target=_serve, args=(theirs, *arguments), name="scorer")
-        # A signal to the process group is for the parent, who lets the child finish its batch. A
-        # child inherits the blocked signals. Starting the tracker unblocks them, so that is first.
-        resource_tracker.ensure_running()
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
         try:
-            self._process.start()
+            start_with_blocked_signals(self._process, _STOP_SIGNALS)
         finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
             theirs.close()
         # After a second Ctrl-C nothing stops the child, and the exit would wait for it.
         atexit.register(self._end)
@@ -164,7 +158,7 @@ def _serve(
     start_logging: Callable[[str], None],
     thresholds: tuple[int, ...],
 ) -> None:
-    threading.Thread(target=_follow_parent, daemon=True).start()
+    exit_with_parent()
     gc.set_threshold(*thresholds)
     start_logging(settings.log_level)
     settings = settings.model_copy(update={"role": "scorer"})
@@ -191,12 +185,6 @@ def _answer(pipe: Connection, daemon: _ScorerDaemon) -> None:
         daemon.is_learner_ready = request.is_learner_ready
         metrics = list(daemon.collect()) if request.wants_metrics else None
         pipe.send(_Report(daemon.unhealthy(), daemon.unready(), metrics))
-
-
-def _follow_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(0)
 
 
 def _merged(of_parent: Iterable[Metric], of_child: list[Metric]) -> Iterable[Metric]:

@@ -5,19 +5,18 @@ import multiprocessing
 import os
 import signal
 import sqlite3
-import threading
 import time
 import traceback
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
-from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Literal
 
 from streamer.engine.scheduling.jobs import Job, Outcome
+from streamer.runtime.child_process import exit_with_parent, start_with_blocked_signals
 from streamer.runtime.learner.recent import recent_texts
 from streamer.runtime.learner.scratch import ScratchStorage
 from streamer.settings import Settings
@@ -75,14 +74,7 @@ class Worker:
         context = multiprocessing.get_context(START_METHOD)
         ours, theirs = context.Pipe()
         process = context.Process(target=_serve, args=(theirs, *self._arguments), daemon=True)
-        # Ctrl-C reaches the whole process group, and the parent decides when its workers end. A
-        # child inherits the blocked signal. Starting the tracker unblocks it, so that is first.
-        resource_tracker.ensure_running()
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-        try:
-            process.start()
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        start_with_blocked_signals(process, {signal.SIGINT})
         theirs.close()
         return process, ours
 
@@ -107,7 +99,7 @@ def _exchange(pipe: Connection, job: Job) -> Outcome:
 def _serve(
     pipe: Connection, scratch: Path, settings: Settings, niceness: int, thresholds: tuple[int, ...]
 ) -> None:
-    threading.Thread(target=_follow_parent, daemon=True).start()
+    exit_with_parent()
     os.nice(niceness)
     gc.set_threshold(*thresholds)
     from streamer.engine.worker import WorkerState
@@ -133,9 +125,3 @@ def _serve(
             frames = "".join(traceback.format_tb(error.__traceback__))
             outcome = Outcome(failure=f"{type(error).__name__}\n{frames}")
         pipe.send(outcome)
-
-
-def _follow_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(0)
