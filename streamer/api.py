@@ -290,7 +290,7 @@ class Model:
         return export.export_profiles(models.profiles.values(), models.groups)
 
     def import_rules(self, exported: Mapping[str, Any], freeze: bool = True) -> None:
-        """Add or replace profiles. Unless frozen, `learn` replaces their rules once it can."""
+        """Add or replace profiles. Unless frozen, the next rebuild replaces their rules."""
         self._ask("import_profiles", export=exported, freeze=freeze)
 
     def learn_abbreviations(
