@@ -173,24 +173,37 @@ groups:
   - name: streamer-quality
     interval: 2m
     rules:
-      - record: job_profile:streamer_precision:ratio6h
+      # The whole interval is under one of the last week, so a few answers cannot raise an alert.
+      - record: job_kind_name:streamer_precision:fallen
         expr: |
-          sum by (job, profile) (increase(streamer_graded_total{outcome="true_positive"}[6h]))
-          / (sum by (job, profile) (increase(streamer_graded_total{outcome=~".+_positive"}[6h])) >= 30)
-      - record: job_profile:streamer_precision:ratio2d_before
-        expr: |
-          sum by (job, profile) (increase(streamer_graded_total{outcome="true_positive"}[2d] offset 6h))
-          / (sum by (job, profile) (increase(streamer_graded_total{outcome=~".+_positive"}[2d] offset 6h)) >= 30)
+          max by (job, kind, name) (streamer_quality{measure="precision", statistic="high"})
+          < max by (job, kind, name) (
+            max_over_time(streamer_quality{measure="precision", statistic="low"}[7d]))
 
       - alert: StreamerPrecisionFalling
-        expr: |
-          job_profile:streamer_precision:ratio6h
-          < job_profile:streamer_precision:ratio2d_before - 0.15
+        expr: job_kind_name:streamer_precision:fallen{kind="profile"}
         for: 30m
         labels: {severity: warning}
         annotations:
-          summary: "On labelled documents, the precision of {{ $labels.profile }} fell to {{ $value | humanizePercentage }}."
+          summary: "The precision of {{ $labels.name }} fell to {{ $value | humanizePercentage }} at most."
           runbook: docs/runbook.md#streamerprecisionfalling
+
+      - alert: StreamerGroupPrecisionFalling
+        expr: job_kind_name:streamer_precision:fallen{kind="group"}
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "The precision of the group {{ $labels.name }} fell to {{ $value | humanizePercentage }} at most."
+          runbook: docs/runbook.md#streamergroupprecisionfalling
+
+      # Among many profiles, no single one may have enough answers, but together they do.
+      - alert: StreamerOverallPrecisionFalling
+        expr: job_kind_name:streamer_precision:fallen{kind="all"}
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "The precision of all profiles together fell to {{ $value | humanizePercentage }} at most."
+          runbook: docs/runbook.md#streameroverallprecisionfalling
 
       - alert: StreamerPrecisionUnderAsked
         expr: |
@@ -201,36 +214,6 @@ groups:
         annotations:
           summary: "Random draws put the precision of the {{ $labels.kind }} {{ $labels.name }} at {{ $value | humanizePercentage }} at most."
           runbook: docs/runbook.md#streamerprecisionunderasked
-
-      # Among many profiles, no single one has 30 graded matches, but together they do.
-      - record: job_group:streamer_precision:ratio6h
-        expr: |
-          sum by (job, group, sampled) (increase(streamer_pooled_graded_total{outcome="true_positive"}[6h]))
-          / (sum by (job, group, sampled) (increase(streamer_pooled_graded_total{outcome=~".+_positive"}[6h])) >= 30)
-      - record: job_group:streamer_precision:ratio2d_before
-        expr: |
-          sum by (job, group, sampled) (increase(streamer_pooled_graded_total{outcome="true_positive"}[2d] offset 6h))
-          / (sum by (job, group, sampled) (increase(streamer_pooled_graded_total{outcome=~".+_positive"}[2d] offset 6h)) >= 30)
-
-      - alert: StreamerGroupPrecisionFalling
-        expr: |
-          job_group:streamer_precision:ratio6h{group!=""}
-          < job_group:streamer_precision:ratio2d_before - 0.15
-        for: 30m
-        labels: {severity: warning}
-        annotations:
-          summary: "The precision of the group {{ $labels.group }} fell to {{ $value | humanizePercentage }} (random sample: {{ $labels.sampled }})."
-          runbook: docs/runbook.md#streamergroupprecisionfalling
-
-      - alert: StreamerOverallPrecisionFalling
-        expr: |
-          job_group:streamer_precision:ratio6h{group=""}
-          < job_group:streamer_precision:ratio2d_before - 0.15
-        for: 30m
-        labels: {severity: warning}
-        annotations:
-          summary: "The precision of all profiles together fell to {{ $value | humanizePercentage }} (random sample: {{ $labels.sampled }})."
-          runbook: docs/runbook.md#streameroverallprecisionfalling
 
       # Expected matches = the profile's earlier share of the feed * the documents now. So a feed that
       # grows or stops raises neither alert. A new profile has no earlier share.

@@ -180,7 +180,6 @@ class Engine:
             self.scheduler.pending_profiles(),
             state.profiles.paused,
             {name: list(each.counts) for name, each in state.training.progress.items()},
-            state.grading.totals(),
             dict(state.profiles.former_names),
             FORMAT,
             state.grading.quality(),

@@ -11,6 +11,7 @@ from streamer.labels.renaming import renamed_event
 from streamer.scoring.answered import text_key
 from streamer.values.answers import Answers
 from streamer.values.document import Document
+from streamer.values.draw import Draw
 from streamer.values.label import Label
 from streamer.values.records import Record
 
@@ -54,7 +55,9 @@ def apply(state: State, label: ReceivedLabel, document: Document | None, read_at
     named = (profiles.get(name or "") for name in (event.profile, *event.yes))
     state.batches.count(batch, outcome, frozen=(p.name for p in named if p and p.controls.frozen))
     context.measure("labels", outcome)
-    if changed and not (event.forgets or event.machine):
+    # A review item carries its own verdict, and was drawn for that profile alone.
+    is_item = event.audit and Draw.from_token(event.audit)
+    if changed and event.sampled and not (event.forgets or event.machine or is_item):
         context.effects.ungraded.append(label)
 
 

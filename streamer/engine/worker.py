@@ -213,8 +213,8 @@ class WorkerState:
                     )
 
     def _drawn(self, text: LabelledText) -> frozenset[str]:
-        draws = (each.draw for each in graded_draws(text.history, self._models.groups.values()))
-        random = (draw.subject for draw in draws if draw.method != "picked")
+        graded = graded_draws(text.history, self._models.groups.values())
+        random = (each.draw.subject for each in graded)
         return frozenset(name for kind, name in random if kind == "profile")
 
     def _put(self, examples: Iterable[Example]) -> None:

@@ -1,13 +1,13 @@
 """The one definition of precision and recall on the feed. docs/quality.md explains it."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict
 from statistics import fmean
 from typing import Any
 
 from streamer.rules.basis import is_current
-from streamer.values.draw import STRATA, Basis, Graded
+from streamer.values.draw import STRATA, Basis, Draw, Graded
 from streamer.values.estimate import Estimate, wilson
 from streamer.values.times import format_time
 
@@ -16,12 +16,9 @@ _MAX_SPAN = 30 * 86400 * 10**6
 """With `LATEST_ANSWERS`: older answers say little of today's feed."""
 
 
-def current_quality(graded: Iterable[Graded], now: Basis) -> dict[str, Any]:
+def current_quality(graded: Collection[Graded], now: Basis) -> dict[str, Any]:
     """What `GET /v1/quality` gives for one profile or group."""
-    drawn = [each for each in graded if each.draw.method != "picked"]
-    current = [each for each in drawn if is_current(each.draw.basis, now, len(drawn))]
-    current = sorted(current, key=lambda each: each.draw.at)[-LATEST_ANSWERS:]
-    current = [each for each in current if each.draw.at > current[-1].draw.at - _MAX_SPAN]
+    current = latest(each for each in graded if is_current(each.draw.basis, now, len(graded)))
     found = figures(current)
     audited = [each.draw.stratum for each in current if each.draw.method == "strata"]
     return {
@@ -30,8 +27,19 @@ def current_quality(graded: Iterable[Graded], now: Basis) -> dict[str, Any]:
         "audited": {stratum: audited.count(stratum) for stratum in STRATA},
         "since": format_time(current[0].draw.at) if current else None,
         "until": format_time(current[-1].draw.at) if current else None,
-        "missing": _what_is_missing(found, is_outdated=bool(drawn and not current)),
+        "missing": _what_is_missing(found, is_outdated=bool(graded and not current)),
     }
+
+
+def latest(graded: Iterable[Graded]) -> list[Graded]:
+    """Those that are recent enough to count, oldest first."""
+    found = sorted(graded, key=lambda each: each.draw.at)[-LATEST_ANSWERS:]
+    return [each for each in found if each.draw.at > found[-1].draw.at - _MAX_SPAN]
+
+
+def is_pooled(draw: Draw) -> bool:
+    """Whether it counts for all profiles together. Audits differ in their weights, so do not."""
+    return draw.subject.kind == "profile" and draw.method == "uniform"
 
 
 def figures(graded: Sequence[Graded]) -> dict[str, Any]:

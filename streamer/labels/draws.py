@@ -21,10 +21,10 @@ def graded_draws(history: LabelHistory, groups: Collection[Group]) -> list[Grade
         # A later verdict may come from rules that had learned the first answer.
         items = [*filter(None, tokens)][::-1]
         draws = [*([] if number else history.draws), *items]
-        first = {(draw.subject, draw.method == "picked"): draw for draw in draws}
+        first = {draw.subject: draw for draw in draws}
         for draw in first.values():
             if each := _grade(draw, text.of_people, groups):
-                graded.append(each._replace(is_item=draw in items))
+                graded.append(each)
     return graded
 
 

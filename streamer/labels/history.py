@@ -185,7 +185,7 @@ class LabelHistory:
     def from_json(cls, id: str, fields: Mapping[str, Any]) -> "LabelHistory":
         events = tuple(map(LabelEvent.from_json, fields["marks"]))
         texts = {digest: _document_from_json(id, *each) for digest, each in fields["texts"].items()}
-        draws = list(map(Draw.from_json, fields.get("draws", ())))
+        draws = [Draw.from_json(each) for each in fields.get("draws", ()) if each[4] != "picked"]
         for name, (at, matched) in fields.get("sampled", {}).items():  # As 0.2.0 stored them.
             draws.append(
                 Draw(Subject("profile", name), Basis(), at, name if matched else None, "uniform")

@@ -42,7 +42,6 @@ class Progress:
     """Whether all learning is frozen, that of profiles yet to be created too."""
     counts: Mapping[str, Sequence[int]] = field(default_factory=dict)
     """Each profile's positives and negatives. They change far more often than its rules."""
-    graded: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
     former_names: Mapping[str, str] = field(default_factory=dict)
     """The present name of each profile that was renamed or merged."""
     format: int = 0
@@ -118,7 +117,8 @@ class Snapshot:
                 elif row.kind == "dismissed":
                     dismissed = row.value
                 else:
-                    progress = Progress(**row.value)
+                    # 0.2.0 also stored counts of graded scores.
+                    progress = Progress(**{k: v for k, v in row.value.items() if k != "graded"})
         evidence = _updated(self.evidence, changed_evidence)
         changed: dict[str, Profile | None] = {}
         for _, name, stored, offset in profiles:

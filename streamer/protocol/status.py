@@ -12,7 +12,7 @@ from typing import Any
 import orjson
 
 from streamer.errors import BadInput
-from streamer.evaluation.quality import figures
+from streamer.evaluation.quality import figures, is_pooled
 from streamer.evaluation.trend import describe_period
 from streamer.formats.records.headers import RESCORE, header
 from streamer.labels.draws import graded_draws
@@ -72,8 +72,7 @@ def status(
         if (draw := graded.draw).at >= since:
             by_key = periods[period_start(as_datetime(draw.at), by)].graded
             by_key[" ".join(draw.subject)].append(graded)
-            # Audits of different profiles have different weights, so they cannot be added up.
-            if draw.subject.kind == "profile" and draw.method == "uniform":
+            if is_pooled(draw):
                 by_key["all"].append(graded)
     total = _Counts()
     for counts in periods.values():
@@ -184,7 +183,7 @@ def _random_draws(log: Log, settings: Settings, snapshot: Snapshot) -> Iterator[
             history = LabelHistory.from_json(row.name, row.value["history"])
             if graded := graded_draws(history, list(snapshot.groups.values())):
                 latest[row.name] = graded
-    return (each for graded in latest.values() for each in graded if each.draw.method != "picked")
+    return (each for graded in latest.values() for each in graded)
 
 
 def _with_former_names(quality: dict[str, Any]) -> dict[str, Any]:

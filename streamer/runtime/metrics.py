@@ -10,7 +10,6 @@ from streamer.formats.records.reasons import REASONS
 from streamer.protocol.models import Snapshot
 from streamer.scoring.match_counts import MatchCounts
 
-GRADES = ("true_positive", "false_positive", "false_negative")
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300)
 
 
@@ -59,24 +58,10 @@ class Metrics:
             "label_to_profile",
             "Time from reading a label to publishing the profiles that learned it.",
         )
-        self.graded = self._counter(
-            "graded",
-            "Published scores graded by a later label: true_positive, false_positive or "
-            "false_negative. It describes the labelled documents only.",
-            "profile",
-            "outcome",
-        )
-        self.pooled_graded = self._counter(
-            "pooled_graded",
-            "The same for all of a group's profiles, and with an empty `group` for all profiles. "
-            "`sampled` is true for documents that were drawn at random.",
-            "group",
-            "sampled",
-            "outcome",
-        )
         self.quality = self._gauge(
             "quality",
-            "The `measure` precision or recall of a profile or group, as `/v1/quality` gives it. "
+            "The `measure` precision or recall of a profile or group, as `/v1/quality` gives it, "
+            "and with the `kind` all, of the profiles together. "
             "The `statistic` is estimate, low, high or answers.",
             "kind",
             "name",
@@ -131,9 +116,7 @@ class Metrics:
         """Start a series at 0 for each of these, and drop all others, so that they stay bounded."""
         wanted: dict[Counter, set[tuple[str, ...]]] = {
             self.matches: {(name,) for name in profiles},
-            self.graded: set(product(profiles, GRADES)),
             self.choices: set(product(groups, ("chosen", "unsure"))),
-            self.pooled_graded: set(product(("", *groups), ("true", "false"), GRADES)),
         }
         for counter, series in wanted.items():
             [family] = counter.collect()

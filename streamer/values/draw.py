@@ -50,8 +50,8 @@ class Draw:
     """When the verdict was made, in microseconds."""
     chosen: str | None
     """The profile if it matched, or the member that the group chose."""
-    method: Literal["strata", "uniform", "picked"]
-    """How the document came to be answered. One that somebody `picked` is no sample."""
+    method: Literal["strata", "uniform"]
+    """How the document came to be answered."""
     is_near: bool = False
     shares: tuple[_Share, _Share, _Share] = (0, 0, 0)
     """By `strata`: the share of the feed in each of `STRATA`."""
@@ -103,5 +103,3 @@ class Graded(NamedTuple):
     """It has a `chosen` profile, and the answer for that is yes."""
     belongs: bool | None
     """Whether the profile, or any member of the group, has a yes. None if that is left open."""
-    is_item: bool = False
-    """The verdict is a review item's, not a published score's."""

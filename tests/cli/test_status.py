@@ -41,8 +41,8 @@ def test_status_estimates_from_random_documents_and_first_scores_only(
     labels = [Label(id, None, "fire", match, sampled=True) for id, match in drawn.items()]
     client.send_labels([*labels, Label("4", None, "fire", False)])
     client.ask(Settle())
-    pooled = {"group": "", "sampled": "true", "outcome": "true_positive"}
-    until(lambda: metric("streamer_pooled_graded_total", pooled) == 3)
+    pooled = {"kind": "all", "name": "profiles", "measure": "precision", "statistic": "estimate"}
+    until(lambda: metric("streamer_quality", pooled) == 0.75)
 
     report = cli.json("status", "--by", "month")
     [fire] = report["profiles"]
@@ -55,6 +55,7 @@ def test_status_estimates_from_random_documents_and_first_scores_only(
     client.send_labels([Label("3", None, "fire", None)])
     client.ask(Settle())
     assert cli.json("status")["profiles"][0]["precision"] == figure(3, 3)
+    until(lambda: metric("streamer_quality", pooled) == 1)
 
     client.ask(SetOptions(profile="fire", retired=True))
     until(lambda: metric("streamer_matches_total", {"profile": "fire"}) is None)

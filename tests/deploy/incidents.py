@@ -59,10 +59,11 @@ class Incident:
     minutes: int = 40
 
 
-def grades(instance, right, wrong):
+def precision(low, high, instance="a", kind="profile", name="runway"):
+    subject = {"kind": kind, "name": name, "measure": "precision"}
     return {
-        series("graded_total", instance, profile="runway", outcome="true_positive"): right,
-        series("graded_total", instance, profile="runway", outcome="false_positive"): wrong,
+        series("quality", instance, statistic="low", **subject): low,
+        series("quality", instance, statistic="high", **subject): high,
     }
 
 
@@ -74,11 +75,6 @@ def audited(high):
     }
 
 
-def pooled_grades(right, wrong, **labels):
-    outcomes = {"true_positive": right, "false_positive": wrong}
-    return {series("pooled_graded_total", outcome=o, **labels): v for o, v in outcomes.items()}
-
-
 def feed(matches, documents="0+100x480"):
     """Eight hours of documents and one profile's matches, on one replica."""
     return both("documents_total", "_x480") | {
@@ -88,7 +84,7 @@ def feed(matches, documents="0+100x480"):
     }
 
 
-FALLING = "0+9x360 3246+6x359", "0+1x360 364+4x359"
+FALLING = "0.8x4 0.5x35", "0.95x4 0.75x35"
 NO_LEARNER = {series("learner_active"): "0x40", series("pending_labels"): "0x40"}
 BEHIND = both("consumer_lag_messages", "600+10x40", topic="documents")
 NOTHING_LEARNED = {series("label_to_profile_seconds_count"): "0x40"}
@@ -192,34 +188,25 @@ INCIDENTS = {
         {series("inductions_total", outcome="failed"): "0x30 1+1x9"},
         {"StreamerWorkersFailing": [{}]},
     ),
-    "precision falls, across a change of learner": Incident(
-        {series("up"): "1x720"}
-        | grades("a", "0+9x360", "0+1x360")
-        | grades("b", "_x360 0+6x360", "_x360 0+4x360"),
-        {"StreamerPrecisionFalling": [{"profile": "runway"}]},
-        minutes=720,
+    "precision falls, across a change of replica": Incident(
+        precision("0.8x2 stale", "0.95x2 stale") | precision("_x3 0.5x37", "_x3 0.75x37", "b"),
+        {"StreamerPrecisionFalling": [{"kind": "profile", "name": "runway"}]},
     ),
     "an audit rules out the precision that was asked for": Incident(
         audited(0.7), {"StreamerPrecisionUnderAsked": [{"kind": "group", "name": "queue"}]}
     ),
     "an audit allows the precision that was asked for": Incident(audited(0.95)),
-    "precision is low and steady": Incident(
-        {series("up"): "1x720"} | grades("a", "0+6x720", "0+4x720"), minutes=720
+    "precision is low and steady": Incident(precision("0.5x40", "0.7x40")),
+    "precision falls on too few answers to tell": Incident(
+        precision("0.8x4 0.2x35", "0.95x4 0.85x35")
     ),
-    "precision falls on too few labels to tell": Incident(
-        {series("up"): "1x720"} | grades("a", "0+9x300 2700x420", "0+1x300 300x300 310x120"),
-        minutes=720,
-    ),
-    "a group's precision falls in the random sample, and so does that of all": Incident(
-        {series("up"): "1x720"}
-        | pooled_grades(*FALLING, group="queue", sampled="true")
-        | pooled_grades(*FALLING, sampled="true")
-        | pooled_grades("0+6x720", "0+4x720", sampled="false"),
+    "a group's precision falls, and so does that of all profiles": Incident(
+        precision(*FALLING, kind="group", name="queue")
+        | precision(*FALLING, kind="all", name="profiles"),
         {
-            "StreamerGroupPrecisionFalling": [{"group": "queue", "sampled": "true"}],
-            "StreamerOverallPrecisionFalling": [{"sampled": "true"}],
+            "StreamerGroupPrecisionFalling": [{"kind": "group", "name": "queue"}],
+            "StreamerOverallPrecisionFalling": [{"kind": "all", "name": "profiles"}],
         },
-        minutes=720,
     ),
     "matches spike": Incident(
         feed("0+1x440 450+10x39"), {"StreamerMatchSpike": [{"profile": "runway"}]}, minutes=480

@@ -24,12 +24,10 @@ def test_every_query_keeps_to_the_chosen_deployment():
             assert target["expr"].count('{job="$job"') == target["expr"].count("{") > 0
 
 
-def test_precision_and_recall_say_which_documents_they_describe():
+def test_precision_and_recall_come_from_the_one_definition():
     shown = [p for p in panels() if {"precision", "recall"} & set(p["title"].lower().split())]
     assert shown
-    for panel in shown:
-        counts_labels = any("graded" in target["expr"] for target in panel["targets"])
-        assert ("labelled" if counts_labels else "on the feed") in panel["title"]
+    assert all("streamer_quality{" in target["expr"] for p in shown for target in p["targets"])
 
 
 def test_compose_gives_grafana_the_dashboard_and_its_data_source():

@@ -111,7 +111,7 @@ def work(daemon, api):
     await_true(api, f"sum(streamer_documents_total) >= {len(labels) - HISTORY}")
     client.send_labels([replace(label, document=None, sampled=True) for label in labels[HISTORY:]])
     client.ask(Settle())
-    await_true(api, "sum(streamer_graded_total) > 0")
+    await_true(api, 'streamer_quality{kind="all"}')
     await_scrapes(api)
 
 
@@ -152,7 +152,7 @@ def test_no_panel_is_empty_on_a_working_deployment(
         assert tiles["Active learners"] == [1]
         assert tiles["Broker: replicas cut off"] == [0]
         assert 0 < tiles["Input: refused, last 5 min"][0] < 0.05
-        assert 0 < tiles["Rules: precision of labelled, 6 h"][0] <= 1
+        assert 0 < tiles["Rules: worst precision on the feed"][0] <= 1
 
         jobs = dashboard()["templating"]["list"][1]["query"]
         metric, label = re.fullmatch(r"label_values\((\w+), (\w+)\)", jobs).groups()

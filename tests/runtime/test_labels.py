@@ -5,6 +5,7 @@ import pytest
 from streamer.errors import Unavailable
 from streamer.protocol.commands import LookUp, Rebuild, Retract, Settle
 from streamer.rules.syntax import format_rule
+from streamer.values.draw import Subject
 from streamer.values.edits import SetOptions
 from tests.fixtures.daemons import until
 from tests.runtime.site import REPORTS, Site, changed, rules_of
@@ -123,17 +124,31 @@ def test_a_profile_without_negatives_says_so_until_others_positives_may_serve(si
     assert (site.profile("fire").status, counts(site, "fire")) == ("active", (30, 60))
 
 
+def quality(site):
+    return site.daemon.client.snapshot().quality(Subject("profile", "fire"))
+
+
 def test_a_published_score_is_graded_once_by_the_answer_that_stands(taught):
     ids = [taught.score(text)["id"] for text in ("smoke", "flames", "crew")]
     labels = [
-        {"id": id, "labels": names} for id, names in zip(ids, (["fire"], [], ["fire"]), strict=True)
+        {"id": id, "labels": names, "sampled": True}
+        for id, names in zip(ids, (["fire"], [], ["fire"]), strict=True)
     ]
     taught.learn(*labels)
     taught.restart()
     taught.learn(*labels, {"id": ids[0], "profile": "fire", "match": False})
-    assert taught.daemon.client.snapshot().progress.graded == {
-        "fire": {"true_positive": 0, "false_positive": 2, "false_negative": 1}
-    }
+    found = quality(taught)
+    assert (found["answers"], found["precision"]["answers"]) == (3, 2)
+    assert found["precision"]["estimate"] == found["recall"]["estimate"] == 0
+
+
+def test_a_score_from_after_its_document_was_learned_is_not_graded(taught):
+    document = {"id": "known", "text": "smoke in the galley"}
+    taught.learn(document | {"labels": []})
+    taught.produce("documents", document)
+    until(lambda: any(score["id"] == "known" for score in taught.read("scores", 1)))
+    taught.learn({"id": "known", "labels": ["fire"], "sampled": True})
+    assert quality(taught)["answers"] == 0
 
 
 def test_a_profile_is_not_graded_on_scores_from_before_it_could_score(site_with):
@@ -141,8 +156,8 @@ def test_a_profile_is_not_graded_on_scores_from_before_it_could_score(site_with)
     early = site.score("smoke")["id"]
     site.learn(*REPORTS)
     site.restart()
-    assert site.learn({"id": early, "labels": ["fire"]}) == {"applied": 1}
-    assert site.daemon.client.snapshot().progress.graded == {}
+    assert site.learn({"id": early, "labels": ["fire"], "sampled": True}) == {"applied": 1}
+    assert quality(site)["answers"] == 0
 
 
 def test_labels_past_a_limit_become_dead_letters(site_with):

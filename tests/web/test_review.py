@@ -152,8 +152,3 @@ def test_a_yes_for_the_right_queue_grades_the_wrong_choice_until_it_is_undone(se
     until(lambda: precisions() == [0.75, 0.75])
     app.command("retract", id="3")
     assert precisions() == [1, 1]
-    graded = {each["name"]: each["graded"] for each in app.get("status")["profiles"]}
-    assert graded == {
-        "bird": {},
-        "fire": {"true_positive": 3, "false_positive": 0, "false_negative": 0},
-    }

@@ -1,24 +1,17 @@
 """Records the published verdicts on documents that are answered later, and keeps the figures."""
 
-import heapq
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from streamer.engine.context import Context
 from streamer.engine.state.examples import Examples
 from streamer.engine.state.profiles import Profiles
-from streamer.evaluation.quality import LATEST_ANSWERS, current_quality
+from streamer.evaluation.quality import LATEST_ANSWERS, current_quality, figures, is_pooled, latest
 from streamer.labels.history import LabelEvent
 from streamer.rules.basis import basis_of
 from streamer.values.draw import Basis, Draw, Graded, Subject
-
-_OUTCOMES = {
-    (True, True): "true_positive",
-    (True, False): "false_positive",
-    (False, True): "false_negative",
-}
 
 
 class PublishedScore(NamedTuple):
@@ -36,38 +29,23 @@ class Grading:
         self._profiles = profiles
         self._examples = examples
         self._by_id: dict[str, list[Graded]] = {}
-        self._counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._random: defaultdict[Subject, dict[str, Graded]] = defaultdict(dict)
         """The draws that were made at random, by document."""
         self._figures: dict[Subject, tuple[Basis, dict[str, Any]]] = {}
+        self._pooled: dict[tuple[str, Subject], Graded] = {}
+        self._pooled_figures: dict[str, Any] | None = None
 
     def grade(self, id: str, event: LabelEvent, score: PublishedScore) -> None:
-        """A verdict is recorded once, by the first label that answers it."""
+        """A verdict is recorded once, by the first sampled label that answers it."""
         history = self._examples.get(id)
+        if any(not each.sampled and each.at < score.at * 1e6 for each in history.events):
+            return  # It had been learned when it was scored.
         known = {draw.subject for draw in history.draws}
-        new = [draw for draw in self._verdicts(event, score) if draw.subject not in known]
-        if new:
+        if new := [draw for draw in self._verdicts(event, score) if draw.subject not in known]:
             self._examples.save(replace(history, draws=(*history.draws, *new)))
-        for (kind, name), chosen in ((draw.subject, draw.chosen) for draw in new):
-            outcome = _OUTCOMES.get((chosen is not None, name in event.yes))
-            if kind == "profile" and outcome:
-                self._context.measure("graded", name, outcome)
-                for pool in ("", *(g.name for g in self._examples.groups if name in g)):
-                    self._context.measure(
-                        "pooled_graded", pool, str(event.sampled).lower(), outcome
-                    )
-
-    def totals(self) -> dict[str, dict[str, int]]:
-        """For each profile, its published scores by outcome."""
-        self._follow()
-        counts = ((name, each) for name, each in self._counts.items() if each.total())
-        return {
-            name: {outcome: each[outcome] for outcome in _OUTCOMES.values()}
-            for name, each in counts
-        }
 
     def quality(self) -> dict[str, dict[str, dict[str, Any]]]:
-        """By kind and name, the figures of each profile and group that has random draws."""
+        """By kind and name, the figures of each profile and group that has draws, and of all."""
         self._follow()
         names = {"profile": self._profiles, "group": {g.name for g in self._examples.groups}}
         found: dict[str, dict[str, dict[str, Any]]] = {}
@@ -77,6 +55,9 @@ class Grading:
                 if not known or known[0] != basis:
                     known = self._figures[subject] = basis, current_quality(draws.values(), basis)
                 found.setdefault(subject.kind, {})[subject.name] = known[1]
+        if self._pooled:
+            self._pooled_figures = self._pooled_figures or figures(latest(self._pooled.values()))
+            found["all"] = {"profiles": self._pooled_figures}
         return found
 
     def drawn_for(self, group: str) -> set[str]:
@@ -92,13 +73,11 @@ class Grading:
     def _verdicts(self, event: LabelEvent, score: PublishedScore) -> Iterator[Draw]:
         profiles, groups, at = self._profiles, self._examples.groups, int(score.at * 1e6)
         matched = {profiles.former_names.get(name, name) for name in score.matched}
-        # A review item carries its own verdict, and was drawn for that profile alone.
-        is_uniform = event.sampled and not (event.audit and Draw.from_token(event.audit))
         names = {*matched, *event.yes} if event.profile is None else {event.profile}
         for group in groups:
-            if any(name in group for name in event.yes) and not event.audit:
+            if any(name in group for name in event.yes):
                 names.update(name for name in matched if name in group)
-            if is_uniform and group.name in score.choices:
+            if group.name in score.choices:
                 subject, chosen = Subject("group", group.name), score.choices[group.name]
                 chosen = chosen and profiles.former_names.get(chosen, chosen)
                 yield Draw(subject, self._basis(subject), at, chosen, "uniform")
@@ -107,10 +86,7 @@ class Grading:
             took_part = name in matched or score.at >= profiles.scoring_since.get(name, 0)
             if name in profiles and profiles[name].scores and took_part:
                 subject, chosen = Subject("profile", name), name if name in matched else None
-                if is_uniform:
-                    yield Draw(subject, self._basis(subject), at, chosen, "uniform")
-                else:
-                    yield Draw(subject, Basis(), at, chosen, "picked")
+                yield Draw(subject, self._basis(subject), at, chosen, "uniform")
 
     def _basis(self, subject: Subject) -> Basis:
         groups = {group.name: group for group in self._examples.groups}
@@ -120,25 +96,26 @@ class Grading:
         regraded, self._examples.regraded = self._examples.regraded, {}
         for id, new in regraded.items():
             for each in self._by_id.pop(id, ()):
-                self._count(id, each, -1)
+                self._change(id, each.draw, None)
             for each in new:
-                self._count(id, each, 1)
+                self._change(id, each.draw, each)
             if new:
                 self._by_id[id] = new
 
-    def _count(self, id: str, graded: Graded, change: int) -> None:
-        draw, subject = graded.draw, graded.draw.subject
-        outcome = _OUTCOMES.get((draw.chosen is not None, bool(graded.belongs)))
-        if subject.kind == "profile" and outcome and not graded.is_item:
-            self._counts[subject.name][outcome] += change
-        if draw.method == "picked":
-            return
-        self._figures.pop(subject, None)
-        draws = self._random[subject]
-        if change < 0:
-            draws.pop(id, None)
-            return
-        draws[id] = graded
-        if len(draws) > 4 * LATEST_ANSWERS:
-            latest = heapq.nlargest(2 * LATEST_ANSWERS, draws.items(), lambda item: item[1].draw.at)
-            self._random[subject] = dict(latest)
+    def _change(self, id: str, draw: Draw, graded: Graded | None) -> None:
+        self._figures.pop(draw.subject, None)
+        _keep_latest(self._random[draw.subject], id, graded)
+        if is_pooled(draw):
+            self._pooled_figures = None
+            _keep_latest(self._pooled, (id, draw.subject), graded)
+
+
+def _keep_latest(draws: dict[Any, Graded], key: Hashable, graded: Graded | None) -> None:
+    """None removes it. More are kept than count, since answers may be undone."""
+    if graded is None:
+        draws.pop(key, None)
+        return
+    draws[key] = graded
+    if len(draws) > 4 * LATEST_ANSWERS:
+        for old in sorted(draws, key=lambda each: draws[each].draw.at)[: -2 * LATEST_ANSWERS]:
+            del draws[old]

@@ -16,9 +16,6 @@ from streamer.web.schemas import Schema
 
 class ProfileStatus(ProfileSummary):
     rule_count: int
-    graded: dict[str, int]
-    """Published scores graded by later labels: true_positive, false_positive, false_negative.
-    People choose what to label, so these are no precision or recall."""
     quality: Quality
 
 
@@ -65,6 +62,5 @@ def _status(profile: Profile, snapshot: Snapshot) -> dict[str, Any]:
         "positives": profile.positives,
         "negatives": profile.negatives,
         "rule_count": len(profile.rules),
-        "graded": snapshot.progress.graded.get(profile.name, {}),
         "quality": snapshot.quality(Subject("profile", profile.name)),
     }
