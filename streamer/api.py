@@ -38,13 +38,11 @@ from streamer.protocol.label_pages import all_labels
 from streamer.protocol.model_file import ModelFile, read_model_file, write_model_file
 from streamer.rules import export
 from streamer.rules.groups import describe_groups
-from streamer.rules.merging import find
 from streamer.runtime.inline import InlineLearner
 from streamer.settings import Settings
 from streamer.values.document import Batch, Document
 from streamer.values.draw import Subject
 from streamer.values.periods import Period, parse_half_life
-from streamer.values.profile import Profile
 from streamer.values.records import Record
 from streamer.values.validation import describe_errors
 
@@ -252,7 +250,7 @@ class Model:
         edits: Iterable[Mapping[str, Any]] = (),
     ) -> Json:
         """What `streamer backtest --json` prints. `edits` are commands that make a draft."""
-        current = self._named(profile)
+        current = self._learner.snapshot.profile(profile)
         draft = [parse_edit(profile, edit) for edit in _many(edits)]
         test = Backtest(self._scorer, current, make_draft(current, draft) if draft else None)
         rows = [row for batch in self._batches(documents) for row in test.add(Batch(batch))]
@@ -264,7 +262,9 @@ class Model:
         """What `streamer trend --json` prints, for documents that have a `time`."""
         if by not in get_args(Period):
             raise BadInput("bad_option", f"`by` is one of {', '.join(get_args(Period))}.")
-        return trend(self._scorer, self._named(profile), self._batches(documents), by)
+        return trend(
+            self._scorer, self._learner.snapshot.profile(profile), self._batches(documents), by
+        )
 
     def discover(self, documents: Iterable[str | Mapping[str, Any]], all: bool = False) -> Json:
         """What `streamer discover --json` prints: the subjects of what no profile matches."""
@@ -371,9 +371,6 @@ class Model:
                 self._learner.settle()
             finally:
                 self._scorer = self._learner.snapshot.scorer(self._settings.scoring, self._scorer)
-
-    def _named(self, name: str) -> Profile:
-        return find(self._learner.snapshot.profiles, name)
 
     def _batches(self, documents: Iterable[str | Mapping[str, Any]]) -> Iterator[list[Document]]:
         """A message's `time` counts here even if the settings name no field for it."""

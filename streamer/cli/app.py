@@ -144,10 +144,3 @@ def _options(
     ] = False,
 ) -> None:
     pass
-
-
-def __getattr__(name: str) -> typer.Typer:
-    """`app`, with every command, is built only for those who ask for it."""
-    if name != "app":
-        raise AttributeError(name)
-    return build_app()

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from streamer.cli.terminal import count, progress, say
-from streamer.errors import BadInput
 from streamer.log.interface import Log
 from streamer.log.open import open_log
 from streamer.protocol.client import Client
@@ -14,7 +13,6 @@ from streamer.protocol.model_file import ModelFile, read_model_file
 from streamer.protocol.models import Progress, Snapshot
 from streamer.protocol.ranges import existing
 from streamer.settings import Settings
-from streamer.values.profile import Profile
 
 if TYPE_CHECKING:
     from streamer.protocol.commands import Command
@@ -73,14 +71,6 @@ def load_scorer(snapshot: Snapshot, settings: Settings) -> "Scorer":
     elif not scorer.scoring:
         say("Every profile is warming up or retired, so nothing matches. See `rules list`.")
     return scorer
-
-
-def find_profile(snapshot: Snapshot, name: str) -> Profile:
-    if name not in snapshot.profiles:
-        now = snapshot.progress.former_names.get(name)
-        advice = f"It is now {now!r}." if now else "See `rules list`."
-        raise BadInput("unknown_profile", f"There is no profile {name!r}. {advice}")
-    return snapshot.profiles[name]
 
 
 def no_profiles(settings: Settings) -> str:

@@ -94,10 +94,6 @@ class Inputs:
         self.refused += 1
         say(f"{place}: skipped ({error.reason}): {error.detail}")
 
-    def fail_if_refused(self) -> None:
-        if self.refused:
-            raise BadInput("rows_skipped", f"Skipped {count(self.refused, 'row')}; see above.")
-
     def _handle_batch(self, batch: list[tuple[str, T]], handle: Callable[[list[T]], None]) -> int:
         try:
             handle([row for _, row in batch])

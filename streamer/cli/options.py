@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import datetime
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -11,11 +10,10 @@ from typing import Annotated, Any, Literal
 import typer
 
 from streamer.cli.inputs import Inputs
-from streamer.cli.terminal import say, start_logging
+from streamer.cli.terminal import count, say, start_logging
 from streamer.errors import BadInput, StreamerError
 from streamer.formats.files.layout import Format, Layout
 from streamer.formats.files.text_files import is_decoded
-from streamer.formats.times import as_datetime, parse_time
 from streamer.settings import Settings, load_settings
 
 _INTERRUPTED = 130
@@ -28,23 +26,11 @@ Files = Annotated[
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", metavar="FILE", help="By default, standard output.")
 ]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 ModelPath = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Use this model file, and no log.")
 ]
 ProfileName = Annotated[str, typer.Argument(metavar="PROFILE")]
-
-
-def time_option(summary: str) -> Any:
-    return typer.Option(
-        parser=_parse_time_option, metavar="TIME", help=f"{summary} RFC 3339, with its zone."
-    )
-
-
-def _parse_time_option(text: str) -> datetime:
-    try:
-        return as_datetime(parse_time(text))
-    except BadInput:
-        raise typer.BadParameter("Write a time with its zone: 2024-05-17T09:30:00Z.") from None
 
 
 def _log_option(metavar: str, summary: str) -> Any:
@@ -180,12 +166,15 @@ def _parameters(function: Callable[..., object]) -> list[inspect.Parameter]:
 
 
 def _call(function: Callable[..., object], options: dict[str, Any]) -> object:
-    return function(
-        **{
-            name: _call(_GROUPS[name], options) if name in _GROUPS else options[name]
-            for name in inspect.signature(function).parameters
-        }
-    )
+    """A command that skipped rows of its files does the rest of its work, and then fails."""
+    arguments = {
+        name: _call(_GROUPS[name], options) if name in _GROUPS else options[name]
+        for name in inspect.signature(function).parameters
+    }
+    result = function(**arguments)
+    if skipped := sum(each.refused for each in arguments.values() if isinstance(each, Inputs)):
+        raise BadInput("rows_skipped", f"Skipped {count(skipped, 'row')}; see above.")
+    return result
 
 
 def _refuse_invalid_utf8(options: dict[str, Any]) -> None:

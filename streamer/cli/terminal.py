@@ -14,6 +14,8 @@ from typing import TYPE_CHECKING, Any
 import orjson
 import typer
 
+from streamer.errors import BadInput
+
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
@@ -33,6 +35,13 @@ def say(text: str) -> None:
     """Print a note on standard error. A closed pipe is ignored."""
     with suppress(BrokenPipeError):
         print(printable(text), file=sys.stderr, flush=True)
+
+
+def confirm(question: str, refusal: str) -> None:
+    """Ask on standard error, and end the command unless the answer is yes."""
+    print(f"{printable(question)} [y/N]: ", end="", file=sys.stderr, flush=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise BadInput("not_confirmed", f"{refusal} Answer y, or give --yes.")
 
 
 def write(data: bytes) -> None:

@@ -3,30 +3,30 @@
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
-from datetime import datetime
 from typing import Annotated, Literal
 
 import typer
 
 from streamer.cli.connection import connect, has_topic
 from streamer.cli.inputs import Inputs
-from streamer.cli.options import Files, time_option
+from streamer.cli.options import Files
+from streamer.cli.reports.sources import Since
 from streamer.cli.signals import Shutdown
 from streamer.cli.terminal import count, printable, say, show, write
-from streamer.errors import BadInput, Unavailable
+from streamer.errors import BadInput
 from streamer.formats.files.reader import FileReader
 from streamer.formats.records.dead_letters import read_dead_letter
 from streamer.formats.records.parser import RecordParser
 from streamer.formats.records.reasons import REASONS
-from streamer.log.interface import Log, behind
+from streamer.log.interface import Log
 from streamer.log.open import open_log
 from streamer.protocol.positions import NamedPosition, Positions
+from streamer.protocol.ranges import RecordRange
 from streamer.settings import Settings
 from streamer.values.records import Message, Offsets, Record, Topic
 
 _BATCH = 200
 _POLL_SECONDS = 0.25
-_MAX_EMPTY_POLLS = 240
 
 
 def send(files: Files, inputs: Inputs, settings: Settings) -> None:
@@ -37,7 +37,6 @@ def send(files: Files, inputs: Inputs, settings: Settings) -> None:
         show(f"Sent {count(sent, 'document')}.")
         if sent and not settings.brokers and not log.has_learner():
             say("No daemon is running. They are scored once `streamer run` starts.")
-    inputs.fail_if_refused()
 
 
 def tail(
@@ -74,7 +73,8 @@ def tail(
             positions = cleanup.enter_context(closing(Positions(log, settings)))
             named = NamedPosition(log, positions, position, topic, start)
             start = named.offsets
-        for records in _follow(log, topic, start) if follow else read_to_end(log, topic, start):
+        batches = _follow(log, topic, start) if follow else RecordRange.whole(log, [topic], start)
+        for records in batches:
             # Anyone may have written to the topic.
             values = (r.value.decode(errors="replace") for r in records if r.value is not None)
             write("".join(f"{printable(value)}\n" for value in values).encode())
@@ -89,7 +89,7 @@ def replay(
     reason: Annotated[
         list[str] | None, typer.Option(metavar="CODE", help="Only those with this reason.")
     ] = None,
-    since: Annotated[datetime | None, time_option("Only those written from this time on.")] = None,
+    since: Since = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Count, and send nothing.")] = False,
 ) -> None:
     """Send dead letters back to their topics, once the cause is fixed.
@@ -98,15 +98,14 @@ def replay(
     """
     if unknown := set(reason or ()) - set(REASONS):
         raise BadInput("bad_option", f"{min(unknown)} is none of: {', '.join(REASONS)}.")
-    earliest = since.timestamp() * 1000 if since else float("-inf")
     replayed, left = 0, 0
     with closing(open_log(settings)) as log, closing(log.writer()) as writer:
-        replays = _ReplayFilter(log, settings, reason)
-        for records in read_to_end(log, settings.topics.dead_letters, {}):
+        replays = _ReplayFilter(log, settings, reason, since or 0)
+        for records in RecordRange.whole(log, [settings.topics.dead_letters]):
             messages = []
             for record in records:
                 try:
-                    if record.timestamp >= earliest and (message := replays.message(record)):
+                    if message := replays.message(record):
                         messages.append(message)
                 except BadInput as error:
                     left += 1
@@ -123,15 +122,15 @@ def replay(
 class _ReplayFilter:
     """Selects each failed record once, however many dead letters it has."""
 
-    def __init__(self, log: Log, settings: Settings, reasons: list[str] | None) -> None:
+    def __init__(self, log: Log, settings: Settings, reasons: list[str] | None, since: int) -> None:
         self._topics = settings.topics
         self._parser = RecordParser(settings.input)
         self._log = log
-        self._reasons = reasons
+        self._reasons, self._since = reasons, since
         self._seen: set[bytes] = set()
 
     def message(self, record: Record) -> Message | None:
-        if record.value is None:
+        if record.value is None or record.timestamp * 1000 < self._since:
             return None
         letter = read_dead_letter(record.value)
         if (self._reasons and letter.reason not in self._reasons) or letter.origin in self._seen:
@@ -148,21 +147,6 @@ class _ReplayFilter:
         else:
             self._parser.label(value or b"", headers)
         return message
-
-
-def read_to_end(log: Log, topic: str, start: Offsets) -> Iterator[list[Record]]:
-    """Batches from `start` to the present end, however fast the topic grows meanwhile."""
-    if not has_topic(log, topic):
-        return
-    ends = log.ends([topic])
-    empty_polls = 0
-    with closing(log.reader([topic], start)) as reader:
-        while behind(reader.positions(), ends):
-            records = reader.poll(_BATCH, _POLL_SECONDS)
-            empty_polls = 0 if records else empty_polls + 1
-            if empty_polls > _MAX_EMPTY_POLLS:
-                raise Unavailable("no_progress", f"The rest of {topic} does not arrive.")
-            yield [r for r in records if r.offset < ends.get((topic, r.partition), 0)]
 
 
 def _follow(log: Log, topic: str, start: Offsets) -> Iterator[list[Record]]:

@@ -7,9 +7,7 @@ from datetime import datetime
 
 from streamer.errors import BadInput
 from streamer.values.periods import parse_duration
-from streamer.values.times import as_datetime, as_microseconds, format_time
-
-__all__ = ["as_datetime", "format_time", "parse_document_time", "parse_moment", "parse_time"]
+from streamer.values.times import as_microseconds
 
 _LEAP_SECOND = re.compile(r"(?<=\d\d:\d\d:)60")
 # Seconds from 1979 to 2191. The range spans less than a factor of 1000, so it tells the unit of a

@@ -9,9 +9,9 @@ from itertools import combinations
 from streamer.abbreviations.glossary import Glossary
 from streamer.errors import BadInput
 from streamer.rules.conversion import convert_profile
-from streamer.rules.edits import bans, parse_ban, without_forbidden
+from streamer.rules.edits import parse_ban, without_forbidden
 from streamer.text.analyser import Analyser, analyser_of
-from streamer.text.terms import split_term
+from streamer.text.terms import bans_term, split_term
 from streamer.values.profile import Condition, Profile
 
 
@@ -39,7 +39,7 @@ class AbbreviationBans:
             return profile
         shorts = set(widened.controls.banned) - set(profile.controls.banned)
         evidence, adjustments = (
-            part.without(lambda term: any(bans(short, term) for short in shorts))
+            part.without(lambda term: any(bans_term(short.term, term) for short in shorts))
             for part in (profile.evidence, profile.adjustments)
         )
         obeying = replace(without_forbidden(widened), evidence=evidence, adjustments=adjustments)

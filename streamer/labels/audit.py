@@ -13,6 +13,7 @@ from streamer.scoring.answered import AnsweredTexts
 from streamer.scoring.scorer import Scorer
 from streamer.values.answers import Answers
 from streamer.values.draw import STRATA, Basis, Draw, Stratum, Subject
+from streamer.values.label import source_to_json
 
 _PLAN: dict[Stratum, tuple[int, int]] = {"match": (39, 2), "near": (4, 2), "far": (2, 1)}
 """A stratum's part of the first 45 draws, and of each 5 after those.
@@ -165,13 +166,10 @@ def _turn(plan: tuple[int, int], count: int) -> float:
 
 def review_item(candidate: Candidate, reason: str, draw: Draw | None) -> dict[str, Any]:
     """As `GET /v1/review` gives it."""
-    document = candidate.document
     return {
-        "document": {"id": document.id, "text": document.text, "title": document.title}
-        | document.attributes(),
+        "document": candidate.document.to_json(),
         "reason": reason,
-        "source": candidate.source
-        and dict(zip(("topic", "partition", "offset"), candidate.source, strict=True)),
+        "source": candidate.source and source_to_json(candidate.source),
         "sampled": reason == "random",
         "audit": draw.to_token() if draw else None,
     }

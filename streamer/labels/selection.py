@@ -80,17 +80,17 @@ def label_messages(
             origin = {"by": event.by, "at": format_time(event.at), "stands": stands}
             origin |= {"machine": True} if event.machine else {}
             origin |= {"audit": event.audit} if event.audit else {}
-            yield from ({**_content(labelled), **answer, **origin} for answer in answers)
+            yield from ({**labelled.to_json(), **answer, **origin} for answer in answers)
 
 
 def with_overruled(
     messages: list[dict[str, Any]],
     history: LabelHistory,
     groups: Collection[Group],
-    served: Callable[[Document], Answers],
+    published: Callable[[Document], Answers],
 ) -> Iterator[dict[str, Any]]:
     """Each message that stands, but whose answer for some profile is not in force, gains
-    `overruled`: the cause, by profile. `served` gives the published answers of a text."""
+    `overruled`: the cause, by profile. `published` gives the answers that scorers use for a text."""
     parts = [(part.document, part) for part in history.by_text() if part.document]
     by_wording = {(each.title.strip(), each.text.strip()): (each, part) for each, part in parts}
     undone = {(format_time(e.at), e.by): e.except_for for e in history.events if e.except_for}
@@ -102,7 +102,7 @@ def with_overruled(
             steps: dict[Cause, Answers] = {
                 "label": part.answers,
                 "group": answers_within(part, groups),
-                "text": served(document),
+                "text": published(document),
             }
             said = _said(message, steps.values(), undone.get((message["at"], message["by"]), ()))
             for name, answer in said.items():
@@ -122,12 +122,3 @@ def _said(
         return {} if message["match"] is None else {message["profile"]: message["match"]}
     names = {*message["labels"], *(name for each in others for name in each.yes)}
     return {name: name in message["labels"] for name in sorted(names) if name not in undone}
-
-
-def _content(document: Document) -> dict[str, Any]:
-    return {
-        "id": document.id,
-        "title": document.title,
-        "text": document.text,
-        **document.attributes(),
-    }

@@ -23,11 +23,11 @@ from streamer.log.embedded.log import EmbeddedLog
 from streamer.log.interface import Log
 from streamer.log.open import open_log
 from streamer.protocol.envelope import damaged, decoding, unwrap, wrap
-from streamer.protocol.ranges import RecordRange, existing
+from streamer.protocol.ranges import RecordRange, existing, new_records
 from streamer.protocol.stored import offsets_that_hold
 from streamer.protocol.table import Key, Row, Table
 from streamer.settings import Settings
-from streamer.values.records import Message, Offsets, Record, Topic
+from streamer.values.records import Message, Offsets, Topic
 
 _MANIFEST = Topic("manifest", "state")
 _POSITION, _PROGRESS = ("position", ""), ("progress", "")
@@ -143,14 +143,14 @@ def _read_learned(log: Log, settings: Settings) -> _Learned:
     began = float("-inf")
     while time.monotonic() - began > _SETTLED_SECONDS:
         began = time.monotonic()
-        for record in _new_records(log, state.topic, positions):
+        for record in new_records(log, state.topic, positions):
             if (row := state.read(record)) and row[:2] == _POSITION:
                 _apply(learned.state, uncommitted)
                 learned.position, uncommitted = row.value, []
                 learned.format = unwrap(record.value or b"")["format"]
             elif row:
                 uncommitted.append(row)
-        published += filter(None, map(models.read, _new_records(log, models.topic, positions)))
+        published += filter(None, map(models.read, new_records(log, models.topic, positions)))
     if not learned.position:
         raise BadInput("no_data", f"The application {settings.application_id} has learned nothing.")
     with decoding(models.topic, 0):
@@ -159,13 +159,6 @@ def _read_learned(log: Log, settings: Settings) -> _Learned:
         raise damaged(f"{state.topic} or {models.topic} has lost records")
     _apply(learned.models, published[: revisions.index(revision) + 1] if revision else [])
     return learned
-
-
-def _new_records(log: Log, topic: str, positions: Offsets) -> Iterator[Record]:
-    records = RecordRange.whole(log, [topic])
-    records.positions |= {place: at for place, at in positions.items() if place[0] == topic}
-    yield from (record for batch in records for record in batch)
-    positions |= records.end
 
 
 def _apply(values: dict[Key, Any], rows: Iterable[Row]) -> None:
@@ -190,10 +183,8 @@ def _write_learned(log: Log, settings: Settings, learned: _Learned) -> None:
 
 def _copy_unread(source: Log, topic: str, start: Offsets, log: Log, target: str) -> None:
     """Each keeps its first time, so that an old answer cannot override a newer one."""
-    records = RecordRange.whole(source, [topic])
-    records.positions = {p: max(at, start.get(p, 0)) for p, at in records.positions.items()}
     with closing(log.writer()) as writer:
-        for batch in records:
+        for batch in RecordRange.whole(source, [topic], start):
             messages = []
             for record in batch:
                 headers = [pair for pair in record.headers if pair[0] != BATCH]

@@ -17,17 +17,17 @@ _FIRST_RECORDS = 2000
 
 def latest_score(log: Log, settings: Settings, id: str) -> Record | None:
     """The last that the live feed published for the id."""
-    spelled = orjson.dumps(id)
+    quoted = orjson.dumps(id)
 
     def is_wanted(record: Record) -> bool:
         # Anyone may have written to the topic.
         with suppress(ValueError, LookupError, TypeError):
-            if record.value and spelled in record.value and header(record.headers, RESCORE) is None:
+            if record.value and quoted in record.value and header(record.headers, RESCORE) is None:
                 return bool(orjson.loads(record.value)["id"] == id)
         return False
 
     for part in _backwards(log, RecordRange.whole(log, [settings.topics.scores])):
-        if found := [record for batch in part for record in batch if is_wanted(record)]:
+        if found := list(filter(is_wanted, part.each())):
             return max(found, key=_age)
     return None
 
@@ -36,10 +36,8 @@ def latest_document(log: Log, settings: Settings, id: str) -> Document | None:
     documents = DocumentRange(log, settings)
     for part in _backwards(log, documents.records):
         documents.records = part
-        if found := [
-            pair for batch in documents.with_records() for pair in batch if pair[1].id == id
-        ]:
-            return max(found, key=lambda pair: _age(pair[0]))[1]
+        if found := [e for batch in documents.entries() for e in batch if e.document.id == id]:
+            return max(found, key=lambda entry: _age(entry.record)).document
     return None
 
 

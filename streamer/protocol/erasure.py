@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import orjson
@@ -18,16 +19,16 @@ from streamer.formats.records.dead_letters import read_dead_letter
 from streamer.formats.records.parser import RecordParser
 from streamer.formats.records.paths import NamedPaths
 from streamer.formats.records.values import field_values
-from streamer.formats.times import format_time
 from streamer.log.interface import Log
 from streamer.protocol.commands import Command, Erase, Settle
 from streamer.protocol.positions import Positions
-from streamer.protocol.ranges import RecordRange, existing
+from streamer.protocol.ranges import existing, new_records
 from streamer.protocol.stored import stored_rows
 from streamer.settings import Settings
 from streamer.values.document import Document
 from streamer.values.label import Source
 from streamer.values.records import Offsets, Record
+from streamer.values.times import format_time
 
 Ask = Callable[[Command], dict[str, Any]]
 
@@ -120,13 +121,7 @@ class _Search:
         return sources
 
     def _records(self, topics: list[str], positions: Offsets) -> Iterator[Record]:
-        for topic in topics:
-            records = RecordRange.whole(self._log, [topic])
-            records.positions = {
-                p: max(n, positions.get(p, 0)) for p, n in records.positions.items()
-            }
-            yield from (record for batch in records for record in batch)
-            positions |= records.end
+        return chain.from_iterable(new_records(self._log, topic, positions) for topic in topics)
 
     def _selects(self, content: _Content) -> bool:
         command, decoded = self._command, content.decoded

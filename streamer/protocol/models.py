@@ -12,14 +12,13 @@ from streamer.protocol.table import Row
 from streamer.rules.basis import basis_of
 from streamer.rules.export import evidence_from_json, profile_from_json, profile_to_json
 from streamer.rules.groups import Groups, find_group, group_from_json
-from streamer.rules.merging import find
 from streamer.scoring.answered import AnsweredTexts
 from streamer.settings.scoring import ScoringSettings
 from streamer.values.answers import Answers
 from streamer.values.draw import Basis, Subject
 from streamer.values.evidence import NO_EVIDENCE, WordEvidence
 from streamer.values.group import Group
-from streamer.values.profile import Profile
+from streamer.values.profile import Profile, find_profile
 
 if TYPE_CHECKING:
     from streamer.scoring.scorer import Scorer
@@ -74,12 +73,16 @@ class Snapshot:
                 current[name] = replace(current[name], positives=positives, negatives=negatives)
         return current
 
+    def profile(self, name: str) -> Profile:
+        """Raises `BadInput` if there is none."""
+        return find_profile(self.profiles, name, self.progress.former_names)
+
     def basis(self, subject: Subject) -> Basis:
         """Raises `BadInput` if there is no such profile or group."""
         if subject.kind == "group":
             find_group(self.groups, subject.name)
         else:
-            find(self.published, subject.name)
+            self.profile(subject.name)
         counts = self.progress.counts
         return basis_of(subject, self.published, self.groups, lambda name: counts.get(name, ()))
 

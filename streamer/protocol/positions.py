@@ -6,7 +6,7 @@ from typing import Any
 
 from streamer.log.interface import Log, behind
 from streamer.protocol.ranges import existing
-from streamer.protocol.stored import stored_rows
+from streamer.protocol.stored import stored_values
 from streamer.protocol.table import Table
 from streamer.settings import Settings
 from streamer.values.records import Offsets, Record, Topic
@@ -18,7 +18,7 @@ class Positions:
     def __init__(self, log: Log, settings: Settings) -> None:
         self._log, self._table = log, Table(settings.positions_topic)
         log.ensure(Topic(self._table.topic, "state"))
-        self._settings, self._values = settings, _read(log, settings)
+        self._values = stored_values(log, self._table.topic)
         self._writer, self._lock = log.writer(), threading.Lock()
 
     def all(self, kind: str) -> dict[str, Any]:
@@ -28,7 +28,7 @@ class Positions:
     def reload(self) -> None:
         """An erasure in another process may have deleted alerts."""
         with self._lock:
-            self._values = _read(self._log, self._settings)
+            self._values = stored_values(self._log, self._table.topic)
 
     def put(self, kind: str, name: str, value: Any) -> None:
         """Return once it is durable. None deletes."""
@@ -38,7 +38,9 @@ class Positions:
             else:
                 self._table.put(kind, name, value)
             self._writer.write(self._table.drain(self._log.record_limit(self._table.topic)))
-            _set(self._values, kind, name, value)
+            self._values.setdefault(kind, {})[name] = value
+            if value is None:
+                del self._values[kind][name]
 
     def close(self) -> None:
         self._writer.close()
@@ -75,7 +77,8 @@ def position_from_json(log: Log, topic: str, stored: dict[str, Any]) -> Offsets:
 def webhook_status(log: Log, settings: Settings) -> list[dict[str, Any]]:
     """For each: the scores and the alerts that it has still to go through, and its last error."""
     hooks, scores = settings.output.webhooks, settings.topics.scores
-    values = _read(log, settings) if hooks and existing(log, [scores]) else {}
+    has_started = hooks and existing(log, [scores])
+    values = stored_values(log, settings.positions_topic) if has_started else {}
     statuses = []
     for hook in hooks:
         status = {"name": hook.name, "scores": 0, "alerts": 0, "error": "It has not started yet."}
@@ -87,16 +90,3 @@ def webhook_status(log: Log, settings: Settings) -> list[dict[str, Any]]:
             status["error"] = state["error"]
         statuses.append(status)
     return statuses
-
-
-def _read(log: Log, settings: Settings) -> dict[str, dict[str, Any]]:
-    values: dict[str, dict[str, Any]] = {}
-    for row in stored_rows(log, settings.positions_topic):
-        _set(values, row.kind, row.name, row.value)
-    return values
-
-
-def _set(values: dict[str, dict[str, Any]], kind: str, name: str, value: Any) -> None:
-    values.setdefault(kind, {})[name] = value
-    if value is None:
-        del values[kind][name]

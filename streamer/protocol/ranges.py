@@ -4,18 +4,18 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from streamer.errors import BadInput, BadSettings, Unavailable
 from streamer.formats.records.change_events import Deleted
 from streamer.formats.records.parser import RecordParser
 from streamer.formats.records.paths import Fields, NamedPaths
-from streamer.formats.times import format_time
 from streamer.log.interface import Log, behind
 from streamer.settings import Settings
 from streamer.values.document import Batch, Document
 from streamer.values.records import Offsets, Record
+from streamer.values.times import format_time
 
 MAX_SLICES = 1000
 _BATCH = 512
@@ -71,9 +71,12 @@ class RecordRange:
         self._log = log
 
     @classmethod
-    def whole(cls, log: Log, topics: Sequence[str]) -> "RecordRange":
-        topics = existing(log, topics)
-        return cls(log, log.starts(topics), log.ends(topics)) if topics else cls(log, {}, {})
+    def whole(cls, log: Log, topics: Sequence[str], start: Offsets | None = None) -> "RecordRange":
+        """All that these topics hold now, or all from `start` on."""
+        if not (topics := existing(log, topics)):
+            return cls(log, {}, {})
+        first = {p: max(kept, (start or {}).get(p, 0)) for p, kept in log.starts(topics).items()}
+        return cls(log, first, log.ends(topics))
 
     @property
     def remaining(self) -> int:
@@ -100,11 +103,21 @@ class RecordRange:
                 elif time.monotonic() - advanced > _STALL_SECONDS:
                     raise Unavailable("no_progress", f"The rest of {min(topics)} does not arrive.")
 
+    def each(self) -> Iterator[Record]:
+        return chain.from_iterable(self)
+
     def _count_expired(self, before: Offsets, starts: Offsets, records: list[Record]) -> None:
         first_read = {record[:2]: record.offset for record in reversed(records)}
         for partition, offset in before.items():
             reached = first_read.get(partition, self.positions[partition])
             self.expired += max(0, min(starts.get(partition, 0), reached) - offset)
+
+
+def new_records(log: Log, topic: str, positions: Offsets) -> Iterator[Record]:
+    """The records from `positions` on. Once all are read, `positions` is moved to their end."""
+    records = RecordRange.whole(log, [topic], positions)
+    yield from records.each()
+    positions |= records.end
 
 
 class Entry(NamedTuple):

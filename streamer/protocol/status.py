@@ -21,7 +21,7 @@ from streamer.log.interface import Log, behind
 from streamer.protocol.models import Snapshot
 from streamer.protocol.positions import webhook_status
 from streamer.protocol.ranges import RecordRange, existing, newest
-from streamer.protocol.stored import offsets_that_hold, stored_rows
+from streamer.protocol.stored import offsets_that_hold, stored_rows, stored_values
 from streamer.settings import Settings
 from streamer.values.draw import Graded, Subject
 from streamer.values.periods import Period, period_end, period_start
@@ -56,7 +56,7 @@ class _Counts:
             "matches": matches,
             "match_rate": round(matches / self.documents, 6) if self.documents else None,
             "estimated": self.estimated,
-            **_with_former_names(figures(self.graded[key])),
+            **figures(self.graded[key]),
         }
 
 
@@ -86,7 +86,7 @@ def status(
             describe_period(start, by) | counts.describe(key)
             for start, counts in sorted(periods.items())
         ]
-        current = _with_former_names(snapshot.quality(subject)) if subject else {}
+        current = snapshot.quality(subject) if subject else {}
         current = {name: current[name] for name in current.keys() & _CURRENT}
         return total.describe(key) | current | {"periods": by_period}
 
@@ -115,18 +115,14 @@ def status(
 
 def _lag(log: Log, settings: Settings) -> dict[str, int]:
     """The records that the scorers, and the learner, have not finished with."""
-    documents = RecordRange.whole(log, settings.topics.feeds)
-    if documents.end:
-        committed = log.committed({topic for topic, _ in documents.end})
-        documents.positions = {
-            p: max(n, committed.get(p, 0)) for p, n in documents.positions.items()
-        }
-    labels = RecordRange.whole(log, [settings.topics.labels])
-    read = {}
-    for row in stored_rows(log, settings.state_topic, "position"):
-        read = offsets_that_hold(row.value["offsets"], log.topic_ids({t for t, _ in labels.end}))
-    labels.positions = {p: max(n, read.get(p, 0)) for p, n in labels.positions.items()}
-    return {"documents": documents.remaining, "labels": labels.remaining}
+    feeds, labels = existing(log, settings.topics.feeds), existing(log, [settings.topics.labels])
+    position = stored_values(log, settings.state_topic, "position").get("position", {}).get("")
+    scored = log.committed(feeds) if feeds else {}
+    read = offsets_that_hold(position["offsets"], log.topic_ids(labels)) if position else {}
+    return {
+        "documents": RecordRange.whole(log, feeds, scored).size,
+        "labels": RecordRange.whole(log, labels, read).size,
+    }
 
 
 def _count_scores(
@@ -162,7 +158,7 @@ def _count_scores(
 
 def _read_scores(records: RecordRange) -> tuple[int, Counter[str]]:
     documents, matches = 0, Counter[str]()
-    for record in (record for batch in records for record in batch):
+    for record in records.each():
         # Anyone may have written to the topic.
         with suppress(ValueError, LookupError, TypeError, AttributeError):
             if header(record.headers, RESCORE) is None:
@@ -184,12 +180,3 @@ def _random_draws(log: Log, settings: Settings, snapshot: Snapshot) -> Iterator[
             if graded := graded_draws(history, list(snapshot.groups.values())):
                 latest[row.name] = graded
     return (each for graded in latest.values() for each in graded)
-
-
-def _with_former_names(quality: dict[str, Any]) -> dict[str, Any]:
-    """Each figure also has its `estimate` as `value`, and its `answers` as `sample`."""
-    return quality | {
-        name: figure | {"value": figure["estimate"], "sample": figure["answers"]}
-        for name in ("precision", "recall")
-        if (figure := quality[name])
-    }

@@ -1,7 +1,7 @@
 """Reads what the learner has stored straight from the log, so that no learner is needed."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 import orjson
 
@@ -15,14 +15,25 @@ from streamer.values.profile import Profile
 from streamer.values.records import Offsets
 from streamer.values.times import format_time
 
+T = TypeVar("T")
+
 
 def stored_rows(log: Log, topic: str, *kinds: str) -> Iterator[Row]:
     """Oldest first. A later row replaces an earlier one of the same kind and name."""
     table = Table(topic)
     prefix = tuple(orjson.dumps([kind])[:-1] for kind in kinds) or b""
-    for records in RecordRange.whole(log, [topic]):
-        wanted = (record for record in records if (record.key or b"").startswith(prefix))
-        yield from filter(None, map(table.read, wanted))
+    records = RecordRange.whole(log, [topic]).each()
+    return filter(None, (table.read(r) for r in records if (r.key or b"").startswith(prefix)))
+
+
+def stored_values(log: Log, topic: str, *kinds: str) -> dict[str, dict[str, Any]]:
+    """The present values, by kind and name."""
+    values: dict[str, dict[str, Any]] = {}
+    for kind, name, value, _ in stored_rows(log, topic, *kinds):
+        values.setdefault(kind, {})[name] = value
+        if value is None:
+            del values[kind][name]
+    return values
 
 
 def stored_versions(log: Log, settings: Settings, profile: str) -> list[dict[str, Any]]:
@@ -49,11 +60,15 @@ def describe_version(number: int, entry: dict[str, Any]) -> dict[str, Any]:
 
 
 def find_version(versions: list[dict[str, Any]], version: int) -> Profile:
-    for entry in versions:
-        if entry["version"] == version:
-            return profile_from_json(entry["profile"])
-    kept = ", ".join(map(str, sorted(entry["version"] for entry in versions)))
-    raise BadInput("unknown_version", f"Version {version} is not kept. These are: {kept}.")
+    stored = {entry["version"]: entry["profile"] for entry in versions}
+    return profile_from_json(kept_version(stored, version))
+
+
+def kept_version(kept: Mapping[int, T], version: int) -> T:
+    if version not in kept:
+        others = ", ".join(map(str, sorted(kept)))
+        raise BadInput("unknown_version", f"Version {version} is not kept. These are: {others}.")
+    return kept[version]
 
 
 def offsets_that_hold(stored: list[Any], ids: Mapping[str, str]) -> Offsets:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from streamer.errors import BadInput
 from streamer.rules.conversion import with_current_terms
+from streamer.rules.relevance import log_odds
 from streamer.rules.syntax import MAX_PHRASE_WORDS, check_language, parse_rule
 from streamer.text.analyser import ENGLISH, Analyser, analyser_of
 from streamer.text.terms import alternatives, bans_term, is_pattern, phrases, plain_term, split_term
@@ -86,10 +87,6 @@ def unread_field_warnings(rule: Rule, read: Iterable[str]) -> list[str]:
     ]
 
 
-def bans(banned: Condition, term: str) -> bool:
-    return bans_term(banned.term, term)
-
-
 def _add(profile: Profile, edit: AddRule) -> Profile:
     rule = Rule(parse_rule(edit.text, analyser_of(profile)), 0.0)
     check_language(rule.conditions, analyser_of(profile))
@@ -100,7 +97,7 @@ def _add(profile: Profile, edit: AddRule) -> Profile:
     weight = edit.weight
     if weight is None:
         against = sum(min(other.weight, 0) for other in others if _is_implied_by(other, rule))
-        needed = _log_odds(profile.threshold) - profile.bias - against
+        needed = log_odds(profile.threshold) - profile.bias - against
         weight = min(max(_DECISIVE, math.ceil(needed) + 2.0), high)
     if not low <= weight <= high:
         raise BadInput("bad_weight", f"Under {profile.method}, a weight lies in {low:g}..{high:g}.")
@@ -190,10 +187,10 @@ def convert(profile: Profile, method: Method) -> Profile:
         if method == "weighted":
             if decided:
                 return _DECISIVE if rule.weight > profile.threshold else 0.0
-            return round(_log_odds(rule.weight) - UNLEARNED_BIAS, 3)
+            return round(log_odds(rule.weight) - UNLEARNED_BIAS, 3)
         if rule.weight <= 0:
             return 0.0
-        if decided and rule.weight + profile.bias >= _log_odds(profile.threshold):
+        if decided and rule.weight + profile.bias >= log_odds(profile.threshold):
             return 1.0
         return round((rule.positives + 1) / (rule.positives + rule.negatives + 2), 3)
 
@@ -226,7 +223,7 @@ def without_forbidden(profile: Profile) -> Profile:
     pinned = {rule.id for rule in controls.pinned}
 
     def is_banned(term: str) -> bool:
-        return any(bans(ban, term) for ban in controls.banned)
+        return any(bans_term(ban.term, term) for ban in controls.banned)
 
     def is_allowed(rule: Rule) -> bool:
         return not profile.warming and all(
@@ -266,8 +263,3 @@ def _with(rules: tuple[Rule, ...], rule: Rule) -> tuple[Rule, ...]:
 
 def _without(rules: tuple[Rule, ...], rule: Rule) -> tuple[Rule, ...]:
     return tuple(other for other in rules if other.id != rule.id)
-
-
-def _log_odds(share: float) -> float:
-    share = min(max(share, 1e-5), 1 - 1e-5)
-    return math.log(share / (1 - share))

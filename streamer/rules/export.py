@@ -6,7 +6,6 @@ from functools import lru_cache
 from typing import Any
 
 from streamer.errors import BadState
-from streamer.rules.export_file import SCHEMA, import_profiles
 from streamer.rules.groups import Groups, group_to_json
 from streamer.rules.syntax import format_condition, format_rule, with_current_stems
 from streamer.text.analyser import ENGLISH, Analyser, analyser_of
@@ -16,17 +15,7 @@ from streamer.values.group import Cutoff
 from streamer.values.meaning import Meaning
 from streamer.values.profile import TERMS_VERSION, Condition, Controls, MethodChoices, Profile, Rule
 
-__all__ = [
-    "describe",
-    "describe_rule",
-    "evidence_from_json",
-    "evidence_to_json",
-    "export_profiles",
-    "import_profiles",
-    "profile_from_json",
-    "profile_to_json",
-]
-
+EXPORT_SCHEMA = 2
 STORED_SCHEMA = 3
 
 _PLAIN = ("name", "version", "method", "threshold", "bias", "scheme", "warming")
@@ -133,7 +122,10 @@ def evidence_from_json(stored: Mapping[str, Any] | None) -> WordEvidence:
 
 def export_profiles(profiles: Iterable[Profile], groups: Groups | None = None) -> dict[str, Any]:
     """The file that people keep, edit and import. Its rules are text."""
-    export = {"schema": SCHEMA, "profiles": [describe(p) | _export_only(p) for p in profiles]}
+    export = {
+        "schema": EXPORT_SCHEMA,
+        "profiles": [describe(p) | _export_only(p) for p in profiles],
+    }
     return export | ({"groups": list(map(group_to_json, groups.values()))} if groups else {})
 
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from streamer.errors import BadInput
 from streamer.rules.edits import parse_ban
+from streamer.rules.export import EXPORT_SCHEMA
 from streamer.rules.keywords import check_keywords
 from streamer.rules.syntax import parse_rule
 from streamer.text.analyser import Analyser
@@ -27,8 +28,6 @@ from streamer.values.profile import (
     Scheme,
 )
 from streamer.values.validation import problem
-
-SCHEMA = 2
 
 _Weight = Annotated[float, Field(ge=-MAX_WEIGHT, le=MAX_WEIGHT)]
 _Share = Annotated[float, Field(ge=0, le=1)]
@@ -118,8 +117,8 @@ def import_profiles(export: object, language: str = "english") -> list[Profile]:
     """
     if not isinstance(export, dict) or "schema" not in export:
         raise _refused("schema", "an export is a JSON object with `schema` and `profiles`")
-    if export["schema"] not in (1, SCHEMA):
-        raise _refused("schema", f"this release reads only 1 and {SCHEMA}")
+    if export["schema"] not in (1, EXPORT_SCHEMA):
+        raise _refused("schema", f"this release reads only 1 and {EXPORT_SCHEMA}")
     if not isinstance(export.get("profiles"), list):
         raise _refused("profiles", "expected a list")
     profiles: dict[str, Profile] = {}

@@ -1,7 +1,7 @@
 """People's edits of groups, and groups as JSON."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -11,7 +11,7 @@ from streamer.errors import BadInput, BadState
 from streamer.rules import choice
 from streamer.values.group import Calibration, Group
 from streamer.values.names import check_name
-from streamer.values.profile import Profile
+from streamer.values.profile import Profile, find_profile
 
 STORED_SCHEMA = 1
 MAX_GROUPS = 100
@@ -26,7 +26,7 @@ Groups = Mapping[str, Group]
 
 def edited_group(
     groups: Groups,
-    profiles: Collection[str],
+    profiles: Mapping[str, Profile],
     name: str,
     members: Sequence[str] | None,
     all_profiles: bool,
@@ -41,7 +41,8 @@ def edited_group(
         raise BadInput("bad_option", "A precision is a share below 1, such as 0.95.")
     if (members and all_profiles) or not (members or all_profiles or name in groups):
         raise BadInput("bad_group", "Name the group's profiles, or else take all of them.")
-    _check_known(members or (), profiles)
+    for member in members or ():
+        find_profile(profiles, member)
     if members and len(set(members)) < 2:
         raise BadInput("bad_group", "A group chooses between two profiles or more.")
     group = groups.get(name, Group(name))
@@ -127,7 +128,9 @@ def group_from_json(stored: Mapping[str, Any]) -> Group:
     return TypeAdapter(Group).validate_python(stored)
 
 
-def import_groups(export: Mapping[str, Any], groups: Groups, profiles: Collection[str]) -> Groups:
+def import_groups(
+    export: Mapping[str, Any], groups: Groups, profiles: Mapping[str, Profile]
+) -> Groups:
     """These groups and those of an export. `profiles` includes the export's own."""
     entries, merged = export.get("groups", []), dict(groups)
     if not isinstance(entries, list):
@@ -136,7 +139,8 @@ def import_groups(export: Mapping[str, Any], groups: Groups, profiles: Collectio
         try:
             read = group_from_json({"schema": STORED_SCHEMA, **entry})
             edited_group(merged, profiles, read.name, None, True, read.precision)
-            _check_known(read.members or (), profiles)
+            for member in read.members or ():
+                find_profile(profiles, member)
         except (TypeError, ValidationError):
             detail = "expected a group as `streamer rules export` writes it"
             raise BadInput("bad_export", f"groups[{index}]: {detail}") from None
@@ -145,8 +149,3 @@ def import_groups(export: Mapping[str, Any], groups: Groups, profiles: Collectio
         # The exporter's count of labels means nothing here.
         merged[read.name] = replace(read, calibration=replace(read.calibration, labels=0))
     return merged
-
-
-def _check_known(members: Sequence[str], profiles: Collection[str]) -> None:
-    if unknown := [name for name in members if name not in profiles]:
-        raise BadInput("unknown_profile", f"There is no profile named {unknown[0]!r}.")

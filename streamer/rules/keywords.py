@@ -9,10 +9,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from streamer.errors import BadInput
-from streamer.rules.edits import bans
 from streamer.rules.syntax import MAX_CONDITIONS, any_of, check_language, members, parse_rule
 from streamer.text.analyser import ENGLISH, Analyser, analyser_of
-from streamer.text.terms import phrases
+from streamer.text.terms import bans_term, phrases
 from streamer.values.profile import UNLEARNED_BIAS, Condition, Controls, Profile, Rule
 
 MAX_KEYWORDS = 50
@@ -99,7 +98,7 @@ def starting_rules(controls: Controls, analyser: Analyser = ENGLISH) -> list[Rul
     decided = {rule.id for rule in controls.pinned + controls.disabled}
     kept: dict[str, Rule] = {}
     for rule in rules:
-        banned = any(bans(ban, c.term) for ban in controls.banned for c in rule.conditions)
+        banned = any(bans_term(b.term, c.term) for b in controls.banned for c in rule.conditions)
         if not banned and rule.id not in decided:
             kept.setdefault(rule.id, rule)
     return list(kept.values())

@@ -15,7 +15,7 @@ from streamer.rules.syntax import format_rule
 from streamer.text.analyser import analyser_of
 from streamer.values.evidence import NO_EVIDENCE, WordEvidence
 from streamer.values.names import check_name
-from streamer.values.profile import MAX_RULES, Profile, Rule
+from streamer.values.profile import MAX_RULES, Profile, Rule, find_profile
 
 
 class Replacement(NamedTuple):
@@ -25,14 +25,8 @@ class Replacement(NamedTuple):
     warnings: Sequence[str] = ()
 
 
-def find(profiles: Mapping[str, Profile], name: str) -> Profile:
-    if name not in profiles:
-        raise BadInput("unknown_profile", f"There is no profile named {name!r}.")
-    return profiles[name]
-
-
 def rename(profiles: Mapping[str, Profile], old: str, new: str, max_length: int) -> Replacement:
-    profile = find(profiles, old)
+    profile = find_profile(profiles, old)
     if new in profiles:
         raise BadInput("profile_exists", f"There is already a profile {new!r}. Merge them instead.")
     check_name(new, "profile", profiles.keys() - {old}, max_length)
@@ -40,7 +34,7 @@ def rename(profiles: Mapping[str, Profile], old: str, new: str, max_length: int)
 
 
 def delete(profiles: Mapping[str, Profile], name: str) -> Replacement:
-    return Replacement({find(profiles, name).name: None}, None)
+    return Replacement({find_profile(profiles, name).name: None}, None)
 
 
 def merge(
@@ -48,7 +42,7 @@ def merge(
 ) -> Replacement:
     """A profile named `into` is merged too. The rules serve until the result is rebuilt."""
     names = [into, *names] if into in profiles else names
-    first, *others = parts = [find(profiles, name) for name in dict.fromkeys(names)]
+    first, *others = parts = [find_profile(profiles, name) for name in dict.fromkeys(names)]
     if not others:
         raise BadInput("bad_command", "Name two or more profiles to merge, or rename one.")
     if into not in profiles:

@@ -158,9 +158,9 @@ def with_current_stems(condition: Condition, analyser: Analyser) -> Condition:
 def _format_words(word: str, stems: tuple[str, ...], analyser: Analyser) -> str:
     real = _parts(word, analyser)
     is_bare = len(real) == 1 and real[0].upper() not in _KEYWORDS
-    for spelled in (join_words(real), " ".join(real)):
-        if tuple(map(analyser.stem, _parts(spelled, analyser, not is_bare))) == stems:
-            return spelled if is_bare else f'"{spelled}"'
+    for written in (join_words(real), " ".join(real)):
+        if tuple(map(analyser.stem, _parts(written, analyser, not is_bare))) == stems:
+            return written if is_bare else f'"{written}"'
     # The real word is not known, and a stem may change if it is stemmed again.
     return f"`{' '.join(stems)}`"
 

@@ -26,6 +26,10 @@ class Document:
     original: "Document | None" = field(default=None, compare=False, repr=False)
     """As it was before cleaning. Never stored, it finds the answers for the uncleaned text."""
 
+    def to_json(self) -> dict[str, Any]:
+        """As a document message."""
+        return {"id": self.id, "title": self.title, "text": self.text, **self.attributes()}
+
     def attributes(self) -> dict[str, Any]:
         """Those of `time`, `fields` and `cleaned` that are set, as a message holds them."""
         attributes: dict[str, Any] = {}

@@ -8,6 +8,10 @@ Source = tuple[str, int, int]
 """The topic, partition and offset of a document's record."""
 
 
+def source_to_json(source: Source) -> dict[str, object]:
+    return dict(zip(("topic", "partition", "offset"), source, strict=True))
+
+
 @dataclass(frozen=True, slots=True)
 class Label:
     """One label message.

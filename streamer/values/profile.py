@@ -1,9 +1,11 @@
 """Profiles and their rules, as immutable values."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from streamer.errors import BadInput
 from streamer.values.evidence import NO_EVIDENCE, WordEvidence
 from streamer.values.group import Cutoff
 
@@ -149,3 +151,14 @@ class Profile:
     def scores(self) -> bool:
         """Whether the profile takes part in scoring. One that is warming needs a pinned rule."""
         return not self.controls.retired and (not self.warming or bool(self.controls.pinned))
+
+
+def find_profile(
+    profiles: Mapping[str, Profile], name: str, former_names: Mapping[str, str] | None = None
+) -> Profile:
+    """The profile of this name. The error for a renamed one gives its present name."""
+    if name not in profiles:
+        present = former_names and former_names.get(name)
+        advice = f" It is now {present!r}." if present else ""
+        raise BadInput("unknown_profile", f"There is no profile named {name!r}.{advice}")
+    return profiles[name]

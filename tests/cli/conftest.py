@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing
 import pytest
 from typer.testing import CliRunner
 
-from streamer.cli.app import app
+from streamer.cli.app import build_app
 from streamer.log.open import open_log
 from streamer.runtime.daemon import Daemon
 from streamer.settings import Settings
@@ -37,7 +37,7 @@ class Commands:
         root = logging.getLogger()
         log_handlers, level = root.handlers[:], root.level
         try:
-            result = CliRunner().invoke(app, self._arguments(words), catch_exceptions=False)
+            result = CliRunner().invoke(build_app(), self._arguments(words), catch_exceptions=False)
         finally:
             root.handlers[:] = log_handlers
             root.setLevel(level)

@@ -38,7 +38,7 @@ def read_csv(path):
 
 
 def published(log, topic):
-    return [record for batch in RecordRange.whole(log, [topic]) for record in batch]
+    return list(RecordRange.whole(log, [topic]).each())
 
 
 def test_a_file_and_the_topic_give_the_same_matches_and_nothing_changes(cli, archive):
@@ -55,6 +55,8 @@ def test_a_file_and_the_topic_give_the_same_matches_and_nothing_changes(cli, arc
             counts = [(p["period"], p["documents"], p["matches"]) for p in weeks["periods"]]
             assert counts == [("2026-01-05", 2, 2), ("2026-01-12", 0, 0), ("2026-01-19", 1, 0)]
         cli("backtest", "fire", "--version", "1", "--add", "fumes")
+        [note] = cli.json("backtest", "fire", "--carry", "absent")["notes"]
+        assert "'absent'" in note
         assert log.ends(topics) == before
 
 
@@ -95,7 +97,7 @@ def test_score_and_backtest_write_the_same_report(cli, archive):
 def test_mistakes_name_their_cause(cli, archive):
     undated = cli.file("undated.csv", "text\nsmoke\n")
     for words, cause in [
-        (["backtest", "fier"], "no profile 'fier'"),
+        (["backtest", "fier"], "no profile named 'fier'"),
         (["backtest", "fire", "--version", "9"], "Version 9 is not kept"),
         (["backtest", "fire", "--since", "1d", "--until", "2d"], "ends before it begins"),
         (["backtest", "fire", archive, "-o", archive], "is the input"),

@@ -102,7 +102,8 @@ def test_the_command_asks_first_and_needs_no_daemon(cli, tmp_path):
         Positions(log, cli.settings).put("alert", "1", alert)
     assert "Say what to erase" in cli("erase", "--containing", " ", status=1).stderr
     refused = cli("erase", "--containing", MARKER, status=1)
-    assert "Would erase 6 documents" in refused.stdout
+    assert "Would erase 6 documents" in refused.stderr
+    assert not refused.stdout
     assert "a person gave refund" in refused.stderr
     assert files_with_marker(tmp_path) == ["log.sqlite"]
     assert "Erased 6 documents" in cli("erase", "--containing", MARKER, "--yes").stdout

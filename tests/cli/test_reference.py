@@ -5,7 +5,7 @@ from pathlib import Path
 
 import typer.main
 
-from streamer.cli.app import app
+from streamer.cli.app import build_app
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -22,7 +22,7 @@ def test_each_command_has_its_row_with_its_own_options():
     page = (DOCS / "commands.md").read_text()
     rows = dict(re.findall(r"^\| `([a-z]+(?: [a-z]+)?)( [^`]*)?` \|", page, re.M))
     shared = page[: page.index("## Run")] + (DOCS / "files.md").read_text()
-    real = dict(commands(typer.main.get_command(app)))
+    real = dict(commands(typer.main.get_command(build_app())))
     assert rows.keys() == real.keys()
     for name, options in real.items():
         shown = set(re.findall(r"(?<![\w-])--?[a-z][a-z0-9-]*", rows[name].replace("[no-]", "")))

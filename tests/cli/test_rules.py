@@ -91,7 +91,7 @@ def test_a_faulty_import_is_refused_with_its_place(cli, content, place):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        (["list", "absent"], "no profile 'absent'"),
+        (["list", "absent"], "no profile named 'absent'"),
         (["pin", "absent", "00000000"], "absent"),
         (["add", "absent", "smoke AND"], "olumn"),
         (["set", "absent"], "--threshold"),

@@ -13,8 +13,7 @@ RULES = {"schema": 1, "profiles": [{"name": "fire", "rules": [{"text": "smoke", 
 
 
 def figure(hits, trials):
-    found = wilson(hits, trials)
-    return asdict(found) | {"value": found.estimate, "sample": trials}
+    return asdict(wilson(hits, trials))
 
 
 def test_the_interval_is_wilsons():

@@ -30,7 +30,7 @@ from pathlib import Path
 import httpx
 from typer.testing import CliRunner
 
-from streamer.cli.app import app
+from streamer.cli.app import build_app
 from tests.fixtures.daemons import until
 from tools.rigs.kafka import free_port
 
@@ -142,7 +142,7 @@ def _execute(command):
     if command.startswith("streamer ") and not re.search(r"[|&;<>$`*]", unquoted):
         with _process_state_kept():
             words = shlex.split(command, comments=True)[1:]
-            result = CliRunner().invoke(app, words, catch_exceptions=False)
+            result = CliRunner().invoke(build_app(), words, catch_exceptions=False)
         return result.exit_code, result.stdout, result.stderr
     done = subprocess.run(["bash", "-o", "pipefail", "-c", command], capture_output=True, text=True)
     return done.returncode, done.stdout, done.stderr

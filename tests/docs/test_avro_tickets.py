@@ -11,8 +11,8 @@ from confluent_kafka.schema_registry import SchemaRegistryClient, topic_subject_
 from confluent_kafka.schema_registry.avro import AvroSerializer
 from confluent_kafka.serialization import MessageField, SerializationContext
 
-from streamer.cli.topics import read_to_end
 from streamer.log.open import open_log
+from streamer.protocol.ranges import RecordRange
 from streamer.settings import load_settings
 from streamer.values.records import Topic
 from tests.docs.terminal import ROOT, Terminal
@@ -96,7 +96,7 @@ def test_each_ticket_reaches_its_queues_topic(broker, tmp_path, monkeypatch):
 
             def routed():
                 topics = [f"desk.{name}" for name in (*REQUESTS, "triage")]
-                records = [r for t in topics for batch in read_to_end(log, t, {}) for r in batch]
+                records = list(RecordRange.whole(log, topics).each())
                 return len(records) >= len(feed) and records
 
             records = until(routed)

@@ -11,13 +11,12 @@ from hypothesis import strategies as st
 from streamer.induction.index import Index
 from streamer.induction.vocabulary import Vocabulary
 from streamer.induction.working_set import select
-from streamer.rules.edits import bans
 from streamer.settings.rules import RuleSettings
 from streamer.text.analyser import terms
+from streamer.text.terms import bans_term
 from streamer.values.answers import Answers
 from streamer.values.document import Document
 from streamer.values.example import Example
-from streamer.values.profile import Condition
 from tests.induction.stories import example, stories, trained
 
 some_words = st.lists(st.sampled_from(["Card", "cards", "top", "up", "3", "404", "火", "é"]))
@@ -38,7 +37,7 @@ def test_keys_stand_for_exactly_the_terms(document, expanded):
 def test_learning_reads_a_ban_as_editing_does(document, banned):
     vocabulary = Vocabulary()
     keys = vocabulary.keys(document)
-    expected = [bans(Condition(banned), vocabulary.term(key)) for key in keys.tolist()]
+    expected = [bans_term(banned, vocabulary.term(key)) for key in keys.tolist()]
     assert vocabulary.mention(keys, [banned]).tolist() == expected
 
 

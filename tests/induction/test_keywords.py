@@ -8,10 +8,10 @@ import pytest
 from streamer.errors import BadInput
 from streamer.rules.export import (
     export_profiles,
-    import_profiles,
     profile_from_json,
     profile_to_json,
 )
+from streamer.rules.export_file import import_profiles
 from streamer.rules.keywords import with_keywords
 from streamer.values.profile import Condition, Profile
 from tests.induction.stories import accuracy, example, matches, stories, taught, trained

@@ -8,7 +8,7 @@ import pytest
 import typer
 
 from streamer import BadInput, Model, Settings
-from streamer.cli.app import app
+from streamer.cli.app import build_app
 from streamer.runtime.metrics import Metrics
 from tests.release.installation import WORKING_TREE, Installation, wait_for
 
@@ -43,7 +43,7 @@ def test_commands_take_their_flags():
         for name, member in getattr(command, "commands", {}).items():
             yield from flags(f"{path} {name}".strip(), member)
 
-    actual = dict(flags("", typer.main.get_command(app)))
+    actual = dict(flags("", typer.main.get_command(build_app())))
     assert missing("commands", actual) == {}
     for name in DOCUMENTED["commands"].keys() - {"demo"}:
         assert {"--config", "--data-dir", "--brokers"} <= set(actual[name]), name

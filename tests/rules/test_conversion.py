@@ -10,10 +10,10 @@ from streamer.rules.edits import apply_edit
 from streamer.rules.export import (
     describe,
     export_profiles,
-    import_profiles,
     profile_from_json,
     profile_to_json,
 )
+from streamer.rules.export_file import import_profiles
 from streamer.settings.rules import RuleSettings
 from streamer.text.analyser import ENGLISH, Analyser
 from streamer.values.answers import Answers

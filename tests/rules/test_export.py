@@ -10,10 +10,10 @@ from streamer.rules.edits import parse_ban
 from streamer.rules.export import (
     describe,
     export_profiles,
-    import_profiles,
     profile_from_json,
     profile_to_json,
 )
+from streamer.rules.export_file import import_profiles
 from streamer.values.profile import Controls, Profile
 from tests.scoring.samples import matches, profile, rule, scorer
 

@@ -5,10 +5,10 @@ import pytest
 from streamer.rules.edits import apply_edit, edit_warnings
 from streamer.rules.export import (
     export_profiles,
-    import_profiles,
     profile_from_json,
     profile_to_json,
 )
+from streamer.rules.export_file import import_profiles
 from streamer.rules.freezing import frozen, paused, resumed
 from streamer.rules.installing import imported, rolled_back
 from streamer.settings.rules import RuleSettings

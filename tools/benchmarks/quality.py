@@ -13,7 +13,7 @@ from streamer import Model, Settings
 from streamer.abbreviations.glossary import Glossary
 from streamer.evaluation.quality import figures
 from streamer.labels.review import Candidate, CandidatePool
-from streamer.rules.export import import_profiles
+from streamer.rules.export_file import import_profiles
 from streamer.values.draw import Draw, Graded
 from tools import corpora
 from tools.benchmarks.labelled import Rows

@@ -13,7 +13,7 @@ from statistics import mean
 from streamer import Model, Settings
 from streamer.abbreviations.glossary import Glossary
 from streamer.labels.review import Candidate, CandidatePool, random_every
-from streamer.rules.export import import_profiles
+from streamer.rules.export_file import import_profiles
 from streamer.settings.http import HttpSettings
 from tools import corpora
 from tools.benchmarks.labelled import Rows

@@ -71,12 +71,12 @@ class CorpusStatistics:
         adjacent = (ids[:-1] * size + ids[1:])[can_start[ids[:-1]] & usable[ids[1:]]]
         codes, seen = np.unique(adjacent, return_counts=True)
         first, second = np.divmod(codes[np.argsort(-seen, kind="stable")[: (seen > 1).sum()]], size)
-        spelled = np.array([word[:12] for word in self.words])
+        starts = np.array([word[:12] for word in self.words])
         phrases = {}
         for form in slashed:
             head, _, rest = form.partition("/")
             fits = (
-                np.char.startswith(spelled, head)[first] & np.char.startswith(spelled, rest)[second]
+                np.char.startswith(starts, head)[first] & np.char.startswith(starts, rest)[second]
             )
             for at in np.flatnonzero(fits)[:_PHRASES_PER_FORM]:
                 a, b = int(first[at]), int(second[at])

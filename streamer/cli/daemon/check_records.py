@@ -5,12 +5,12 @@ from typing import get_args
 
 import orjson
 
-from streamer.cli.topics import read_to_end
 from streamer.errors import BadInput
 from streamer.formats.cleaning.steps import steps_that_apply
 from streamer.formats.records.change_events import Deleted
 from streamer.formats.records.parser import RecordParser
 from streamer.log.interface import Log
+from streamer.protocol.ranges import RecordRange
 from streamer.settings import Settings
 from streamer.settings.input import CleaningStep
 from streamer.values.document import Document
@@ -52,13 +52,9 @@ def sample_records(log: Log, topic: str, settings: Settings) -> tuple[bool, str,
 
 
 def _latest(log: Log, topic: str) -> list[Record]:
-    starts = log.starts([topic])
-    start = {p: max(starts.get(p, 0), end - _JUDGED) for p, end in log.ends([topic]).items()}
-    latest: list[Record] = []
-    for records in read_to_end(log, topic, start):
-        latest += [record for record in records if record.value is not None]
-        latest = sorted(latest, key=lambda record: record.timestamp)[-_JUDGED:]
-    return latest
+    start = {partition: end - _JUDGED for partition, end in log.ends([topic]).items()}
+    records = (r for r in RecordRange.whole(log, [topic], start).each() if r.value is not None)
+    return sorted(records, key=lambda record: record.timestamp)[-_JUDGED:]
 
 
 def _cleaning_advice(records: list[Record], settings: Settings) -> Iterator[str]:

@@ -1,14 +1,14 @@
 """`erase`."""
 
-import sys
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
 from pydantic import ValidationError
 
 from streamer.cli.connection import connect
-from streamer.cli.options import AsJson, DryRun
-from streamer.cli.terminal import count, printable, say, show, show_json
+from streamer.cli.options import AsJson, DryRun, Yes
+from streamer.cli.terminal import confirm, count, say, show, show_json
 from streamer.errors import BadInput
 from streamer.protocol import erasure
 from streamer.protocol.commands import Erase
@@ -31,7 +31,7 @@ def erase(
         typer.Option("--field", metavar="NAME=VALUE", help="A named field, or a record's path."),
     ] = None,
     dry_run: DryRun = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
     """Remove the documents that meet any condition, with their labels, scores and words."""
@@ -45,12 +45,11 @@ def erase(
             trial = command.model_copy(update={"dry_run": True})
             with reading_learner(log, settings, client) as ask:
                 reply = erasure.erase(log, settings, ask, trial)
-            _report(reply, "Would erase", as_json and dry_run)
             if dry_run:
+                _report(reply, "Would erase", as_json)
                 return
-            print("This cannot be undone. Erase? [y/N]: ", end="", file=sys.stderr, flush=True)
-            if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-                raise BadInput("not_confirmed", "Nothing was erased. Answer y, or give --yes.")
+            _describe(reply, "Would erase", say)
+            confirm("This cannot be undone. Erase?", "Nothing was erased.")
         with ensure_learner(log, settings):
             _report(erasure.erase(log, settings, client.ask, command), "Erased", as_json)
     say("Earlier backups and exports are not changed. After restoring one, erase again.")
@@ -59,17 +58,21 @@ def erase(
 def _report(reply: dict[str, Any], verb: str, as_json: bool) -> None:
     if as_json:
         show_json(reply)
-        return
+    else:
+        _describe(reply, verb, show)
+
+
+def _describe(reply: dict[str, Any], verb: str, write: Callable[[str], None]) -> None:
     ids = reply["ids"]
     named = ", ".join(ids[:_IDS_SHOWN]) + ", ..." * (len(ids) > _IDS_SHOWN)
     documents = f"{count(len(ids), 'document')}, {reply['labelled']:,} with labels"
-    show(printable(f"{verb} {documents}{': ' * bool(ids)}{named}"))
+    write(f"{verb} {documents}{': ' * bool(ids)}{named}")
     for topic, number in reply["records"].items():
-        show(f"  {topic}: {count(number, 'record')}")
+        write(f"  {topic}: {count(number, 'record')}")
     if reply["stays"]:
-        show("No view of streamer shows erased records. Kafka keeps their bytes:")
+        write("No view of streamer shows erased records. Kafka keeps their bytes:")
     for each in reply["stays"]:
         until = f"until {each['until']} at most" if each["until"] else "with no known deadline"
-        show(f"  in {each['topic']}, {until}")
+        write(f"  in {each['topic']}, {until}")
     for warning in reply["warnings"]:
         say(f"Warning: {warning}")

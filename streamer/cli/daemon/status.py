@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from streamer.cli.connection import connect, find_profile, no_profiles, read_snapshot
+from streamer.cli.connection import connect, no_profiles, read_snapshot
 from streamer.cli.options import AsJson
 from streamer.cli.reports.sources import Since
 from streamer.cli.terminal import count, estimate_text, say, show, show_json, show_table
@@ -32,7 +32,7 @@ def status(
 
     snapshot = read_snapshot(settings)
     if profile is not None:
-        find_profile(snapshot, profile)
+        snapshot.profile(profile)
     with connect(settings) as (log, _):
         report = read_status(log, settings, snapshot, since, by)
     report["profiles"] = [each for each in report["profiles"] if profile in (None, each["name"])]

@@ -1,14 +1,12 @@
 """`rules rename`, `rules merge` and `rules delete`."""
 
-import sys
 from typing import Annotated
 
 import typer
 
 from streamer.cli.connection import ask
-from streamer.cli.options import DryRun, ProfileName
-from streamer.cli.terminal import count, printable, show
-from streamer.errors import BadInput
+from streamer.cli.options import DryRun, ProfileName, Yes
+from streamer.cli.terminal import confirm, count, show
 from streamer.protocol.commands import DeleteProfile, MergeProfiles, RenameProfile, Settle
 from streamer.settings import Settings
 
@@ -37,18 +35,11 @@ def merge(
     show(f"{done} the labels of {count(reply['documents'], 'document')} into {into}.")
 
 
-def delete(
-    profile: ProfileName,
-    settings: Settings,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
-) -> None:
+def delete(profile: ProfileName, settings: Settings, yes: Yes = False) -> None:
     """Remove a profile with its versions and its answers. `rules retire` keeps them."""
     if not yes:
         reply, _ = ask(settings, DeleteProfile(profile=profile, dry_run=True))
-        documents = count(reply["documents"], "document")
-        question = f"Delete {profile} and its answers for {documents}? This cannot be undone"
-        print(f"{printable(question)} [y/N]: ", end="", file=sys.stderr, flush=True)
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-            raise BadInput("not_confirmed", "Nothing was deleted. Answer y, or give --yes.")
+        what = f"{profile} and its answers for {count(reply['documents'], 'document')}"
+        confirm(f"Delete {what}? This cannot be undone", "Nothing was deleted.")
     reply, _ = ask(settings, DeleteProfile(profile=profile))
     show(f"Deleted {profile}, and its answers for {count(reply['documents'], 'document')}.")

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from streamer.cli.connection import ask, find_profile, no_profiles, read_snapshot
+from streamer.cli.connection import ask, no_profiles, read_snapshot
 from streamer.cli.options import AsJson, DryRun, ProfileName
 from streamer.cli.teaching.groups import show_held_out
 from streamer.cli.terminal import count, percent, say, show, show_json, show_table
@@ -27,7 +27,7 @@ Term = Annotated[str, typer.Argument(metavar="TERM", help="A word, or a phrase o
 def list_rules(settings: Settings, profile: AnyProfile = None, as_json: AsJson = False) -> None:
     """Print one profile in full, or the strongest rules of each."""
     snapshot = read_snapshot(settings)
-    chosen = snapshot.profiles.values() if profile is None else [find_profile(snapshot, profile)]
+    chosen = snapshot.profiles.values() if profile is None else [snapshot.profile(profile)]
     described = [describe(each) for each in chosen]
     if as_json:
         show_json({"profiles": described})
@@ -124,7 +124,7 @@ def set_options(
     _edit(settings, edit, "Set")
     if precision:
         _, snapshot = ask(settings, commands.Settle())
-        described = describe(find_profile(snapshot, profile))
+        described = describe(snapshot.profile(profile))
         if "held_out" not in described:
             say(f"{profile} is {described['status']}, so its threshold waits for its next rebuild.")
             return

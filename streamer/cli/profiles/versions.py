@@ -1,21 +1,22 @@
 """A profile's versions, and profiles in files."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import orjson
 import typer
 
-from streamer.cli.connection import ask, find_profile, read_snapshot
+from streamer.cli.connection import ask, read_snapshot
 from streamer.cli.inputs import whole_text
 from streamer.cli.options import AsJson, DryRun, Encoding, Output, ProfileName
 from streamer.cli.terminal import count, say, show, show_json, show_table
 from streamer.errors import BadInput
 from streamer.protocol import commands
+from streamer.protocol.stored import find_version
 from streamer.rules.compare import compare
-from streamer.rules.export import describe, export_profiles, import_profiles, profile_from_json
+from streamer.rules.export import describe, export_profiles, profile_from_json
+from streamer.rules.export_file import import_profiles
 from streamer.settings import Settings
-from streamer.values.profile import Profile
 
 _STILL_FROZEN = "Learning is frozen there, so that these rules stay. `rules unfreeze` resumes it."
 
@@ -53,11 +54,11 @@ def diff(
     as_json: AsJson = False,
 ) -> None:
     """Show what changed between two versions."""
-    reply, _ = ask(settings, commands.ListVersions(profile=profile))
-    kept = {entry["version"]: entry["profile"] for entry in reply["versions"]}
-    new = max(kept, default=0) if new is None else new
-    old = max((version for version in kept if version < new), default=new) if old is None else old
-    changes = compare(_version(kept, old), _version(kept, new))
+    kept = ask(settings, commands.ListVersions(profile=profile))[0]["versions"]
+    numbers = [entry["version"] for entry in kept]
+    new = max(numbers, default=0) if new is None else new
+    old = max((number for number in numbers if number < new), default=new) if old is None else old
+    changes = compare(find_version(kept, old), find_version(kept, new))
     if as_json:
         show_json(changes)
         return
@@ -102,7 +103,7 @@ def export_file(
     snapshot = read_snapshot(settings)
     names = dict.fromkeys(profiles or snapshot.profiles)
     groups = None if profiles else snapshot.groups
-    export = export_profiles((find_profile(snapshot, name) for name in names), groups)
+    export = export_profiles((snapshot.profile(name) for name in names), groups)
     if output is None:
         show_json(export)
     else:
@@ -129,10 +130,3 @@ def import_file(
     show(f"{'Would import' if dry_run else 'Imported'} {count(len(reply['profiles']), 'profile')}.")
     if freeze and not dry_run:
         say(_STILL_FROZEN)
-
-
-def _version(kept: dict[int, Any], version: int) -> Profile:
-    if version not in kept:
-        known = ", ".join(map(str, sorted(kept)))
-        raise BadInput("unknown_version", f"Version {version} is not kept. These are: {known}.")
-    return profile_from_json(kept[version])

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from streamer.cli.connection import find_profile, read_snapshot
+from streamer.cli.connection import read_snapshot
 from streamer.cli.inputs import Inputs
 from streamer.cli.options import AsJson, ProfileName
 from streamer.cli.reports.sources import (
@@ -79,7 +79,7 @@ def backtest(
         raise BadInput("bad_option", "--weight is that of the rules given with --add.")
     refuse_overwriting(output, [file])
     snapshot = read_snapshot(settings)
-    current = find_profile(snapshot, profile)
+    current = snapshot.profile(profile)
     edits: list[ProfileEdit] = [
         *(MarkRule(profile=profile, rule=rule, mark="disable") for rule in disable or ()),
         *(BanTerm(profile=profile, term=term) for term in ban or ()),
@@ -96,7 +96,6 @@ def backtest(
     with _destination(test, documents, output, carry, as_json) as write_rows:
         for batch in documents:
             write_rows(test.add(batch))
-    labelled.fail_if_refused()
 
 
 def trend(
@@ -124,7 +123,7 @@ def trend(
     documents = PastDocuments(file, inputs, settings, TimeRange(since, until))
     result = counting.trend(
         snapshot.scorer(settings.scoring),
-        find_profile(snapshot, profile),
+        snapshot.profile(profile),
         (batch.documents for batch in documents),
         by,
         _versions(settings, profile),
@@ -140,7 +139,6 @@ def trend(
         show_json(result | {"notes": documents.notes})
     elif result["periods"]:
         _show_trend(result)
-    inputs.fail_if_refused()
 
 
 def _versions(settings: Settings, profile: str) -> list[dict[str, Any]]:

@@ -45,7 +45,6 @@ def discover(
         show_json(result | {"notes": past.notes + result["notes"]})
     else:
         _show(result)
-    inputs.fail_if_refused()
 
 
 def dismiss(

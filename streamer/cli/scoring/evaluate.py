@@ -71,7 +71,6 @@ def evaluate(
     if names := list(report.without_profile):
         shown = ", ".join(names[:_NAMES_SHOWN])
         say(f"Left out {count(len(names), 'label')} with no profile, such as: {shown}")
-    labelled.fail_if_refused()
     if failed:
         raise BadInput("gate_failed", " ".join(failed))
 

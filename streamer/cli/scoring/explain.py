@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import orjson
 import typer
 
-from streamer.cli.connection import connect, find_profile, load_scorer, read_models
+from streamer.cli.connection import connect, load_scorer, read_models
 from streamer.cli.inputs import whole_text
 from streamer.cli.options import AsJson, ModelPath
 from streamer.cli.teaching.groups import show_choices
@@ -64,7 +64,7 @@ def explain(
         snapshot = _with_version(snapshot, settings, profile, version)
     elif published:
         snapshot = _as_published(snapshot, settings, published, profile)
-    if profile is not None and not (named := find_profile(snapshot, profile)).scores:
+    if profile is not None and not (named := snapshot.profile(profile)).scores:
         raise BadInput("not_scoring", f"{profile} is {named.status}. {named.warming}".strip())
     explanation = load_scorer(snapshot, settings).explain(document)
     entries = [e for e in explanation["profiles"] if profile in (None, e["profile"])]
@@ -120,7 +120,7 @@ def _only_profile(snapshot: Snapshot) -> str:
 
 def _with_version(snapshot: Snapshot, settings: Settings, name: str, version: int) -> Snapshot:
     """Without people's answers, which would hide what that version does."""
-    find_profile(snapshot, name)
+    snapshot.profile(name)
     with connect(settings) as (log, _):
         kept = replace(find_version(stored_versions(log, settings, name), version), name=name)
     return replace(snapshot, published={**snapshot.published, name: kept}, answered=AnsweredTexts())

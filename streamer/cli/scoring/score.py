@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from streamer.cli.connection import find_profile, load_scorer, read_models
+from streamer.cli.connection import load_scorer, read_models
 from streamer.cli.inputs import Inputs
 from streamer.cli.options import Files, ModelPath
 from streamer.cli.reports.sources import Carry, ReportFile, refuse_overwriting
@@ -43,7 +43,7 @@ def score(
     if profile is not None:
         from streamer.evaluation.backtest import matched, require_scoring
 
-        only = scorer.with_profiles([require_scoring(find_profile(snapshot, profile))])
+        only = scorer.with_profiles([require_scoring(snapshot.profile(profile))])
     carry = list(dict.fromkeys(carry or ()))
     inputs.layout = replace(inputs.layout, carried=tuple(carry))
     inputs.shows_progress = bool(output) or not sys.stdout.isatty()
@@ -70,7 +70,6 @@ def score(
         inputs.feed(files, settings.input, FileReader.rows_with_columns, handle)
     if output:
         say(f"Wrote {count(written, 'row')} to {output}.")
-    inputs.fail_if_refused()
 
 
 def _report_rows(match_rows: "MatchRows", rows: Sequence[FileRow]) -> Iterator[Row]:

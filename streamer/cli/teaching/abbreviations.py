@@ -57,7 +57,6 @@ def learn(
     )
     glossary = ask(settings, command)[1].glossary
     _summarize(glossary, [glossary.notice])
-    inputs.fail_if_refused()
 
 
 def list_entries(
@@ -198,7 +197,6 @@ def evaluate(
                 for name, t in (("type", result.by_type), ("token", result.by_token))
             ),
         )
-    inputs.fail_if_refused()
 
 
 def _edit(

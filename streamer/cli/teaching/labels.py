@@ -8,16 +8,17 @@ from typing import Annotated, Any
 import typer
 
 from streamer.cli.connection import ask, connect
-from streamer.cli.options import AsJson, DryRun, Output, time_option
+from streamer.cli.options import AsJson, DryRun, Output
 from streamer.cli.reports.sources import Since, Until
 from streamer.cli.terminal import count, say, show, show_json, show_table, write_lines
 from streamer.errors import BadInput
 from streamer.formats.files.label_export import ExportFormat, export_labels
-from streamer.formats.times import as_datetime
+from streamer.formats.times import parse_time
 from streamer.protocol.commands import ListLabels, Retract
 from streamer.protocol.label_pages import all_labels
 from streamer.settings import Settings
 from streamer.settings.paths import paths_by_name
+from streamer.values.times import as_datetime
 
 _SHOWN_CHARACTERS = 80
 
@@ -25,12 +26,21 @@ OfProfile = Annotated[
     str | None, typer.Option(metavar="NAME", help="The answers for this profile.")
 ]
 By = Annotated[str | None, typer.Option(metavar="NAME", help="Those of this author.")]
-# A retraction cannot be undone, so its times must have their zone.
-ExactSince = Annotated[datetime | None, time_option("Those from this time on.")]
-ExactUntil = Annotated[datetime | None, time_option("Those before this time.")]
 Overruled = Annotated[
     bool, typer.Option("--overruled", help="Also the kept ones that later labels overruled.")
 ]
+
+
+def _exact_time(summary: str) -> Any:
+    """A retraction cannot be undone, so its times must have their zone."""
+
+    def parse(text: str) -> datetime:
+        try:
+            return as_datetime(parse_time(text))
+        except BadInput:
+            raise typer.BadParameter("Write a time with its zone: 2024-05-17T09:30:00Z.") from None
+
+    return typer.Option(parser=parse, metavar="TIME", help=f"{summary} RFC 3339, with its zone.")
 
 
 def list_labels(
@@ -112,8 +122,8 @@ def export(
 def retract(
     settings: Settings,
     by: By = None,
-    since: ExactSince = None,
-    until: ExactUntil = None,
+    since: Annotated[datetime | None, _exact_time("Those from this time on.")] = None,
+    until: Annotated[datetime | None, _exact_time("Those before this time.")] = None,
     profile: OfProfile = None,
     dry_run: DryRun = False,
 ) -> None:

@@ -55,7 +55,6 @@ def learn(
         raise typer.BadParameter("Give a FILE of labels, or --unlabelled FILE.")
     elif not dry_run:
         send_unlabelled(feed, settings)
-        labelled.fail_if_refused()
 
 
 def _preview(files: list[Path], labelled: Inputs, settings: Settings, as_json: bool) -> None:
@@ -65,7 +64,6 @@ def _preview(files: list[Path], labelled: Inputs, settings: Settings, as_json: b
         show_json(preview.to_json())
     else:
         preview.print(show)
-    labelled.fail_if_refused()
 
 
 def _learn(

@@ -36,7 +36,7 @@ def send_unlabelled(documents: Sequence[Document], settings: Settings) -> None:
     from streamer.induction.teacher.conditions import MIN_SAMPLE
     from streamer.runtime.temporary_learner import ensure_learner
 
-    messages = [{"id": d.id, "title": d.title, "text": d.text} | d.attributes() for d in documents]
+    messages = [document.to_json() for document in documents]
     with connect(settings) as (log, client), progress("Teaching"), ensure_learner(log, settings):
         for start in range(0, len(messages) or 1, _PER_COMMAND):
             end = start + _PER_COMMAND

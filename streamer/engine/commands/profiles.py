@@ -14,7 +14,7 @@ from streamer.errors import BadInput
 from streamer.induction.bans import AbbreviationBans
 from streamer.labels.changes import empty_profile
 from streamer.protocol import commands
-from streamer.rules import export, freezing, installing
+from streamer.rules import export_file, freezing, installing
 from streamer.rules.edits import apply_edit, edit_warnings, unread_field_warnings
 from streamer.rules.groups import import_groups
 from streamer.rules.keywords import with_keywords
@@ -125,7 +125,7 @@ def roll_back(command: commands.RollBack, state: State) -> Reply:
 @handle.register
 def import_profiles(command: commands.ImportProfiles, state: State) -> Reply:
     settings, warnings = state.context.settings, []
-    profiles = export.import_profiles(command.export, settings.input.language)
+    profiles = export_file.import_profiles(command.export, settings.input.language)
     for read in profiles:
         current = state.profiles.get(read.name)
         profile = installing.imported(read, current, command.freeze, settings.rules)

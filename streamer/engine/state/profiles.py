@@ -11,7 +11,7 @@ from streamer.labels.renaming import NewNames, followed
 from streamer.protocol.models import Snapshot, split_evidence
 from streamer.rules.export import evidence_to_json
 from streamer.values.names import appearance
-from streamer.values.profile import Profile
+from streamer.values.profile import Profile, find_profile
 
 
 class Profiles(Mapping[str, Profile]):
@@ -38,10 +38,7 @@ class Profiles(Mapping[str, Profile]):
         return len(self._current)
 
     def find(self, name: str) -> Profile:
-        if name not in self._current:
-            now = f" It is now {self.former_names[name]!r}." if name in self.former_names else ""
-            raise BadInput("unknown_profile", f"There is no profile named {name!r}.{now}")
-        return self._current[name]
+        return find_profile(self._current, name, self.former_names)
 
     def present_names(self, names: Iterable[str]) -> dict[str, str]:
         """For each of a label's names that is no profile's, the one that it stands for.

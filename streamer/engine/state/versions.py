@@ -4,9 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from streamer.engine.context import Context
-from streamer.errors import BadInput
 from streamer.protocol.models import split_evidence
-from streamer.protocol.stored import describe_version, evidence_name
+from streamer.protocol.stored import describe_version, evidence_name, kept_version
 from streamer.rules.export import evidence_to_json, profile_from_json
 from streamer.values.profile import Profile
 
@@ -60,12 +59,8 @@ class Versions:
         return [self._entry(name, kept, with_evidence) for kept in self._kept.get(name, ())[::-1]]
 
     def get(self, name: str, number: int) -> Profile:
-        by_number = {kept.number: kept for kept in self._kept.get(name, ())}
-        if number not in by_number:
-            others = ", ".join(map(str, by_number))
-            detail = f"Version {number} of {name!r} is not kept. These are: {others}."
-            raise BadInput("unknown_version", detail)
-        return profile_from_json(self._entry(name, by_number[number], True)["profile"])
+        kept = kept_version({each.number: each for each in self._kept.get(name, ())}, number)
+        return profile_from_json(self._entry(name, kept, True)["profile"])
 
     def origin(self, name: str) -> Origin | None:
         """Of the current version."""

@@ -5,10 +5,10 @@ from typing import Any
 import orjson
 
 from streamer.formats.records.headers import BATCH, STANDARD_FIELDS
-from streamer.formats.times import format_time
 from streamer.values.document import Document
-from streamer.values.label import Label
+from streamer.values.label import Label, source_to_json
 from streamer.values.records import Headers, Message
+from streamer.values.times import format_time
 
 
 def document_message(topic: str, document: Document, headers: Headers = ()) -> Message:
@@ -35,7 +35,7 @@ def label_message(topic: str, label: Label, batch: str | None = None) -> Message
     if label.audit:
         fields["audit"] = label.audit
     if label.source:
-        fields["source"] = dict(zip(("topic", "partition", "offset"), label.source, strict=True))
+        fields["source"] = source_to_json(label.source)
     headers = [STANDARD_FIELDS] if batch is None else [STANDARD_FIELDS, (BATCH, batch.encode())]
     return Message(topic, label.id.encode(), orjson.dumps(fields), headers)
 

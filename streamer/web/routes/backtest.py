@@ -106,9 +106,6 @@ class Figure(Schema):
     low: float
     high: float
     answers: int
-    value: float
-    sample: int
-    """With `value`: the same as `answers` and `estimate`."""
 
 
 class Rates(Schema):

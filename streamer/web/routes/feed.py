@@ -5,12 +5,12 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Response
 from pydantic import AwareDatetime
 
-from streamer.formats.times import format_time
 from streamer.protocol.by_id import latest_score
 from streamer.runtime.daemon import Daemon
 from streamer.scoring.scorer import Scorer
 from streamer.text.search import Search
 from streamer.values.document import Document
+from streamer.values.times import format_time
 from streamer.web import schemas
 from streamer.web.errors import json_response
 from streamer.web.recent_scores import RecentScores

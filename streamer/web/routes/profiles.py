@@ -4,10 +4,10 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 
-from streamer.errors import BadInput
 from streamer.protocol.commands import ListVersions
+from streamer.protocol.stored import find_version
 from streamer.rules.compare import compare
-from streamer.rules.export import describe, export_profiles, profile_from_json
+from streamer.rules.export import describe, export_profiles
 from streamer.runtime.daemon import Daemon
 from streamer.values.profile import Method, Profile, Scheme, Status
 from streamer.web.errors import json_response
@@ -134,21 +134,13 @@ def routes(daemon: Daemon) -> APIRouter:
     def compare_versions(profile: str, old: int, new: int | None = None) -> Response:
         """What differs between two kept versions of a profile. `new` defaults to the latest."""
         versions = daemon.client.ask(ListVersions(profile=profile))["versions"]
-        kept = {entry["version"]: entry["profile"] for entry in versions}
-        wanted = old, max(kept, default=old) if new is None else new
-        for version in wanted:
-            if version not in kept:
-                raise BadInput("unknown_version", f"Version {version} is not among those kept.")
-        return json_response(compare(*(profile_from_json(kept[version]) for version in wanted)))
+        new = versions[0]["version"] if new is None else new
+        return json_response(compare(find_version(versions, old), find_version(versions, new)))
 
     return router
 
 
 def select_profiles(daemon: Daemon, name: str | None) -> list[Profile]:
     """The profile that is named, or else all."""
-    profiles = daemon.snapshot().profiles
-    if name is None:
-        return list(profiles.values())
-    if name not in profiles:
-        raise BadInput("unknown_profile", f"There is no profile named {name!r}.")
-    return [profiles[name]]
+    snapshot = daemon.snapshot()
+    return list(snapshot.profiles.values()) if name is None else [snapshot.profile(name)]
