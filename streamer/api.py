@@ -35,7 +35,8 @@ from streamer.labels.review import Candidate
 from streamer.protocol.commands import COMMAND, Command, ListLabels
 from streamer.protocol.envelope import FORMAT, check_format
 from streamer.protocol.label_pages import all_labels
-from streamer.protocol.model_file import ModelFile, read_model_file, write_model_file
+from streamer.protocol.model_file import read_model_file, with_file_settings, write_model_file
+from streamer.protocol.models import ScorerCache
 from streamer.rules import export
 from streamer.rules.groups import describe_groups
 from streamer.runtime.inline import InlineLearner
@@ -49,7 +50,6 @@ from streamer.values.validation import describe_errors
 Json = dict[str, Any]
 
 _BATCH = 512
-_REASONS = {"edit_glossary": "bad_entry", "set_options": "bad_option"}
 
 
 class Model:
@@ -74,7 +74,7 @@ class Model:
     def load(cls, path: str | PathLike[str], settings: Settings | None = None) -> Self:
         """A model from a model file. The file's settings replace those that affect scores."""
         fields = read_model_file(Path(path))
-        model = cls(ModelFile.from_json(fields).applied_to(settings or Settings()))
+        model = cls(with_file_settings(settings or Settings(), fields))
         model._ask("import_model", model=fields, freeze=False)
         return model
 
@@ -339,12 +339,13 @@ class Model:
         self._learner = InlineLearner(settings, storage)
         self._lock = threading.Lock()
         self._read = labels_read
-        self._scorer = self._learner.snapshot.scorer(settings.scoring)
+        self._scorers = ScorerCache(settings.scoring)
+        self._scorer = self._scorers.scorer(self._learner.snapshot)
 
     def _take_labels(self, engine: Engine, messages: Iterable[Mapping[str, Any]]) -> None:
         """As one batch, so that a list is a no for every profile that any of them names."""
         now, headers = time.time_ns() // 1_000_000, [(BATCH, str(self._read).encode())]
-        for number, message in enumerate(_many(messages), 1):
+        for number, message in enumerate(messages, 1):
             self._read += 1
             try:
                 record = Record("", 0, self._read, now, None, value := _json(message), headers)
@@ -370,7 +371,7 @@ class Model:
                 yield
                 self._learner.settle()
             finally:
-                self._scorer = self._learner.snapshot.scorer(self._settings.scoring, self._scorer)
+                self._scorer = self._scorers.scorer(self._learner.snapshot)
 
     def _batches(self, documents: Iterable[str | Mapping[str, Any]]) -> Iterator[list[Document]]:
         """A message's `time` counts here even if the settings name no field for it."""
@@ -393,9 +394,7 @@ def _parse(fields: Mapping[str, Any]) -> Command:
     try:
         return COMMAND.validate_json(_json(fields))
     except ValidationError as error:
-        command = fields.get("command") if isinstance(fields, Mapping) else None
-        reason = _REASONS.get(str(command), "bad_command")
-        raise BadInput(reason, describe_errors(error.errors(), skip=1)) from None
+        raise BadInput("bad_command", describe_errors(error.errors(), skip=1)) from None
 
 
 def _json(message: object) -> bytes:

@@ -9,7 +9,7 @@ from streamer.cli.terminal import count, progress, say
 from streamer.log.interface import Log
 from streamer.log.open import open_log
 from streamer.protocol.client import Client
-from streamer.protocol.model_file import ModelFile, read_model_file
+from streamer.protocol.model_file import ModelFile, read_model_file, with_file_settings
 from streamer.protocol.models import Progress, Snapshot
 from streamer.protocol.ranges import existing
 from streamer.settings import Settings
@@ -38,8 +38,8 @@ def read_models(settings: Settings, file: Path | None) -> tuple[Snapshot, Settin
     """Those of a model file, with the settings that it was made under, or else those of the log."""
     if file is None:
         return read_snapshot(settings), settings
-    model = ModelFile.from_json(read_model_file(file))
-    return model.snapshot(), model.applied_to(settings)
+    fields = read_model_file(file)
+    return ModelFile.from_json(fields).snapshot(), with_file_settings(settings, fields)
 
 
 def ask(settings: Settings, command: "Command") -> tuple[dict[str, Any], Snapshot]:

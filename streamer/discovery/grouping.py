@@ -69,13 +69,13 @@ class Neighbours:
         subjects follows from the documents.
         """
         quality = np.array([_modularity(self.graph, division) for division in self.divisions])
-        kept_modularity, resolution, cohesion = self._fineness
-        finest = int(np.flatnonzero(quality >= kept_modularity * quality.max())[-1])
+        fineness = self._fineness
+        finest = int(np.flatnonzero(quality >= fineness.kept_modularity * quality.max())[-1])
         # Modularity cannot see a community that is small beside the whole graph.
-        small = _louvain(self.graph, resolution)
+        small = _louvain(self.graph, fineness.small_resolution)
         links = membership(small).T @ self.graph @ membership(small)
         inside = links.diagonal()
-        stands = inside > cohesion * links.sum(axis=0)
+        stands = inside > fineness.small_cohesion * links.sum(axis=0)
         stands &= (
             csr_array(links - diags_array(inside)).max(axis=0).toarray() < _MAX_SIBLING * inside
         )

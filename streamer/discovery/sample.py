@@ -53,13 +53,13 @@ class Vectors:
 
     def __init__(self, settings: Settings, budget: int | None = None) -> None:
         """With a `budget`, a call encodes only that many texts, and gives None if more are new."""
-        self._model, self._language = settings.teacher.encoder, settings.input.language
+        self._model, self._is_english = settings.teacher.encoder, settings.input.is_english
         self._budget = budget
         self._known: dict[int, NDArray[np.float32]] = {}
 
     def of(self, documents: Sequence[Document]) -> NDArray[np.float32] | None:
         texts = [f"{d.title}\n{d.text}".strip() for d in documents]
-        if self._model == "none" or not encoder.is_installed() or not self._can_read(texts):
+        if self._model in ("", "none") or not encoder.is_installed() or not self._can_read(texts):
             return None
         keyed = {stable_hash(text): text for text in texts}
         known = self._known = {key: self._known[key] for key in keyed if key in self._known}
@@ -73,4 +73,4 @@ class Vectors:
     def _can_read(self, texts: list[str]) -> bool:
         """The default encoder knows only English, and elsewhere does worse than words alone."""
         latin = sum(len(text.encode("ascii", "ignore")) for text in texts) / sum(map(len, texts))
-        return self._model != encoder.DEFAULT_MODEL or (self._language == "english" and latin > 0.8)
+        return self._model != encoder.DEFAULT_MODEL or (self._is_english and latin > 0.8)

@@ -13,6 +13,7 @@ from streamer.values.answers import Answers
 from streamer.values.document import Document
 from streamer.values.draw import Draw
 from streamer.values.label import Label
+from streamer.values.names import check_name
 from streamer.values.records import Record
 
 
@@ -41,6 +42,8 @@ def apply(state: State, label: ReceivedLabel, document: Document | None, read_at
     after = apply_label(before, event, document, context.now)
     new_names = [name for name in event.yes if name not in profiles]
     profiles.check_room(len(new_names))
+    for name in new_names:
+        check_name(name, "profile", (), context.settings.input.max_name_length)
     for name in new_names:
         epoch = event.epoch if batch else profiles.next_epoch()
         profile = replace(empty_profile(name, context.settings.rules), epoch=epoch)

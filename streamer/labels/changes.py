@@ -18,7 +18,7 @@ def apply_label(
 ) -> LabelHistory:
     """The history with one more label. A label by id keeps the text that is already there."""
     if event.machine and event.forgets_document:
-        raise BadInput("bad_label", "Only a person may have a document forgotten.")
+        raise BadInput("bad_answer", "Only a person may have a document forgotten.")
     # Stored labels may be dated in the future, where nothing could overrule them.
     limit = now * 1e6 + _CLOCK_SKEW_MICROSECONDS
     if history.events and history.events[-1].at > limit:

@@ -90,7 +90,7 @@ def with_overruled(
     published: Callable[[Document], Answers],
 ) -> Iterator[dict[str, Any]]:
     """Each message that stands, but whose answer for some profile is not in force, gains
-    `overruled`: the cause, by profile. `published` gives the answers that scorers use for a text."""
+    `overruled`: the cause, by profile. `published` gives a text's answers in force."""
     parts = [(part.document, part) for part in history.by_text() if part.document]
     by_wording = {(each.title.strip(), each.text.strip()): (each, part) for each, part in parts}
     undone = {(format_time(e.at), e.by): e.except_for for e in history.events if e.except_for}

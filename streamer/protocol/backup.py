@@ -50,7 +50,7 @@ class _Learned:
     def offsets(self, ids: dict[str, str]) -> Offsets:
         return offsets_that_hold(self.position["offsets"], ids)
 
-    def go_on_at(self, offsets: Offsets) -> None:
+    def set_offsets(self, offsets: Offsets) -> None:
         self.position["offsets"] = [[*place, offset] for place, offset in offsets.items()]
 
 
@@ -61,19 +61,19 @@ def back_up(settings: Settings, file: Path) -> None:
         with closing(Database(settings.data_dir)) as database:
             if not database.exists():
                 raise BadInput("no_data", f"There is no log in {settings.data_dir} to back up.")
-            return database.copy_to(file)
+            database.copy_to(file)
+        return
     with closing(open_log(settings)) as log:
         learned, topics = _read_learned(log, settings), settings.topics
         ids = log.topic_ids(existing(log, [topics.labels, *topics.feeds, topics.scores]))
         ids |= log.topic_ids([settings.commands_topic])
-        learned.go_on_at(offsets := learned.offsets(ids))
+        learned.set_offsets(offsets := learned.offsets(ids))
         manifest = wrap(labels=topics.labels, ids=ids, notes=log.export_notes())
         with _new_file(Settings(embedded=_UNBOUNDED), file) as (copy, plain):
             copy.prepare([_MANIFEST])
             copy.writer().write([Message(_MANIFEST.name, b"", manifest)])
             _copy_unread(log, topics.labels, offsets, copy, plain.topics.labels)
             _write_learned(copy, plain, learned)
-    return None
 
 
 def restore(settings: Settings, file: Path) -> None:
@@ -117,7 +117,7 @@ def _move(source: Log, stored: Settings, log: Log, settings: Settings) -> None:
             source, labels, learned.offsets(source.topic_ids([labels])), log, topics.labels
         )
         _copy_unread(source, documents, source.committed([documents]), log, topics.documents)
-    learned.go_on_at(learned.offsets(kept))
+    learned.set_offsets(learned.offsets(kept))
     _write_learned(log, settings, learned)
 
 

@@ -1,7 +1,8 @@
 """One JSON file with all that a score depends on. It holds digests of texts, and no text."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -56,17 +57,12 @@ class ModelFile:
         }
 
     @classmethod
-    def from_json(cls, fields: Any) -> "ModelFile":
-        if not isinstance(fields, dict) or fields.get("kind") != _KIND:
-            detail = "This is no model file. `streamer model export` writes one."
-            raise BadInput("bad_model", detail)
-        if (version := fields.get("version")) != VERSION:
-            detail = f"The model file has version {version!r}; this release reads {VERSION}."
-            raise BadInput("bad_model", f"{detail} Upgrade streamer.")
-        try:
+    def from_json(cls, fields: Mapping[str, Any]) -> "ModelFile":
+        settings = with_file_settings(Settings(), fields)
+        with _refusing_damage():
             groups = map(group_from_json, fields["groups"])
             model = cls(
-                score_settings(Settings.model_validate(fields["settings"])),
+                score_settings(settings),
                 list(map(profile_from_json, fields["profiles"])),
                 {name: str(author) for name, author in fields["authors"].items()},
                 # The exporter's count of labels means nothing here.
@@ -77,10 +73,7 @@ class ModelFile:
             if not all(map(_TEXT_KEY.fullmatch, model.answers)):
                 raise ValueError("a text's digest is malformed")
             # What cannot be scored with must never reach the scorers.
-            model.snapshot().scorer(model.applied_to(Settings()).scoring).explain(_PROBE)
-        except (BadState, LookupError, TypeError, ValueError, AttributeError) as error:
-            cause = str(error).splitlines()[0] if str(error) else type(error).__name__
-            raise BadInput("bad_model", f"The model file is damaged: {cause}") from None
+            model.snapshot().scorer(settings.scoring).explain(_PROBE)
         return model
 
     def snapshot(self) -> Snapshot:
@@ -88,12 +81,28 @@ class ModelFile:
         answered = AnsweredTexts().updated(self.answers)
         return Snapshot(profiles, self.glossary, answered=answered, groups=self.groups)
 
-    def applied_to(self, settings: Settings) -> Settings:
-        """Those settings, with the file's in place of the ones that affect scores."""
-        own = Settings.model_validate(self.settings)
-        input = {name: getattr(own.input, name) for name in _SCORE_SETTINGS["input"]}
-        changes = {"input": settings.input.model_copy(update=input), "scoring": own.scoring}
-        return settings.model_copy(update=changes)
+
+def with_file_settings(settings: Settings, fields: Mapping[str, Any]) -> Settings:
+    """These settings, with a model file's in place of the ones that affect scores."""
+    if fields.get("kind") != _KIND:
+        raise BadInput("bad_model", "This is no model file. `streamer model export` writes one.")
+    if (version := fields.get("version")) != VERSION:
+        detail = f"The model file has version {version!r}; this release reads {VERSION}."
+        raise BadInput("bad_model", f"{detail} Upgrade streamer.")
+    with _refusing_damage():
+        own = Settings.model_validate(fields["settings"])
+    input = {name: getattr(own.input, name) for name in _SCORE_SETTINGS["input"]}
+    changes = {"input": settings.input.model_copy(update=input), "scoring": own.scoring}
+    return settings.model_copy(update=changes)
+
+
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
+    try:
+        yield
+    except (BadState, LookupError, TypeError, ValueError, AttributeError) as error:
+        cause = str(error).splitlines()[0] if str(error) else type(error).__name__
+        raise BadInput("bad_model", f"The model file is damaged: {cause}") from None
 
 
 def score_settings(settings: Settings) -> dict[str, Any]:
@@ -124,10 +133,11 @@ def read_model_file(path: Path) -> dict[str, Any]:
 
 def write_model_file(path: Path, fields: Mapping[str, Any]) -> None:
     """A file that was there stays whole until the new one is."""
-    partial = path.with_name(f"{path.name}.partial")
+    partial = Path(f"{path}.partial")
     try:
         partial.write_bytes(orjson.dumps(fields) + b"\n")
         partial.replace(path)
     except OSError as error:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
         raise BadInput("bad_file", f"Cannot write {path}: {error.strerror}.") from None

@@ -96,7 +96,7 @@ class Snapshot:
             Scorer,  # It loads numpy, which most commands never need.
         )
 
-        profiles, groups = self.profiles.values(), self.groups.values()
+        profiles, groups = self.published.values(), self.groups.values()
         return Scorer(profiles, self.glossary, settings, previous, self.answered, groups)
 
     def after(self, topic: str, rows: Iterable[Row]) -> "Snapshot":
@@ -134,6 +134,24 @@ class Snapshot:
         published, groups = _updated(self.published, changed), _updated(self.groups, changed_groups)
         answered = self.answered.updated(answers) if answers else self.answered
         return Snapshot(published, glossary, progress, answered, groups, evidence, dismissed)
+
+
+class ScorerCache:
+    """Compiles a scorer only when the profiles, the groups or the glossary have changed."""
+
+    def __init__(self, settings: ScoringSettings) -> None:
+        self._settings = settings
+        self._snapshot = Snapshot()
+        self._scorer: Scorer | None = None
+
+    def scorer(self, now: Snapshot) -> "Scorer":
+        then, parts = self._snapshot, ("published", "glossary", "groups")
+        if not self._scorer or any(getattr(then, n) is not getattr(now, n) for n in parts):
+            self._scorer = now.scorer(self._settings, self._scorer)
+        elif self._scorer.answered is not now.answered:
+            self._scorer = self._scorer.with_answers(now.answered)
+        self._snapshot = now
+        return self._scorer
 
 
 def split_evidence(profile: Profile) -> dict[str, Any]:

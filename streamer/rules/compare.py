@@ -42,7 +42,7 @@ def _options(described: dict[str, Any]) -> dict[str, Any]:
     return {
         **{name: described[name] for name in ("status", "method", "threshold", "bias")},
         "negations": controls["negations"],
-        "half_life": controls.get("half_life"),
+        **{name: controls.get(name) for name in ("half_life", "precision")},
         "rules_only": controls.get("rules_only", False),
         "banned": controls["banned"],
         "pinned": sorted(rule["text"] for rule in described["rules"] if rule["pinned"]),

@@ -19,7 +19,14 @@ def erased_profile(
         return (term in terms and not profile.imported) or _names(is_named, term, word)
 
     def evidence(old: WordEvidence) -> WordEvidence:
-        return old.without(lambda term: is_gone(term, old.words.get(term, "")))
+        new = old.without(lambda term: is_gone(term, old.words.get(term, "")))
+        if not (meaning := old.meaning):
+            return new
+        examples = tuple(each for each in meaning.examples if each.id not in ids)
+        return WordEvidence(new, new.words, meaning.model_copy(update={"examples": examples}))
+
+    def stays(rule: Rule) -> bool:
+        return not any(is_gone(c.term, c.word) for c in rule.conditions)
 
     def cleared(rules: Iterable[Rule]) -> tuple[Rule, ...]:
         return tuple(
@@ -31,11 +38,9 @@ def erased_profile(
     pinned = {rule.id for rule in controls.pinned}
     return replace(
         profile,
-        rules=cleared(
-            rule
-            for rule in profile.rules
-            if rule.id in pinned or not any(is_gone(c.term, c.word) for c in rule.conditions)
-        ),
+        rules=cleared(rule for rule in profile.rules if rule.id in pinned or stays(rule)),
+        withheld=cleared(filter(stays, profile.withheld)),
+        withheld_features=tuple(term for term in profile.withheld_features if not is_gone(term)),
         features=tuple(term for term in profile.features if not is_gone(term)),
         evidence=evidence(profile.evidence),
         adjustments=evidence(profile.adjustments),

@@ -22,6 +22,9 @@ _PLAIN = ("name", "version", "method", "threshold", "bias", "scheme", "warming")
 _COUNTS = ("positives", "negatives")
 _OPTIONS = ("method", "threshold", "negations", "frozen", "retired")
 _TAUGHT = ("taught_positives", "taught_negatives")
+# An earlier schema lacks these, and they then have their defaults.
+_LATER = (*_TAUGHT, "imported", "keeps_language", "epoch")
+_LATER_OPTIONS = ("half_life", "description", "rules_only", "precision", "frozen_by")
 
 
 def profile_to_json(profile: Profile) -> dict[str, Any]:
@@ -31,20 +34,14 @@ def profile_to_json(profile: Profile) -> dict[str, Any]:
         "schema": STORED_SCHEMA,
         "terms": profile.terms_version,
         "language": profile.language,
-        **_fields(profile, _PLAIN + _COUNTS + _TAUGHT),
+        **_fields(profile, _PLAIN + _COUNTS + _LATER),
         "rules": list(map(_store_rule, profile.rules)),
         "features": list(profile.features),
-        "imported": profile.imported,
-        **({"keeps_language": True} if profile.keeps_language else {}),
-        "epoch": profile.epoch,
         "withheld": [list(map(_store_rule, profile.withheld)), list(profile.withheld_features)],
         "cutoff": profile.cutoff and asdict(profile.cutoff),
         **_evidence_fields(profile),
         "controls": {
-            **_fields(controls, _OPTIONS),
-            **({"half_life": controls.half_life} if controls.half_life else {}),
-            **_fields(controls, ("keywords", "description", "rules_only")),
-            **_fields(controls, ("precision", "frozen_by", "pinned_before")),
+            **_fields(controls, (*_OPTIONS, *_LATER_OPTIONS, "keywords", "pinned_before")),
             "other_method": tuple(controls.other_method),
             "pinned": list(map(_store_rule, controls.pinned)),
             "disabled": list(map(_store_rule, controls.disabled)),
@@ -70,12 +67,9 @@ def profile_from_json(stored: Mapping[str, Any]) -> Profile:
         withheld, withheld_features = stored.get("withheld", ((), ()))
         return Profile(
             **{name: stored[name] for name in _PLAIN + _COUNTS},
-            **{name: stored.get(name, 0) for name in _TAUGHT},
+            **{name: stored[name] for name in _LATER if name in stored},
             rules=tuple(_load_rule(analyser, *rule) for rule in stored["rules"]),
             features=tuple(stored["features"]),
-            imported=stored.get("imported", False),
-            keeps_language=stored.get("keeps_language", False),
-            epoch=stored.get("epoch", 0),
             withheld=tuple(_load_rule(analyser, *rule) for rule in withheld),
             withheld_features=tuple(withheld_features),
             cutoff=Cutoff(**stored["cutoff"]) if stored.get("cutoff") else None,
@@ -85,19 +79,15 @@ def profile_from_json(stored: Mapping[str, Any]) -> Profile:
             terms_version=terms,
             controls=Controls(
                 **{name: controls[name] for name in _OPTIONS},
-                half_life=controls.get("half_life"),
+                **{name: controls[name] for name in _LATER_OPTIONS if name in controls},
                 pinned=tuple(_load_rule(analyser, *rule) for rule in controls["pinned"]),
                 disabled=tuple(_load_rule(analyser, *rule) for rule in controls["disabled"]),
                 banned=tuple(
                     _load_condition(analyser, *condition) for condition in controls["banned"]
                 ),
-                precision=controls.get("precision"),
-                frozen_by=controls.get("frozen_by"),
                 pinned_before=tuple(controls.get("pinned_before", ())),
                 other_method=MethodChoices(threshold, tuple(map(tuple, weights))),
                 keywords=tuple(controls.get("keywords", ())),
-                description=controls.get("description", ""),
-                rules_only=controls.get("rules_only", False),
             ),
         )
     except (AttributeError, KeyError, TypeError, ValueError) as error:

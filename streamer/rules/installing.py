@@ -6,7 +6,8 @@ from streamer.rules.freezing import frozen, unfrozen
 from streamer.rules.syntax import format_condition, format_rule
 from streamer.settings.rules import RuleSettings
 from streamer.text.analyser import analyser_of
-from streamer.values.profile import USUAL_THRESHOLDS, Profile
+from streamer.values.periods import format_duration
+from streamer.values.profile import USUAL_THRESHOLDS, Controls, Profile
 
 _DECISIONS_NAMED = 5
 
@@ -47,6 +48,19 @@ def replacement_warnings(new: Profile, current: Profile | None) -> list[str]:
             "enough to learn others. Pin the ones that must stay."
         )
     return warnings
+
+
+def chosen_options(controls: Controls) -> list[str]:
+    """Each option that a person has set, in words."""
+    options = [
+        controls.method and f"the method {controls.method}",
+        controls.precision and f"the precision {controls.precision:g}",
+        controls.threshold is not None and f"the threshold {controls.threshold:g}",
+        controls.half_life and f"the half-life {format_duration(controls.half_life)}",
+        not controls.negations and "the option of no negations",
+        controls.rules_only and "the option of rules only",
+    ]
+    return [option for option in options if isinstance(option, str)]
 
 
 def keep_imported_rules(current: Profile, learned: Profile, rebuilt: bool) -> Profile:
@@ -98,7 +112,7 @@ def _decisions(profile: Profile) -> dict[str, None]:
             *(f"the disabling of `{format_rule(rule, analyser)}`" for rule in controls.disabled),
             *(f"the ban of `{format_condition(ban, analyser)}`" for ban in controls.banned),
             *(f"the keyword `{keyword}`" for keyword in controls.keywords),
-            *([f"the precision {controls.precision:g}"] if controls.precision else []),
-            *([] if controls.threshold is None else [f"the threshold {controls.threshold:g}"]),
+            *(["the description"] if controls.description else []),
+            *chosen_options(controls),
         ]
     )

@@ -10,6 +10,7 @@ from streamer.errors import BadInput
 from streamer.rules.conversion import convert_profile
 from streamer.rules.edits import convert, without_forbidden
 from streamer.rules.evidence import evidence_in_force
+from streamer.rules.installing import chosen_options
 from streamer.rules.keywords import check_keywords
 from streamer.rules.syntax import format_rule
 from streamer.text.analyser import analyser_of
@@ -48,10 +49,10 @@ def merge(
     if into not in profiles:
         check_name(into, "profile", profiles.keys() - set(names), max_length)
     warnings = [
-        f"{into} takes the {option} of {first.name}, not that of {other.name}."
+        f"{into} takes the options of {first.name}, so {option} of {other.name} is lost."
         for other in others
-        for option in ("method", "threshold", "negations")
-        if getattr(other.controls, option) not in (None, getattr(first.controls, option))
+        for option in chosen_options(other.controls)
+        if option not in chosen_options(first.controls)
     ]
     parts = [convert_profile(part, analyser_of(first)) for part in parts]
     parts = [part if part.method == first.method else convert(part, first.method) for part in parts]

@@ -12,7 +12,7 @@ from prometheus_client import Metric
 from streamer.errors import BadSettings, Unavailable
 from streamer.log.interface import Log
 from streamer.protocol.client import Client
-from streamer.protocol.models import Snapshot
+from streamer.protocol.models import ScorerCache, Snapshot
 from streamer.runtime.discovery.refresher import DiscoveryRefresher
 from streamer.runtime.loops import Loop
 from streamer.runtime.metrics import Metrics
@@ -46,7 +46,7 @@ class Daemon:
         self._scoring: ScorerLoop | None = None
         self._supervisor: LearnerSupervisor | None = None
         self._monitor: Monitor | None = None
-        self._compiled: tuple[Snapshot, Scorer] | None = None
+        self._scorers = ScorerCache(settings.scoring)
         self._compiling = threading.Lock()
 
     def start(self) -> None:
@@ -128,19 +128,7 @@ class Daemon:
 
     def scorer(self) -> Scorer:
         with self._compiling:
-            now = self.snapshot()
-            then, scorer = self._compiled or (None, None)
-            parts = ("published", "glossary", "groups")
-            stale = not then or any(getattr(then, n) is not getattr(now, n) for n in parts)
-            if stale or not scorer:
-                profiles, groups = now.published.values(), now.groups.values()
-                scorer = Scorer(
-                    profiles, now.glossary, self.settings.scoring, scorer, groups=groups
-                )
-            if scorer.answered is not now.answered:
-                scorer = scorer.with_answers(now.answered)
-            self._compiled = (now, scorer)
-            return scorer
+            return self._scorers.scorer(self.snapshot())
 
     def unhealthy(self) -> str | None:
         """Why the process should be restarted, if it should."""

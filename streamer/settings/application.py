@@ -107,7 +107,7 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _encoder_can_read(self) -> Self:
-        encoder, is_english = self.teacher.encoder, self.input.language in ("english", "porter")
+        encoder, is_english = self.teacher.encoder, self.input.is_english
         is_unfit = encoder in ("", "none") or (encoder == DEFAULT_ENCODER and not is_english)
         if self.scoring.semantic and is_unfit:
             raise ValueError(

@@ -86,6 +86,10 @@ class InputSettings(Section):
             raise ValueError("certificates are given, but registry_url is not https")
         return self
 
+    @property
+    def is_english(self) -> bool:
+        return self.language in ("english", "porter")
+
     def as_json(self) -> Self:
         """These settings with the format JSON, for documents that do not come from the topic."""
         return self.model_copy(update={"format": "json", "schema_file": None, "registry_url": None})

@@ -10,7 +10,7 @@ def test_a_model_approves_and_edits_entries_as_the_daemon_does():
     assert model.score("gen")["expanded_text"] == "gen"
     model.approve_suggestions()
     assert model.score("gen")["expanded_text"] == "generator"
-    for action, overwrite, reason in (("set", False, "entry_exists"), ("sit", True, "bad_entry")):
+    for action, overwrite, reason in (("set", False, "entry_exists"), ("sit", True, "bad_command")):
         with pytest.raises(BadInput) as refusal:
             model.edit_glossary(action, ["gen"], "general", overwrite)
         assert refusal.value.reason == reason

@@ -8,6 +8,7 @@ import pytest
 
 from streamer import BadInput, Model, Settings
 from streamer.engine.worker import WorkerState
+from streamer.formats.records.reasons import REASONS
 from tests.runtime.site import REPORTS
 
 TEXTS = ["SMK in the galley", "geese after climb", "a private remark", "smoke drill", "rime"]
@@ -134,3 +135,34 @@ def test_a_merged_profile_matches_what_its_parts_did_before_any_rebuild(model):
     model.merge_profiles(["drills", "fire", "bird"], "alarm")
     scores = model.score_many(["drill", "flames", "geese", "rime"])
     assert [score["labels"] for score in scores] == [["alarm"], ["alarm"], ["alarm"], ["ice"]]
+
+
+def test_a_change_that_alters_nothing_compiles_nothing(model):
+    scorer = model._scorer
+    model.learn([])
+    model.command({"command": "delete_profile", "profile": "fire", "dry_run": True})
+    assert model._scorer is scorer
+
+
+@pytest.mark.parametrize("path", [".", "file/model.json"])
+def test_a_model_file_that_cannot_be_written_is_bad_input(path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "file").touch()
+    with pytest.raises(BadInput, match="Cannot write"):
+        Model().save(path)
+    assert [each.name for each in tmp_path.iterdir()] == ["file"]
+
+
+def test_a_label_makes_no_profile_with_a_padded_or_blank_name():
+    model = Model()
+    model.learn([{"text": "smoke", "labels": [" fire "]}])
+    for name in (" ", "\u200b"):
+        with pytest.raises(BadInput, match="Give the profile a name"):
+            model.learn([{"text": "smoke", "labels": [name]}])
+    assert list(model.rules()) == ["fire"]
+
+
+def test_a_machine_that_forgets_is_refused_for_a_reason_that_replay_knows(model):
+    with pytest.raises(BadInput) as refused:
+        model.learn([{"id": "1", "labels": None, "machine": True}])
+    assert refused.value.reason in REASONS

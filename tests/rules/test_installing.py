@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from streamer.rules.compare import compare
 from streamer.rules.edits import apply_edit, edit_warnings
 from streamer.rules.export import (
     export_profiles,
@@ -10,7 +11,8 @@ from streamer.rules.export import (
 )
 from streamer.rules.export_file import import_profiles
 from streamer.rules.freezing import frozen, paused, resumed
-from streamer.rules.installing import imported, rolled_back
+from streamer.rules.installing import imported, replacement_warnings, rolled_back
+from streamer.rules.merging import merge
 from streamer.settings.rules import RuleSettings
 from streamer.values.edits import AddRule, MarkRule, SetOptions
 from streamer.values.profile import Profile
@@ -67,3 +69,22 @@ def test_a_rollback_neither_retires_nor_revives():
 def test_resuming_undoes_only_the_pause(before):
     assert resumed(paused(before)) == before
     assert resumed(frozen(paused(before))).controls.frozen
+
+
+@pytest.mark.parametrize(
+    ("option", "named"),
+    [
+        ({"half_life": 86400}, "the half-life 1d"),
+        ({"rules_only": True}, "rules only"),
+        ({"negations": False}, "no negations"),
+        ({"method": "hybrid"}, "the method hybrid"),
+        ({"precision": 0.9}, "the precision 0.9"),
+        ({"threshold": 0}, "the threshold 0"),
+    ],
+)
+def test_a_rollback_a_merge_and_a_comparison_name_each_option_that_is_lost(option, named):
+    chosen = apply_edit(Profile("q"), SetOptions(profile="q", **option))
+    assert named in replacement_warnings(Profile("q"), chosen)[0]
+    assert named in merge({"p": PLAIN, "q": chosen}, ["q"], "p", 100).warnings[0]
+    assert option.keys() <= compare(Profile("q"), chosen)["options"].keys()
+    assert not merge({"p": PLAIN, "q": chosen}, ["p"], "q", 100).warnings

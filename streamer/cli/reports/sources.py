@@ -94,7 +94,7 @@ class PastDocuments:
         self._former_names = former_names or {}
 
     def __iter__(self) -> Iterator[Batch]:
-        unseen, documents = set(self._inputs.layout.carried), 0
+        unseen, documents = set(self._inputs.layout.carried if self._file else ()), 0
         answers: set[bool | None] = set()
         for batch in self._from_file(self._file) if self._file else self._from_topic():
             documents += len(batch.documents)

@@ -109,7 +109,7 @@ def export(
             cleanup.enter_context(reading_learner(log, settings, client)), selection
         )
         file = cleanup.enter_context(output.open("wb")) if output else None
-        rows = -(format == "csv")
+        rows = -1 if format == "csv" else 0  # The header is no label.
         for line in export_labels(labels, format, list(paths_by_name(settings.input.fields))):
             rows += 1
             if file:

@@ -48,7 +48,9 @@ class Profiles(Mapping[str, Profile]):
         unknown = [name for name in names if name not in self._current]
         known = self.former_names | {name: name for name in self._current} if unknown else {}
         by_look = {appearance(name): present for name, present in known.items()}
-        return {n: known.get(n) or by_look.setdefault(appearance(n), n) for n in unknown}
+        return {
+            n: known.get(n) or by_look.setdefault(appearance(n), n.strip() or n) for n in unknown
+        }
 
     def next_epoch(self) -> int:
         self.epoch += 1

@@ -9,6 +9,7 @@ const OPTIONS = {
   status: ["Status", String],
   method: ["Method", String],
   threshold: ["Threshold", percent],
+  precision: ["Precision", (share) => (share ? percent(share) : "none")],
   bias: ["Starting weight", signed],
   negations: ["Absent words", (allowed) => (allowed ? "allowed" : "not allowed")],
   rules_only: ["Rules alone", (alone) => (alone ? "yes" : "no")],
