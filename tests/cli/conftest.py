@@ -1,21 +1,16 @@
 """The real commands: in this process where that is enough, and as processes where it is not."""
 
 import json
-import logging
-import signal
 import subprocess
 import sys
 from contextlib import ExitStack, closing
 
 import pytest
-from typer.testing import CliRunner
 
-from streamer.cli.app import build_app
 from streamer.log.open import open_log
 from streamer.runtime.daemon import Daemon
 from streamer.settings import Settings
-
-SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+from tests.fixtures.command_line import run_command
 
 
 class Commands:
@@ -33,16 +28,7 @@ class Commands:
         self.config.write_text("".join(lines))
 
     def __call__(self, *words, status=0):
-        handlers = [signal.getsignal(number) for number in SIGNALS]
-        root = logging.getLogger()
-        log_handlers, level = root.handlers[:], root.level
-        try:
-            result = CliRunner().invoke(build_app(), self._arguments(words), catch_exceptions=False)
-        finally:
-            root.handlers[:] = log_handlers
-            root.setLevel(level)
-            for number, handler in zip(SIGNALS, handlers, strict=True):
-                signal.signal(number, handler)
+        result = run_command(*self._arguments(words))
         assert result.exit_code == status, result.output
         return result
 

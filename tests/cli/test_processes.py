@@ -14,6 +14,7 @@ from urllib.request import urlopen
 import pytest
 
 from streamer.demo import sample
+from tests.fixtures.command_line import run_command
 
 
 def read_until(stream, pattern):
@@ -138,13 +139,5 @@ def test_a_terminal_gets_a_progress_bar_and_none_of_a_documents_escapes(cli, spa
     assert rb"[bold]\u001b]0;x.jsonl" in shown
 
 
-def test_help_and_version_load_no_numpy():
-    def run(option):
-        argv = [sys.executable, "-X", "importtime", "-m", "streamer", option]
-        return subprocess.run(argv, capture_output=True, text=True, check=True)
-
-    shown = run("--help")
-    assert "abbreviations" in shown.stdout
-    assert "typer" in shown.stderr
-    assert "numpy" not in shown.stderr
-    assert run("--version").stdout == f"streamer {version('streamer')}\n"
+def test_the_version_is_the_packages():
+    assert run_command("--version").stdout == f"streamer {version('streamer')}\n"

@@ -13,24 +13,21 @@ command is repeated until it prints what is shown. The addresses 127.0.0.1:8400 
 ports, and 127.0.0.1:19092 a real broker. Files in docs/guides/samples are there under that path.
 """
 
-import logging
 import os
 import re
 import shlex
 import shutil
-import signal
 import subprocess
 import sys
 import time
 from collections import defaultdict
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
-from typer.testing import CliRunner
 
-from streamer.cli.app import build_app
+from tests.fixtures.command_line import run_command
 from tests.fixtures.daemons import until
 from tools.rigs.kafka import free_port
 
@@ -140,24 +137,10 @@ def _execute(command):
     """A plain `streamer` command runs in this process, which saves a second of imports."""
     unquoted = re.sub(r"""'[^']*'|"[^"$`]*"| #.*""", "", command)
     if command.startswith("streamer ") and not re.search(r"[|&;<>$`*]", unquoted):
-        with _process_state_kept():
-            words = shlex.split(command, comments=True)[1:]
-            result = CliRunner().invoke(build_app(), words, catch_exceptions=False)
+        result = run_command(*shlex.split(command, comments=True)[1:])
         return result.exit_code, result.stdout, result.stderr
     done = subprocess.run(["bash", "-o", "pipefail", "-c", command], capture_output=True, text=True)
     return done.returncode, done.stdout, done.stderr
-
-
-@contextmanager
-def _process_state_kept():
-    """Commands set up logging and signals as if the process were theirs."""
-    root = logging.getLogger()
-    with ExitStack() as restore:
-        restore.callback(setattr, root, "handlers", root.handlers[:])
-        restore.callback(root.setLevel, root.level)
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            restore.callback(signal.signal, number, signal.getsignal(number))
-        yield
 
 
 def _answers(client, url):

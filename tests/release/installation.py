@@ -93,7 +93,7 @@ class Installation:
         folder.mkdir(parents=True, exist_ok=True)
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("STREAMER_")}
         self._options = {"cwd": folder, "env": inherited | {"PYTHONPATH": str(source)}}
-        values = (settings or {}) | FIXTURE_SETTINGS
+        values = FIXTURE_SETTINGS | (settings or {})
         lines = [f"{name} = {json.dumps(value)}\n" for name, value in values.items()]
         (folder / "streamer.toml").write_text("".join(lines), encoding="utf-8")
 
@@ -114,13 +114,12 @@ class Installation:
         return self.lines("tail", topic, "--from-start", "--no-follow")
 
     @contextmanager
-    def daemon(self, variables=None):
+    def daemon(self):
         """Yields the API once the daemon is ready, and stops it afterwards."""
         output = self.folder / "daemon.log"
         argv = [sys.executable, "-m", "streamer", "run", "--config", "streamer.toml"]
-        environment = self._options["env"] | (variables or {})
         with output.open("wb") as file:
-            process = subprocess.Popen(argv, stderr=file, cwd=self.folder, env=environment)
+            process = subprocess.Popen(argv, stderr=file, **self._options)
 
         def logged():
             text = output.read_text(encoding="utf-8", errors="replace")
@@ -131,7 +130,7 @@ class Installation:
             url = wait_for(lambda: re.search(r"(http://127\.0\.0\.1:\d+)\s", logged()))[1]
             with httpx.Client(base_url=url, timeout=90, trust_env=False) as client:
                 wait_for(lambda: logged() and client.get("/readyz").is_success)
-                wait_for(lambda: logged() and _learner_answers(client))
+                wait_for(lambda: logged() and learner_answers(client))
                 yield Api(client)
         finally:
             process.terminate()
@@ -141,7 +140,7 @@ class Installation:
                 process.kill()
 
 
-def _learner_answers(client):
+def learner_answers(client):
     return client.post("/v1/commands", json={"command": "settle"}).is_success
 
 

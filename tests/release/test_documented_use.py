@@ -10,7 +10,8 @@ import typer
 from streamer import BadInput, Model, Settings
 from streamer.cli.app import build_app
 from streamer.runtime.metrics import Metrics
-from tests.release.installation import WORKING_TREE, Installation, wait_for
+from tests.release.installation import wait_for
+from tests.release.working_tree import WorkingTree
 
 DOCUMENTED = {
     part: {name: words.split() for name, words in entries.items()}
@@ -32,8 +33,9 @@ def missing(part, actual):
 
 @pytest.fixture(scope="module")
 def daemon(tmp_path_factory):
-    installation = Installation(WORKING_TREE, tmp_path_factory.mktemp("documented"))
-    with installation.daemon({"STREAMER_LEARNER__WAITING_SECONDS": "0.01"}) as api:
+    folder = tmp_path_factory.mktemp("documented")
+    installation = WorkingTree(folder, {"learner.waiting_seconds": 0.01})
+    with installation.daemon() as api:
         yield installation, api
 
 

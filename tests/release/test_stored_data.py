@@ -11,7 +11,8 @@ from streamer import Model, Settings
 from streamer.log.open import open_log
 from streamer.values.records import Message
 from tests.release.comparison import FIXTURES, assert_kept, content, released
-from tests.release.installation import WORKING_TREE, Installation, wait_for
+from tests.release.installation import wait_for
+from tests.release.working_tree import WorkingTree
 
 each_release = pytest.mark.parametrize("release", FIXTURES)
 FROZEN = ("runway-incursion", "tokens")
@@ -27,7 +28,7 @@ NEW_LABELS = [
 def test_the_embedded_log_opens_and_goes_on_learning(release, tmp_path):
     (tmp_path / "streamer-data").mkdir()
     (tmp_path / "streamer-data" / "log.sqlite").write_bytes(content(release, "log.sqlite.gz"))
-    installation = Installation(WORKING_TREE, tmp_path)
+    installation = WorkingTree(tmp_path)
     # Before any daemon has had the chance to migrate the log.
     assert_kept(
         released_scores(release),
@@ -43,7 +44,7 @@ def test_the_topic_dump_opens_and_goes_on_learning(release, log_settings, tmp_pa
     values.setdefault("application_id", "restored")
     values.setdefault("topics", {name: f"new-{name}" for name in ("documents", "labels", "scores")})
     restore_topics(release, Settings(**values))
-    check_daemon(release, Installation(WORKING_TREE, tmp_path, dict(dotted(values))))
+    check_daemon(release, WorkingTree(tmp_path, dict(dotted(values))))
 
 
 @each_release
@@ -70,7 +71,7 @@ def test_the_exports_open_in_a_model_that_goes_on_learning(release):
 
 @each_release
 def test_the_exports_open_on_the_command_line(release, tmp_path):
-    installation = Installation(WORKING_TREE, tmp_path)
+    installation = WorkingTree(tmp_path)
     installation.run("abbreviations", "import", FIXTURES[release] / "glossary.csv")
     installation.run("rules", "import", FIXTURES[release] / "rules.json")
     # An import numbers its versions afresh.
@@ -83,7 +84,7 @@ def test_the_exports_open_on_the_command_line(release, tmp_path):
 
 def test_a_backup_is_restored_and_scores_the_same(tmp_path):
     (tmp_path / "backup").write_bytes(content("0.2.0", "backup.gz"))
-    installation = Installation(WORKING_TREE, tmp_path)
+    installation = WorkingTree(tmp_path)
     installation.run("restore", "backup")
     scores = installation.lines("score", FIXTURES["0.2.0"] / "documents.jsonl")
     assert_kept(released_scores("0.2.0"), scores)
@@ -93,7 +94,7 @@ def test_a_backup_is_restored_and_scores_the_same(tmp_path):
 @pytest.mark.parametrize("name", ["labels.csv", "labels.jsonl"])
 def test_an_export_of_labels_is_learned_whole(name, tmp_path):
     (tmp_path / name).write_bytes(content("0.2.0", f"{name}.gz"))
-    installation = Installation(WORKING_TREE, tmp_path)
+    installation = WorkingTree(tmp_path)
     installation.run("learn", name)
     assert_kept(released("0.2.0", "labels.jsonl.gz"), installation.lines("labels", "export"))
 
