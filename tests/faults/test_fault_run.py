@@ -51,6 +51,8 @@ def test_three_replicas_on_three_brokers_lose_and_repeat_nothing_under_faults(
         clients = ["kafka-python", "confluent-kafka"]
         faulty = with_faults(settings, tmp_path, workload, SHORT, 1, cluster, clients)
     assert faulty.compared_with(baseline).exactly_once().violations == {}
+    assert faulty.number("Versions learned with the teacher") > 0
+    assert faulty.number("Abbreviations learned from the feed") > 0
 
 
 def test_the_embedded_log_loses_and_repeats_nothing_when_killed_in_its_writes(

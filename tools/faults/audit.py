@@ -75,6 +75,8 @@ def audit(
     sizes = {name: (p["positives"], p["negatives"], p["method"]) for name, p in learned.items()}
     counts = [
         *_outputs(client, settings, workload, versions),
+        Count("Versions learned with the teacher", versions.taught, allowed=True),
+        Count("Abbreviations learned from the feed", versions.learned_abbreviations, allowed=True),
         Count("Examples", len(examples), allowed=True),
         Count("Examples unlike the expected ones", _differences(examples, expected)),
         Count("Labels counted twice or never", abs(total - workload.counted)),

@@ -32,6 +32,15 @@ class Versions:
             self._glossaries[snapshot.glossary.version] = snapshot.glossary
             self._profiles |= {(p.name, p.version): p for p in snapshot.published.values()}
 
+    @property
+    def taught(self) -> int:
+        return sum(bool(profile.taught_negatives) for profile in self._profiles.values())
+
+    @property
+    def learned_abbreviations(self) -> int:
+        entries = (e for glossary in self._glossaries.values() for e in glossary.entries.values())
+        return len({e.short for e in entries if e.status == "active" and e.source != "person"})
+
     def count_wrong(self, scores: list[Score], texts: dict[str, str]) -> int:
         """How many scores differ from what their versions give for their document."""
         by_glossary = defaultdict(list)
@@ -63,9 +72,11 @@ class Versions:
 
         sample = range(0, len(scores), max(1, len(scores) // _SAMPLE))
         unexplained = {(n, name) for n in sample for name, _ in self._profiles}
-        for (name, version), profile in self._profiles.items():
+        # The versions that these scores name explain nearly all, so few others need to be tried.
+        for name, version in sorted(self._profiles, key=lambda key: not naming[key]):
             named = set(naming[name, version])
-            for n, expected in again([profile], named.union(sample)):
+            rows = named.union(n for n in sample if (n, name) in unexplained)
+            for n, expected in again([self._profiles[name, version]], rows) if rows else ():
                 if self._agrees(scores[n], expected, name):
                     unexplained.discard((n, name))
                 elif n in named:

@@ -22,7 +22,7 @@ from streamer.log.open import open_log
 from streamer.runtime.daemon import Daemon
 from streamer.settings import Settings
 from tools.faults.audit import Audit
-from tools.faults.scenario import Scenario, comparable
+from tools.faults.scenario import Scenario, without_encoder
 from tools.faults.workload import Workload
 
 logger = logging.getLogger(__name__)
@@ -38,13 +38,14 @@ def with_crashes(
     folder: Path, workload: Workload, crashes: int, seed: int, seconds: float = inf
 ) -> Audit:
     sections = {"scorer": {"batch_size": 4}, "learner": {"scratch_dir": folder}}
-    settings = comparable(Settings.model_validate({"data_dir": folder / "data", **sections}))
+    settings = without_encoder(Settings.model_validate({"data_dir": folder / "data", **sections}))
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload([__name__])
     random, feed, deadline = Random(seed), workload.feed, time.monotonic() + seconds
     with Scenario(settings, folder, workload) as scenario:
         first = scenario.replicas.add().wait_ready()
         scenario.create_profiles()
+        scenario.learn_glossary_from_feed()
         scenario.replicas.stop(first)
         for n in range(crashes):
             if time.monotonic() > deadline:

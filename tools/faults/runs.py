@@ -12,7 +12,7 @@ from streamer.settings import Settings
 from tools.faults.audit import Audit
 from tools.faults.crash_points import program
 from tools.faults.injection import Fault, FaultStep
-from tools.faults.scenario import Scenario, comparable
+from tools.faults.scenario import Scenario, comparable, without_encoder
 from tools.faults.workload import RETRACTED_SHARE, Workload
 from tools.rigs.cluster import Cluster
 
@@ -48,12 +48,13 @@ def with_faults(
     to the machine. New replicas take the `clients` in turn. No fault begins after `seconds`.
     """
     random, feed, deadline = Random(seed), workload.feed, time.monotonic() + seconds
-    with Scenario(comparable(settings), folder, workload) as scenario:
+    with Scenario(without_encoder(settings), folder, workload) as scenario:
         scenario.replicas.clients = clients
         for _ in range(3 if settings.brokers else 1):
             scenario.replicas.add()
         scenario.replicas.wait_ready()
         scenario.create_profiles()
+        scenario.learn_glossary_from_feed()
         for n, fault in enumerate(random.sample(faults, len(faults))):
             start, end = (len(feed) * k // len(faults) for k in (n, n + 1))
             if time.monotonic() > deadline:

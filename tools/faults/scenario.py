@@ -11,7 +11,7 @@ import orjson
 from streamer.formats.records.headers import BATCH
 from streamer.log.open import open_log
 from streamer.protocol.client import Client
-from streamer.protocol.commands import Command, Rebuild, Retract, Settle
+from streamer.protocol.commands import Command, LearnGlossary, Rebuild, Retract, Settle
 from streamer.protocol.requests import join, read_part, split
 from streamer.rules.export import describe
 from streamer.settings import Settings
@@ -25,6 +25,7 @@ from tools.faults.workload import PROFILES, RETRACTED_AUTHOR, Entry, Workload
 from tools.rigs.replica import Replica
 
 _BATCH = "counted"
+_REFERENCE_TEXTS = 1000
 
 
 def kafka_settings(
@@ -46,6 +47,12 @@ def kafka_settings(
             },
         }
     )
+
+
+def without_encoder(settings: Settings) -> Settings:
+    """The teacher of a plain install, whatever else is installed."""
+    teacher = settings.teacher.model_copy(update={"encoder": "none"})
+    return settings.model_copy(update={"teacher": teacher})
 
 
 def comparable(settings: Settings) -> Settings:
@@ -73,6 +80,7 @@ class Scenario:
         """Read as they come, before compaction can remove a version."""
         self._answered: dict[str, dict[str, Any]] = {}
         self._retraction: str | None = None
+        self._learns_glossary = False
 
     def __enter__(self) -> Self:
         return self
@@ -91,6 +99,12 @@ class Scenario:
             self.submit(SetOptions(profile=name, method="hybrid"))
         self.ask(EditGlossary(action="set", shorts=["RWY"], long="runway"))
         self.replicas.until(lambda: all(map(_expands, self.replicas.members)), "the glossary")
+
+    def learn_glossary_from_feed(self) -> None:
+        """It takes a reference. From now on the rules depend on timing, until `finish`."""
+        reference = list(self.workload.texts.values())[:_REFERENCE_TEXTS]
+        self.ask(LearnGlossary(texts=[], reference=reference))
+        self._learns_glossary = True
 
     def send(self, entries: Iterable[Entry], wait: bool = True) -> None:
         for entry in entries:
@@ -142,6 +156,8 @@ class Scenario:
         self._result(self._retraction or "")
         outcomes = self.ask(Settle(batch=_BATCH))
         learned = self._served()
+        if self._learns_glossary:
+            self._forget_feed()
         self.ask(Rebuild())
         rebuilt = self._served()
         self.read_models()
@@ -155,6 +171,18 @@ class Scenario:
     def read_models(self) -> None:
         while records := next(self._models):
             self._model_records += records
+
+    def _forget_feed(self) -> None:
+        """Leave one replica that has only the labels to learn from, as the baseline has."""
+        for replica in list(self.replicas.members):
+            self.replicas.stop(replica)
+        self.replicas.settings = comparable(self._settings)
+        self.replicas.add().wait_ready()
+        self.ask(Settle())
+        with closing(open_log(self._settings)) as log, closing(Client(log, self._settings)) as own:
+            entries = own.snapshot().glossary.entries.values()
+        if learned := [entry.short for entry in entries if entry.source != "person"]:
+            self.ask(EditGlossary(action="remove", shorts=learned))
 
     def _served(self) -> dict[str, Any]:
         """The profiles, once every replica serves those that the log holds."""

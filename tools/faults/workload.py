@@ -16,6 +16,9 @@ RETRACTED_SHARE = 0.3
 
 _FIRST_TIME = datetime(2026, 1, 1, tzinfo=UTC)
 _MALFORMED_EVERY = 500
+_ACRONYMS = 12
+"""Each is defined in its own stretch of the feed, so the glossary keeps changing."""
+_DEFINITION_EVERY = 50
 _LABEL_DISTANCE = 0.1
 """How far a label may lie from its document, as a share of the feed."""
 
@@ -101,6 +104,8 @@ class _Generator:
             self.workload.first_labels.append(Entry("labels", label, n))
         for n in range(documents):
             id = self._document(f"document-{n}")
+            if n % _DEFINITION_EVERY == 0:
+                self.workload.texts[id] += self._definition(n * _ACRONYMS // documents)
             self.workload.documents.append(id)
             value = json.dumps({"id": id, "text": self.workload.texts[id]}).encode()
             self._place(n / documents, "documents", value)
@@ -158,6 +163,11 @@ class _Generator:
         random.shuffle(words)
         self.workload.texts[id] = " ".join([*words, "RWY"])
         return id
+
+    def _definition(self, number: int) -> str:
+        words = self._common[3 * number : 3 * number + 3]
+        acronym = "".join(word[0] for word in words).upper()
+        return f". The {' '.join(words)} ({acronym}) and the {acronym}."
 
     def _place(self, where: float, topic: Any, value: bytes) -> None:
         # A counted label holds its window open, so stretches with and without them alternate.
