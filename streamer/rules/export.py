@@ -97,7 +97,7 @@ def profile_from_json(stored: Mapping[str, Any]) -> Profile:
 def evidence_to_json(evidence: WordEvidence) -> dict[str, Any]:
     """The stored form. It has no version of its own: the profile or export has one."""
     meaning = {"meaning": evidence.meaning.model_dump(mode="json")} if evidence.meaning else {}
-    return {"weights": dict(evidence.weights), "words": dict(evidence.words), **meaning}
+    return {"weights": evidence.read_weights(), "words": evidence.read_words(), **meaning}
 
 
 def evidence_from_json(stored: Mapping[str, Any] | None) -> WordEvidence:

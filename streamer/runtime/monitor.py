@@ -8,6 +8,7 @@ from streamer.errors import Unavailable
 from streamer.log.interface import Log
 from streamer.protocol.follower import Follower
 from streamer.runtime.loops import Loop
+from streamer.runtime.memory import release_free_memory
 from streamer.runtime.metrics import Metrics
 from streamer.runtime.progress import NO_PROGRESS, Problem, ProgressCheck
 from streamer.runtime.scorer import ScorerLoop
@@ -70,6 +71,7 @@ class Monitor(Loop):
             self._report_problems()
             self._count_expired()
             self._follow_models()
+            release_free_memory()
             self.stopping.wait(min(_INTERVAL_SECONDS, self._settings.scorer.stuck_seconds / 2))
 
     def _measure_backlogs(self) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
+from typing import Any, cast
 
 import orjson
 
@@ -31,17 +32,33 @@ class WordEvidence(Mapping[str, float]):
 
         A `meaning` is fitted to these weights' doubts, so it is stored and replaced with them.
         """
-        self.meaning = meaning
-        self.weights: Mapping[str, float] = {
+        rounded = {
             term: units / 1000  # Several times quicker than round(weight, 3).
             for term, weight in (weights or {}).items()
             if (units := round(float(weight) * 1000))
         }
-        self.words: Mapping[str, str] = {
-            term: word
-            for term, word in (words or {}).items()
-            if word != term and term in self.weights
-        }
+        spelt = {t: word for t, word in (words or {}).items() if word != t and t in rounded}
+        whole = [rounded, spelt, *([meaning.model_dump()] if meaning else [])]
+        content = orjson.dumps(whole, option=orjson.OPT_SORT_KEYS)
+        self.digest = hashlib.blake2s(content, digest_size=12).hexdigest()
+        """A hash of the content, whatever its order."""
+        self.meaning = meaning
+        self._size = len(rounded)
+        # Dicts take many times the memory of JSON, and most processes look no term up.
+        self._weights, self._words = orjson.dumps(rounded).decode(), orjson.dumps(spelt).decode()
+
+    def read_weights(self) -> dict[str, float]:
+        """A copy that is not kept. To look terms up, use `weights`."""
+        return cast(dict[str, float], orjson.loads(self._weights))
+
+    def read_words(self) -> dict[str, str]:
+        return cast(dict[str, str], orjson.loads(self._words))
+
+    weights = cached_property(read_weights)
+    words = cached_property(read_words)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key not in ("weights", "words")}
 
     def __getitem__(self, term: str) -> float:
         return self.weights[term]
@@ -50,7 +67,7 @@ class WordEvidence(Mapping[str, float]):
         return iter(self.weights)
 
     def __len__(self) -> int:
-        return len(self.weights)
+        return self._size
 
     def __eq__(self, other: object) -> bool:
         return self is other or (isinstance(other, WordEvidence) and self.digest == other.digest)
@@ -61,17 +78,12 @@ class WordEvidence(Mapping[str, float]):
     def __repr__(self) -> str:
         return f"WordEvidence({len(self)} terms, {self.digest})"
 
-    @cached_property
-    def digest(self) -> str:
-        """A hash of the content, whatever its order."""
-        meaning = [self.meaning.model_dump()] if self.meaning else []
-        content = orjson.dumps([self.weights, self.words, *meaning], option=orjson.OPT_SORT_KEYS)
-        return hashlib.blake2s(content, digest_size=12).hexdigest()
-
     def without(self, is_dropped: Callable[[str], bool]) -> "WordEvidence":
         """The evidence without these terms. If unchanged it is this object, so caches still hit."""
-        kept = {term: weight for term, weight in self.weights.items() if not is_dropped(term)}
-        return self if len(kept) == len(self) else WordEvidence(kept, self.words, self.meaning)
+        kept = {term: w for term, w in self.read_weights().items() if not is_dropped(term)}
+        if len(kept) == len(self):
+            return self
+        return WordEvidence(kept, self.read_words(), self.meaning)
 
 
 NO_EVIDENCE = WordEvidence()

@@ -23,10 +23,11 @@ def restore(
     """Copy the tables' topics into the storage. `tick` is called often, and may raise."""
     for table in tables:
         rows = read_rows(log, table, tick)
-        while part := list(islice(rows, _ROWS)):
-            storage.write(
-                {row[:2]: None if row.value is None else orjson.dumps(row.value) for row in part}
-            )
+        changes = (
+            (row[:2], None if row.value is None else orjson.dumps(row.value)) for row in rows
+        )
+        while part := dict(islice(changes, _ROWS)):
+            storage.write(part)
 
 
 def read_rows(log: Log, table: Table, tick: Callable[[], None]) -> Iterator[Row]:

@@ -19,10 +19,13 @@ from streamer.engine.scheduling.jobs import Job, Outcome
 from streamer.runtime.child_process import exit_with_parent, start_with_blocked_signals
 from streamer.runtime.learner.recent import recent_texts
 from streamer.runtime.learner.scratch import ScratchStorage
+from streamer.runtime.memory import release_free_memory
 from streamer.settings import Settings
 
 # Forking is unsafe beside threads, and on macOS once the numeric libraries are loaded.
 START_METHOD: Literal["spawn"] = "spawn"
+_LONG_JOB_SECONDS = 0.25
+"""After a shorter one, the next would spend too much of its time on getting the memory back."""
 
 
 def vectors_path(settings: Settings, scratch: Path) -> Path:
@@ -125,3 +128,5 @@ def _serve(
             frames = "".join(traceback.format_tb(error.__traceback__))
             outcome = Outcome(failure=f"{type(error).__name__}\n{frames}")
         pipe.send(outcome)
+        if outcome.seconds > _LONG_JOB_SECONDS:
+            release_free_memory()
