@@ -19,6 +19,9 @@ BENCHMARKS = [
     "growth",
     "costs",
     "footprint",
+    "memory",
+    "many_labels",
+    "console",
     "worst_case",
 ]
 

@@ -1,7 +1,6 @@
-"""Cost at ten times the labels, and what a daemon costs at rest. Each is measured once."""
+"""Cost at ten times the labels. Each is measured once."""
 
 import re
-import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,10 +8,8 @@ from tools import corpora
 from tools.benchmarks.speed.bench import Bench
 from tools.benchmarks.speed.timing import Row
 from tools.rigs.application import copies, new_application
-from tools.rigs.kafka import any_broker
 from tools.rigs.replica import Replica
 
-IDLE_SECONDS = 15
 INDUCTION = "streamer_induction_duration_seconds"
 
 Story = dict[str, Any]
@@ -20,13 +17,6 @@ Story = dict[str, Any]
 
 def rows(bench: Bench) -> Iterator[Row]:
     train, test = (corpora.rows(bench.data, f"reuters21578/{part}") for part in ("train", "test"))
-    yield from _more_labels(train, test)
-    with any_broker() as broker:
-        yield from _at_rest(bench, broker.address, "Kafka")
-    yield from _at_rest(bench, None, "Embedded")
-
-
-def _more_labels(train: list[Story], test: list[Story]) -> Iterator[Row]:
     few, many = (_learn(list(copies(train, 11, "labels"))[:n], test) for n in (10_000, 100_000))
     for (work, unit), ours, theirs in zip(few, many.values(), few.values(), strict=True):
         yield Row(f"100,000 labels: {work}", unit, [ours], "10,000", [theirs], "0.1", is_cost=True)
@@ -59,24 +49,6 @@ def _learn(labels: list[Story], more: list[Story]) -> dict[tuple[str, str], floa
         ("restore", "s"): restore,
         ("memory of the daemon and workers", "MB"): memory,
     }
-
-
-def _at_rest(bench: Bench, brokers: str | None, name: str) -> Iterator[Row]:
-    with new_application(brokers) as app:
-        app.copy_state(bench.learned())
-        with app.replica() as replica:
-            # Every worker then holds the examples, and one the lexicon and the reference too.
-            reports = corpora.rows(bench.data, "aviation/asrs_abbreviated")
-            app.send(app.settings.topics.documents, copies(reports, 1))
-            replica.until(lambda: replica.metric(f"{INDUCTION}_count", kind="glossary"))
-            replica.ask("rebuild")
-            time.sleep(IDLE_SECONDS / 3)
-            before = replica.cpu_seconds()
-            time.sleep(IDLE_SECONDS)
-            share = 100 * (replica.cpu_seconds() - before) / IDLE_SECONDS
-            memory = replica.memory() / 1e6
-    yield Row(f"{name}: the daemon and its workers", "MB", [memory], target="under 1,000")
-    yield Row(f"{name}: an idle daemon", "% of a core", [share], target="under 2")
 
 
 def _mean_seconds(replica: Replica, kind: str) -> float:

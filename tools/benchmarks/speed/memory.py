@@ -1,0 +1,35 @@
+"""What a daemon with the Reuters profiles and a glossary holds, at work and at rest.
+
+It gets aviation reports until it has updated the glossary, and then rebuilds and teaches every
+profile. Memory is the sum of the processes' resident sizes, so shared libraries count in each.
+"""
+
+import time
+from collections.abc import Iterator
+
+from tools import corpora
+from tools.benchmarks.speed.bench import Bench
+from tools.benchmarks.speed.timing import Row
+from tools.rigs.application import copies, new_application
+
+IDLE_SECONDS = 15
+
+
+def rows(bench: Bench) -> Iterator[Row]:
+    with new_application(None, teacher={"encoder": "none"}) as app:
+        app.copy_state(bench.learned())
+        with app.replica() as replica:
+            reports = corpora.rows(bench.data, "aviation/asrs_abbreviated")
+            app.send(app.settings.topics.documents, copies(reports, 1))
+            inductions = "streamer_induction_duration_seconds_count"
+            replica.until(lambda: replica.metric(inductions, kind="glossary"))
+            replica.ask("rebuild")
+            time.sleep(IDLE_SECONDS / 3)
+            work, memory = "The daemon, its scorer and its workers", replica.memory() / 1e6
+            yield Row(f"{work}, all {len(replica.workers())} running", "MB", [memory], target="700")
+            replica.until(lambda: len(replica.workers()) == 1, 600)
+            before = replica.cpu_seconds()
+            time.sleep(IDLE_SECONDS)
+            share = 100 * (replica.cpu_seconds() - before) / IDLE_SECONDS
+            yield Row("The same once the idle workers have ended", "MB", [replica.memory() / 1e6])
+            yield Row("An idle daemon", "% of a core", [share], target="under 2")
