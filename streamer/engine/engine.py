@@ -7,6 +7,7 @@ The daemon runs it with a log and worker processes, and `Model` in memory. What 
   the running jobs, which run again, and the open commands, which its caller sends again
   under the same request. One that was already applied then only waits.
 - A label or a command is applied whole, or changes nothing.
+- While a rename's histories are being rewritten, only labels and other profiles' updates go on.
 - A result is installed only if no person changed its profile after the job began.
 """
 
@@ -117,6 +118,7 @@ class Engine:
 
     def command(self, request: str, command: Command, author: str | None = None) -> None:
         """It is applied now. Its reply comes once the work that it waits for is done."""
+        self.state.examples.continue_renaming(to_the_end=True)
         self._context.author = author
         try:
             self._commands[request] = apply_command(request, command, self.state)
@@ -139,10 +141,12 @@ class Engine:
         state.sample.expire()
         if context.mode == "live" or not self._documents_behind:
             state.training.follow_sample()
-        self._advance_commands()
-        for work in self._background:
-            next(work)
-        self._advance_commands()  # They may have waited for that work.
+        state.examples.continue_renaming()
+        if not state.examples.renaming_to:
+            self._advance_commands()
+            for work in self._background:
+                next(work)
+            self._advance_commands()  # They may have waited for that work.
         self.scheduler.step()
         state.answered.publish(state.profiles.values())
         self._record_progress(list(offsets), heartbeat)

@@ -18,13 +18,9 @@ def recency(history: LabelHistory) -> str:
     return f"{at + 2**63:020}{offset:020}{history.id}"
 
 
-def priority(history: LabelHistory) -> str:
-    """Sorts the texts that are dropped first, first: old ones that got one full label only.
-
-    Training files consist of those. A correction is an answer for one profile, or a second label.
-    """
-    is_correction = len(history.events) > 1 or any(event.profile for event in history.events)
-    return f"{is_correction:d}{recency(history)[:40]}"
+def is_correction(history: LabelHistory) -> bool:
+    """An answer for one profile, or a second label. A training file gives one full label each."""
+    return len(history.events) > 1 or any(event.profile for event in history.events)
 
 
 def latest_answers(copies: Sequence[tuple[LabelHistory, Answers]]) -> Answers:

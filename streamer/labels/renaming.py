@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from streamer.labels.history import LabelEvent, LabelHistory
-from streamer.values.answers import Answers
 from streamer.values.draw import Draw
 
 NewNames = Mapping[str, str | None]
@@ -45,16 +44,6 @@ def renamed_history(history: LabelHistory, names: NewNames) -> LabelHistory:
 
     draws = tuple(filter(None, (draw.renamed(names) for draw in history.draws)))
     return replace(history.rewritten(rewrite), draws=draws)
-
-
-def renamed_answers(answers: Answers, names: NewNames) -> Answers:
-    """As in a history, a yes for any part of a merged profile outweighs a no."""
-    if not names:
-        return answers
-    given: dict[str, bool | None] = {}
-    for old, answer in ((answers.forgotten, None), (answers.no, False), (answers.yes, True)):
-        given |= dict.fromkeys(_renamed(old, names), answer)
-    return Answers.from_given(given, answers.complete, answers.epoch)
 
 
 def followed(former_names: Mapping[str, str], names: NewNames) -> dict[str, str]:

@@ -132,7 +132,9 @@ class Snapshot:
                 elif name in evidence and evidence[name].digest == digest:
                     changed[name] = replace(profile_from_json(stored), evidence=evidence[name])
         published, groups = _updated(self.published, changed), _updated(self.groups, changed_groups)
-        answered = self.answered.updated(answers) if answers else self.answered
+        answered = self.answered
+        if answers or progress.former_names != self.progress.former_names:
+            answered = answered.updated(answers, progress.former_names)
         return Snapshot(published, glossary, progress, answered, groups, evidence, dismissed)
 
 

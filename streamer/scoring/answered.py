@@ -56,19 +56,29 @@ class AnsweredTexts:
         self._answers: list[dict[str, Answers]] = [{}] * _SHARDS
         self._checksums: list[frozenset[int]] = [frozenset()] * _SHARDS
         self._size = 0
+        self._former_names: Mapping[str, str] = {}
 
     def __len__(self) -> int:
         return self._size
 
     def items(self) -> Iterator[tuple[str, Answers]]:
-        return (item for shard in self._answers for item in shard.items())
+        names = self._former_names
+        return (
+            (key, each.renamed(names)) for shard in self._answers for key, each in shard.items()
+        )
 
-    def updated(self, changes: Mapping[str, Answers | None]) -> "AnsweredTexts":
-        """A copy with these keys set, or removed where the value is None."""
+    def updated(
+        self, changes: Mapping[str, Answers | None], former_names: Mapping[str, str] | None = None
+    ) -> "AnsweredTexts":
+        """A copy with these keys set, or removed where the value is None.
+
+        After a rename, stored answers hold one of the `former_names` until they are rewritten.
+        """
         by_shard: defaultdict[int, dict[str, Answers | None]] = defaultdict(dict)
         for key, answers in changes.items():
             by_shard[int(key[:8], 16) % _SHARDS][key] = answers
         new = AnsweredTexts()
+        new._former_names = former_names or {}
         new._answers, new._checksums = list(self._answers), list(self._checksums)
         for n, changed in by_shard.items():
             shard = {k: a for k, a in {**self._answers[n], **changed}.items() if a is not None}
@@ -84,8 +94,9 @@ class AnsweredTexts:
         shard = self._answers[checksum % _SHARDS]
         found = shard.get(text_key(document))
         if document.fields and (bare := shard.get(text_key(replace(document, fields=())))):
-            return found.over(bare) if found else bare
-        return found
+            bare = bare.renamed(self._former_names)
+            return found.renamed(self._former_names).over(bare) if found else bare
+        return found and found.renamed(self._former_names)
 
     def apply(
         self,

@@ -59,6 +59,17 @@ class Answers:
             given, self.complete or other.complete, max(self.epoch, other.epoch)
         )
 
+    def renamed(self, names: Mapping[str, str | None]) -> "Answers":
+        """None deletes a name. A yes for any part of a merged profile outweighs a no."""
+        if names.keys().isdisjoint((*self.yes, *self.no, *self.forgotten, *dict(self.authors))):
+            return self
+        given: dict[str, bool | None] = {}
+        for old, answer in ((self.forgotten, None), (self.no, False), (self.yes, True)):
+            given |= {new: answer for name in old if (new := names.get(name, name))}
+        authors = ((names.get(name, name), by) for name, by in self.authors)
+        kept = tuple((name, by) for name, by in authors if name is not None)
+        return replace(Answers.from_given(given, self.complete, self.epoch), authors=kept)
+
     def __bool__(self) -> bool:
         return self.complete or bool(self.yes or self.no)
 

@@ -8,6 +8,7 @@ import pytest
 from streamer import BadInput, Settings
 from streamer.engine import worker
 from streamer.engine.scheduling.jobs import TEACHER, Outcome, RebuildProfiles, UpdateProfiles
+from streamer.engine.state import examples
 from streamer.engine.state.answered import AnsweredTexts
 from streamer.errors import Unavailable
 from streamer.values.document import Document
@@ -94,6 +95,31 @@ def test_a_command_that_raises_halfway_changes_nothing(daemon, monkeypatch):
     for _ in range(2):
         assert (daemon.ask("export_model"), daemon.ask("list_versions", profile="fire")) == before
         daemon.restart()
+
+
+@pytest.mark.parametrize("crashes", [False, True])
+def test_labels_go_on_and_answers_hold_while_a_rename_is_rewritten(daemon, monkeypatch, crashes):
+    monkeypatch.setattr(examples, "RENAMED_PER_STEP", 1)
+    for n in range(20):
+        daemon.label(id=f"own {n}", text=f"ash {n}", labels=["fire"], by="ana")
+    daemon.ask("settle")
+    request = daemon.send("rename_profile", profile="fire", to="blaze")
+    daemon.label(id="new", text="sleet", labels=["ice"])
+    daemon.label(id="own 0", text="ash 0", profile="fire", match=False)
+    for _ in range(4):
+        daemon.step()
+    assert request not in daemon.replies
+    assert "sleet" in words(daemon, "ice")
+    assert [served(daemon, f"ash {n}", "blaze") for n in range(20)] == [False] + [True] * 19
+    assert daemon.snapshot.answered.get(Document("", "ash 1")).author("blaze") == "ana"
+    if crashes:
+        daemon.restart()
+    daemon.ask("create_profile", profile="fire")
+    daemon.ask("settle", batch="")
+    assert daemon.replies[request]["documents"] == 30
+    assert [p.positives for p in daemon.snapshot.profiles.values()] == [29, 0, 11]
+    assert (served(daemon, "ash 1", "blaze"), served(daemon, "ash 1", "fire")) == (True, None)
+    assert words(daemon, "blaze") == {"smoke", "ash", *map(str, range(1, 20))}
 
 
 def test_a_job_that_keeps_failing_is_reported_and_done_once_it_can_be(daemon, monkeypatch):

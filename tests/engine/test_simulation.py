@@ -12,6 +12,7 @@ import pytest
 
 from streamer import Model, Settings
 from streamer.engine import worker
+from streamer.engine.state import examples
 from streamer.rules.export import export_profiles
 from streamer.rules.syntax import format_rule, parse_rule
 from streamer.values.document import Document
@@ -270,6 +271,7 @@ def simulate(seed, actions, **options):
 @pytest.mark.parametrize("part", range(3))
 def test_decisions_hold_and_no_label_is_lost_or_left_in_the_rules(part, monkeypatch):
     monkeypatch.setattr(worker, "Trainer", WordTrainer)
+    monkeypatch.setattr(examples, "RENAMED_PER_STEP", 1)
     for seed in range(part, RUNS, 3):
         simulate(seed, 15, with_model=seed % 7 == 0)
 

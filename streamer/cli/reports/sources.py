@@ -14,7 +14,7 @@ from streamer.errors import BadInput
 from streamer.formats.files.reader import FileReader, FileRow
 from streamer.formats.times import parse_moment
 from streamer.labels.history import LabelEvent, fold
-from streamer.labels.renaming import NewNames, renamed_answers
+from streamer.labels.renaming import NewNames
 from streamer.log.open import open_log
 from streamer.protocol.ranges import DocumentRange, TimeRange
 from streamer.settings import Settings
@@ -68,7 +68,7 @@ def answers_in_row(labels: Iterable[Label], former_names: NewNames) -> Answers:
         for each in labels
         if not each.machine
     )
-    return renamed_answers(fold(events), former_names)
+    return fold(events).renamed(former_names)
 
 
 class PastDocuments:

@@ -4,7 +4,8 @@ from dataclasses import replace
 from functools import partial
 
 from streamer.engine import groups, labels
-from streamer.engine.commands.handler import handle
+from streamer.engine.commands.handler import Later, handle
+from streamer.engine.context import Wait
 from streamer.engine.effects import Reply
 from streamer.engine.state.state import State
 from streamer.labels.renaming import renamed_event, renamed_history
@@ -14,10 +15,18 @@ from streamer.rules.groups import renamed_groups
 
 
 @handle.register
-def rename_profile(command: RenameProfile, state: State) -> Reply:
+def rename_profile(command: RenameProfile, state: State) -> Later:
+    def rewritten() -> Wait[None]:
+        while state.examples.renaming_to:
+            yield
+
     limit = state.context.settings.input.max_name_length
     plan = merging.rename(state.profiles, command.profile, command.to, limit)
-    return _replace(state, plan, f"renamed from {command.profile}")
+    reply = _replace(state, plan, f"renamed from {command.profile}")
+    if state.examples.renaming_to:  # A job that has not read the examples yet would see a part.
+        for entry in list(state.queue.running.values()):
+            state.queue.interrupt(entry.name, entry.kind)
+    return Later(reply, rewritten())
 
 
 @handle.register
@@ -41,13 +50,12 @@ def _replace(state: State, plan: merging.Replacement, cause: str) -> Reply:
     state.answered.rename(names)
     state.waiting.rewrite(state.waiting.all(), partial(renamed_event, names=names))
     groups.store(state, renamed_groups(state.groups, names))
-    documents = 0
-    for before in state.examples.naming(names):
-        after = renamed_history(before, names)
-        documents += after.events != before.events
-        if result and len(names) == 1:
-            state.examples.save(after, only_renamed=True)
-        else:
-            labels.save(state, after)
-    name = result.name if result else next(iter(names))
+    examples, name = state.examples, result.name if result else next(iter(names))
+    documents = examples.count_labelled_for([old for old in names if old != names[old]])
+    if result and len(names) == 1:
+        examples.start_renaming(next(iter(names)), name)
+        examples.continue_renaming()
+    else:
+        for history in examples.naming(names):
+            labels.save(state, renamed_history(history, names))
     return {"profile": name, "documents": documents, "warnings": list(plan.warnings)}

@@ -158,6 +158,8 @@ class Scheduler:
         with_sample = entry.job.with_sample if entry.job else entry.kind == Kind.TEACH
         if with_sample != (worker == TEACHER) or entry.key in queue.running:
             return False
+        if (new := self._examples.renaming_to) and (entry.kind != Kind.UPDATE or entry.name == new):
+            return False
         if entry.kind == Kind.TEACH and queue.has(entry.name, Kind.REBUILD):
             return False
         if entry.kind in queue.awaited and not entry.failures:

@@ -2,13 +2,12 @@
 
 import heapq
 import logging
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from streamer.engine.context import Context
 from streamer.engine.state.examples import Examples
-from streamer.labels.answered import latest_answers, priority, with_authors
-from streamer.labels.examples import LabelledText
-from streamer.labels.renaming import NewNames, renamed_answers
+from streamer.labels.answered import latest_answers, with_authors
+from streamer.labels.renaming import NewNames
 from streamer.scoring.answered import text_key
 from streamer.values.answers import Answers
 from streamer.values.document import Document
@@ -31,9 +30,9 @@ class AnsweredTexts:
         self._journal = context.journal
         self._limit = context.settings.learner.answered_texts
         self._examples = examples
-        self._priorities: dict[str, str] = dict.fromkeys(self._journal.stored_names("answered"), "")
-        """Of each published text. One that was restored is empty until the limit calls for it."""
         self._imported = set(self._journal.stored_names("imported_answers"))
+        self._priorities = {k: self._priority(k) for k in self._journal.stored_names("answered")}
+        """Of each published text."""
         self._has_warned = False
 
     def published(self, profiles: Collection[Profile]) -> dict[str, Answers]:
@@ -71,13 +70,12 @@ class AnsweredTexts:
             self._examples.changed_texts.add(key)
 
     def rename(self, names: NewNames) -> None:
-        renamed = {key: renamed_answers(self._read_imported(key), names) for key in self._imported}
+        renamed = {key: self._read_imported(key).renamed(names) for key in self._imported}
         self.replace_imported(renamed)
 
     def publish(self, profiles: Collection[Profile]) -> None:
-        keys, self._examples.changed_texts = self._examples.changed_texts, set()
-        for key in sorted(keys):
-            copies = self._of_people(key)
+        for key in self._take_changed():
+            copies = [copy for copy in self._examples.with_text(key) if copy.of_people]
             answers = latest_answers([(c.history.of_people(), c.of_people) for c in copies])
             if key in self._imported:
                 answers = answers.given_for(profiles).over(
@@ -85,13 +83,19 @@ class AnsweredTexts:
                 )
             if answers:
                 answers = with_authors(answers, [copy.history.of_people() for copy in copies])
-                self._priorities[key] = self._priority(key, copies)
+                self._priorities[key] = self._priority(key)
                 if self._journal.get("answered", key) != answers.to_json():
                     self._journal.put("answered", key, answers.to_json())
             elif key in self._priorities:
                 self._withdraw(key)
         if len(self._priorities) > self._limit:
             self._drop_excess()
+
+    def _take_changed(self) -> Iterator[str]:
+        """During a rename, reading one text's examples can change their other texts."""
+        while keys := self._examples.changed_texts:
+            self._examples.changed_texts = set()
+            yield from sorted(keys)
 
     def _drop_excess(self) -> None:
         if self._limit and not self._has_warned:
@@ -102,8 +106,6 @@ class AnsweredTexts:
                 self._limit,
             )
         priorities = self._priorities
-        for key in [key for key, rank in priorities.items() if not rank]:
-            priorities[key] = self._priority(key, self._of_people(key))
         excess = len(priorities) - self._limit
         for key in heapq.nsmallest(excess, priorities, priorities.__getitem__):
             self._withdraw(key)
@@ -112,12 +114,9 @@ class AnsweredTexts:
         del self._priorities[key]
         self._journal.delete("answered", key)
 
-    def _of_people(self, key: str) -> list[LabelledText]:
-        return [copy for copy in self._examples.with_text(key) if copy.of_people]
-
-    def _priority(self, key: str, copies: list[LabelledText]) -> str:
+    def _priority(self, key: str) -> str:
         imported = _IMPORTED_PRIORITY if key in self._imported else "0"
-        return max([imported, *(priority(copy.history.of_people()) for copy in copies)])
+        return max(imported, self._examples.priority(key))
 
     def _read_imported(self, key: str) -> Answers:
         return Answers.from_json(self._journal.get("imported_answers", key))

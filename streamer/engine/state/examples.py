@@ -1,20 +1,24 @@
 """Every document's labels, and how many examples they make for each profile."""
 
 import heapq
-from collections.abc import Collection, Iterable, Iterator, KeysView
+from collections.abc import Collection, Iterable, Iterator, KeysView, Mapping
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from streamer.engine.context import Context
-from streamer.labels.answered import MAX_COPIES, recency
+from streamer.labels.answered import MAX_COPIES, is_correction, recency
 from streamer.labels.changes import ExampleCounts
 from streamer.labels.draws import graded_draws
 from streamer.labels.examples import LabelledText, labelled_texts
 from streamer.labels.history import LabelHistory
+from streamer.labels.renaming import renamed_history
 from streamer.scoring.answered import text_key
 from streamer.values.answers import Answers
 from streamer.values.draw import Draw, Graded
 from streamer.values.group import Group
+
+RENAMED_PER_STEP = 200
 
 Taught = dict[str, tuple[Answers, Answers]]
 """What a document teaches: by the `text_key` of each of its texts, all answers and people's."""
@@ -25,8 +29,11 @@ class _Summary(NamedTuple):
 
     sequence: int
     recency: str
+    is_correction: bool
     names: frozenset[str | None]
     """The profiles and authors that it names."""
+    labelled_for: frozenset[str | None]
+    """The profiles that its labels themselves name."""
     authors: frozenset[str | None]
     taught: tuple[tuple[str, tuple[Answers, Answers]], ...]
 
@@ -35,6 +42,9 @@ class Examples:
     """Each change to what a document teaches takes the next number of one sequence.
 
     That number is how windows, workers and profiles say how far they have come.
+
+    A rename rewrites the histories a few at a time, and any one at once when it is read. Until
+    the last is done, the renamed profile's counts and examples are incomplete.
     """
 
     def __init__(self, context: Context, groups: Collection[Group]) -> None:
@@ -49,6 +59,9 @@ class Examples:
         self._journal = context.journal
         self._summaries: dict[str, _Summary] = {}
         self._ids_by_text: dict[str, tuple[str, ...]] = {}
+        self._new_name: dict[str, str] = {}
+        self._to_rename: dict[str, None] = {}
+        """Ids, as an ordered set."""
         for id, stored in self._journal.stored("example"):
             history = LabelHistory.from_json(id, stored["history"])
             self._index(history, self._taught(history), stored["sequence"])
@@ -57,7 +70,35 @@ class Examples:
     def get(self, id: str) -> LabelHistory:
         if id not in self._summaries:
             return LabelHistory(id)
-        return LabelHistory.from_json(id, self._journal.get("example", id)["history"])
+        history = LabelHistory.from_json(id, self._journal.get("example", id)["history"])
+        if id in self._to_rename:
+            del self._to_rename[id]
+            history = renamed_history(history, self._new_name)
+            self.save(history, only_renamed=True)
+        return history
+
+    @property
+    def renaming_to(self) -> str | None:
+        """The new name of a profile whose histories are not all rewritten yet."""
+        return next(iter(self._new_name.values())) if self._to_rename else None
+
+    def start_renaming(self, old: str, new: str) -> None:
+        self._new_name = {old: new}
+        self._to_rename = {id: None for id, each in self._summaries.items() if old in each.names}
+
+    def continue_renaming(self, to_the_end: bool = False) -> None:
+        for id in list(islice(reversed(self._to_rename), None if to_the_end else RENAMED_PER_STEP)):
+            self.get(id)
+
+    def finish_renames(self, former_names: Mapping[str, str]) -> None:
+        """After a restore, since a crash may have cut one short."""
+        stored = frozenset[str | None]().union(*{each.names for each in self._summaries.values()})
+        for old in sorted(former_names.keys() & stored):
+            self.start_renaming(old, former_names[old])
+            self.continue_renaming(to_the_end=True)
+
+    def count_labelled_for(self, names: Collection[str]) -> int:
+        return sum(not each.labelled_for.isdisjoint(names) for each in self._summaries.values())
 
     @property
     def ids(self) -> KeysView[str]:
@@ -94,6 +135,12 @@ class Examples:
         latest = heapq.nlargest(MAX_COPIES, ids, lambda id: self._summaries[id].recency)
         texts = (text for id in latest for text in labelled_texts(self.get(id), self.groups))
         return [text for text in texts if text_key(text.document) == key]
+
+    def priority(self, key: str) -> str:
+        """Sorts texts in the order in which their answers lapse: oldest first, corrections last."""
+        summaries = map(self._summaries.__getitem__, self._ids_by_text.get(key, ()))
+        answered = (each for each in summaries if dict(each.taught)[key][1])
+        return max((f"{each.is_correction:d}{each.recency[:40]}" for each in answered), default="")
 
     def answers(self, id: str) -> Answers:
         """For the document's latest text, machines' too."""
@@ -142,19 +189,27 @@ class Examples:
         if graded or id in self._summaries:
             self.regraded[id] = graded
         audited = (Draw.from_token(event.audit) for event in history.events if event.audit)
-        draws = (*history.draws, *filter(None, audited))
-        names = {name for draw in draws for name in (draw.subject.name, draw.chosen)}
+        labelled_for = _names_in(filter(None, audited))
+        for event in history.events:
+            labelled_for.update([event.profile], event.labels or (), event.except_for)
+        names = labelled_for | _names_in(history.draws) | {event.by for event in history.events}
         for key, (answers, _) in taught.items():
             self.counts.add(answers)
             by_text[key] = (*by_text.get(key, ()), id)
             names |= answers.no
-        for event in history.events:
-            names.update((event.by, event.profile), event.labels or (), event.except_for)
-        authors = _shared(frozenset(event.by for event in history.events if not event.forgets))
-        shared = _shared(frozenset(names))
         self._summaries[id] = _Summary(
-            sequence, recency(history), shared, authors, tuple(taught.items())
+            sequence,
+            recency(history),
+            is_correction(history.of_people()),
+            _shared(frozenset(names)),
+            _shared(frozenset(labelled_for)),
+            _shared(frozenset(event.by for event in history.events if not event.forgets)),
+            tuple(taught.items()),
         )
+
+
+def _names_in(draws: Iterable[Draw]) -> set[str | None]:
+    return {name for draw in draws for name in (draw.subject.name, draw.chosen)}
 
 
 @lru_cache(maxsize=4096)

@@ -48,6 +48,7 @@ class State:
             or self.profiles.keys() != position.training.keys()
         ):
             raise damaged(f"{settings.state_topic} or {settings.models_topic} has lost records")
+        self.examples.finish_renames(self.profiles.former_names)
         self.answered = AnsweredTexts(context, self.examples)
         self.waiting = WaitingLabels(journal)
         self.batches = Batches(position.batches)

@@ -79,6 +79,9 @@ class CommandDispatcher:
         def in_turn() -> Wait[None]:
             if after_labels or command.after_labels:
                 yield from self._read_labels()
+            # The engine would first finish a rename, and labels would wait for that.
+            while self._engine.state.examples.renaming_to:
+                yield
             self._engine.command(request, command, author)
 
         self._held[request] = in_turn()
