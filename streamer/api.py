@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
+from datetime import datetime
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -71,11 +72,17 @@ class Model:
         self._open(settings or Settings(), MemoryStorage(), 0)
 
     @classmethod
-    def load(cls, path: str | PathLike[str], settings: Settings | None = None) -> Self:
-        """A model from a model file. The file's settings replace those that affect scores."""
+    def load(
+        cls, path: str | PathLike[str], settings: Settings | None = None, freeze: bool = True
+    ) -> Self:
+        """A model from a model file. The file's settings replace those that affect scores.
+
+        The file holds no labels, so unless it is frozen, a rebuild replaces its rules by those of
+        the labels given here.
+        """
         fields = read_model_file(Path(path))
         model = cls(with_file_settings(settings or Settings(), fields))
-        model._ask("import_model", model=fields, freeze=False)
+        model._ask("import_model", model=fields, freeze=freeze)
         return model
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -400,9 +407,14 @@ def _parse(fields: Mapping[str, Any]) -> Command:
 def _json(message: object) -> bytes:
     """As a record, so that a message is held to just what the daemon would hold it to."""
     try:
-        return orjson.dumps(message, default=dict, option=orjson.OPT_SERIALIZE_NUMPY)
+        return orjson.dumps(message, default=_plain, option=orjson.OPT_SERIALIZE_NUMPY)
     except orjson.JSONEncodeError as error:
         raise BadInput("not_json", f"The message cannot be written as JSON: {error}") from None
+
+
+def _plain(value: Any) -> object:
+    """For what orjson does not know, such as a pandas row or Timestamp."""
+    return value.isoformat() if isinstance(value, datetime) else dict(value)
 
 
 def _many(items: Iterable[Any]) -> Iterable[Any]:

@@ -40,6 +40,18 @@ def test_a_model_file_gives_the_same_scores_and_holds_no_text(model, tmp_path):
     assert "a private remark" not in path.read_text()
 
 
+@pytest.mark.parametrize("freeze", [True, False])
+def test_a_loaded_model_keeps_its_rules_through_a_few_labels(model, tmp_path, freeze):
+    model.command({"command": "set_options", "profile": "bird", "method": "hybrid"})
+    model.save(path := tmp_path / "model.json")
+    loaded = Model.load(path) if freeze else Model.load(path, freeze=False)
+    loaded.learn([{"text": "soot", "labels": ["fire"]}, *({"text": t, "labels": []} for t in "ab")])
+    if freeze:
+        loaded.edit_glossary("set", ["RWY"], "runway")  # It calls for a rebuild.
+    scores = loaded.score_many(["flames", "geese", "soot"])
+    assert [score["labels"] for score in scores] == [["fire"], ["bird"], ["fire"]]
+
+
 def test_labels_overrule_a_files_answers_and_its_lists_say_nothing_of_other_profiles(model):
     other = Model(Settings(scoring={"floor": 0}))
     other.create_profile("haze", ["smoke"])
@@ -102,6 +114,8 @@ def test_a_data_frame_is_read_by_rows(model):
         ("1", ["fire"]),
         ("2", ["bird"]),
     ]
+    frame["time"] = pandas.to_datetime(["2026-01-05", "2026-01-06"])
+    assert model.trend("fire", frame.to_dict("records")) == model.trend("fire", frame)
 
 
 def test_an_interrupted_model_scores_with_its_rules_and_goes_on(model, monkeypatch):

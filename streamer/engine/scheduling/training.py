@@ -211,8 +211,7 @@ class Training:
     def _publish(self, kind: Kind, trained: Profile) -> bool:
         current = self._profiles[trained.name]
         profile = with_bans_of(current, trained)
-        if kind != RECOUNT:
-            profile = keep_imported_rules(current, profile, rebuilt=kind != UPDATE)
+        profile = keep_imported_rules(current, profile, rebuilt=kind in (REBUILD, TEACH))
         positives, negatives = self.progress[profile.name].counts
         profile = replace(profile, positives=positives, negatives=negatives, epoch=current.epoch)
         rebuilt = "taught" if profile.taught_negatives else "rebuilt"
