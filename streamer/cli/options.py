@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
+from pydantic import ValidationError
 
 from streamer.cli.inputs import Inputs
 from streamer.cli.terminal import count, say, start_logging
@@ -15,6 +16,7 @@ from streamer.errors import BadInput, StreamerError
 from streamer.formats.files.layout import Format, Layout
 from streamer.formats.files.text_files import is_decoded
 from streamer.settings import Settings, load_settings
+from streamer.values.validation import describe_errors
 
 _INTERRUPTED = 130
 
@@ -148,6 +150,9 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
             _call(function, options)
         except (StreamerError, OSError) as error:
             say(f"Error: {error}")
+            raise typer.Exit(1) from None
+        except ValidationError as error:  # Of a command that was made from the options.
+            say(f"Error: {describe_errors(error.errors())}")
             raise typer.Exit(1) from None
         except KeyboardInterrupt:
             say("Interrupted. Whatever was already sent is kept.")

@@ -24,6 +24,7 @@ def test_a_dry_run_shows_rows_columns_and_counts_and_stores_nothing(cli):
         ["2", "yes", "1", "no", "billing"],
         ["1", "yes", "2", "no", "access"],
     ]
+    assert "3 documents" in cli("learn", "--unlabelled", file, *COLUMNS, "--dry-run").stdout
     assert not cli.settings.data_dir.exists()
 
 

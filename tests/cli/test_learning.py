@@ -23,7 +23,9 @@ def test_learn_fails_while_frozen_and_its_labels_count_later(served, teach):
     assert served.json("rules", "list", name)["profiles"][0]["positives"] == 13
     served("rules", "freeze")
     try:
-        assert "Learning is frozen." in served("learn", path, status=1).stderr
+        said = served("learn", path, status=1).stderr
+        assert "Learning is frozen." in said
+        assert "rules resume" in said
     finally:
         served("rules", "unfreeze")
 

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
-from pydantic import ValidationError
 
 from streamer.cli.connection import connect
 from streamer.cli.options import AsJson, DryRun, Yes
@@ -35,11 +34,10 @@ def erase(
     as_json: AsJson = False,
 ) -> None:
     """Remove the documents that meet any condition, with their labels, scores and words."""
-    try:
-        command = Erase(ids=ids or [], containing=containing or [], fields=fields or [])
-    except ValidationError:
+    if not any(map(str.strip, [*(ids or ()), *(containing or ()), *(fields or ())])):
         detail = "Say what to erase: --id ID, --containing TEXT or --field NAME=VALUE."
-        raise BadInput("bad_option", detail) from None
+        raise BadInput("bad_option", detail)
+    command = Erase(ids=ids or [], containing=containing or [], fields=fields or [])
     with connect(settings) as (log, client):
         if dry_run or not yes:
             trial = command.model_copy(update={"dry_run": True})

@@ -65,7 +65,7 @@ def list_labels(
         by=by,
         since=_as_time(since),
         until=_as_time(until),
-        search=search[:1000],
+        search=search,
         overruled=overruled,
         suspect=suspect,
         limit=limit,
@@ -130,8 +130,6 @@ def retract(
     """Withdraw the labels that meet every given condition, and rebuild without them."""
     if by is None and since is None and until is None and profile is None:
         raise BadInput("bad_option", "Say which labels: give --profile, --by, --since or --until.")
-    if since and until and since >= until:
-        raise BadInput("bad_option", "--since must come before --until.")
     command = Retract(by=by, since=since, until=until, profile=profile, dry_run=dry_run)
     labels = count(ask(settings, command)[0]["retracted"], "label")
     show(f"Would retract {labels}." if dry_run else f"Retracted {labels}.")

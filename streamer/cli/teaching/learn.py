@@ -53,7 +53,9 @@ def learn(
         _learn(files, labelled, settings, feed, by, machine, as_json)
     elif feed is None:
         raise typer.BadParameter("Give a FILE of labels, or --unlabelled FILE.")
-    elif not dry_run:
+    elif dry_run:
+        show(f"Would offer {count(len(feed), 'document')} to the sample of unlabelled documents.")
+    else:
         send_unlabelled(feed, settings)
 
 
@@ -139,10 +141,9 @@ def _print_warnings(reply: dict[str, Any], snapshot: Snapshot) -> None:
 
 
 def _fail_if_frozen(names: list[str], snapshot: Snapshot) -> None:
-    if snapshot.progress.frozen or names:
-        which = "" if snapshot.progress.frozen else f" for {', '.join(names[:_NAMES_SHOWN])}"
-        raise BadInput(
-            "frozen",
-            f"Learning is frozen{which}. The labels are kept, and are learned after "
-            "`streamer rules unfreeze`.",
-        )
+    """After a pause the advice is `resume`, since `unfreeze` would also free imported rules."""
+    if (is_paused := snapshot.progress.frozen) or names:
+        which = "" if is_paused else f" for {', '.join(names[:_NAMES_SHOWN])}"
+        undo = "resume" if is_paused else "unfreeze PROFILE"
+        detail = f"The labels are kept, and are learned after `streamer rules {undo}`."
+        raise BadInput("frozen", f"Learning is frozen{which}. {detail}")
