@@ -1,6 +1,7 @@
 """Groups and precision, through `Model`. The daemon's side is in runtime/test_groups.py."""
 
 import random
+from copy import deepcopy
 
 import pytest
 
@@ -33,12 +34,17 @@ def choice(model, text):
     return model.score(text)["choices"]["queue"]
 
 
-@pytest.fixture
-def model():
+@pytest.fixture(scope="module")
+def trained():
     model = Model()
     model.learn(tickets(90))
     model.set_group("queue", all=True)
     return model
+
+
+@pytest.fixture
+def model(trained):
+    return deepcopy(trained)
 
 
 def test_a_group_chooses_one_member_and_leaves_labels_alone():

@@ -52,16 +52,10 @@ def test_labels_and_documents_go_in_and_scores_come_out(log_settings, commands_f
 
 
 def test_with_no_daemon_learn_does_the_work_and_a_second_load_changes_nothing(cli):
-    def learn():
-        done = subprocess.run(
-            cli.argv("learn", "-"),
-            input=sample.REPORTS.read_bytes(),
-            capture_output=True,
-            check=True,
-        )
-        return done.stdout.decode(), cli.json("rules", "list")
-
-    (first, profiles), (second, after) = learn(), learn()
+    piped = sample.REPORTS.read_text(encoding="utf-8")
+    first = subprocess.check_output(cli.argv("learn", "-"), input=piped, encoding="utf-8")
+    profiles = cli.json("rules", "list")
+    second, after = cli("learn", sample.REPORTS).stdout, cli.json("rules", "list")
     assert first == "227 applied, 0 repeated, 0 waiting, 0 refused\n"
     assert second == "0 applied, 227 repeated, 0 waiting, 0 refused\n"
     assert [profile["status"] for profile in profiles["profiles"]] == ["active"] * 6

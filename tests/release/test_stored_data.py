@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from streamer import Model, Settings
+from streamer import Model
 from streamer.log.open import open_log
 from streamer.values.records import Message
 from tests.release.comparison import FIXTURES, assert_kept, content, released
@@ -38,12 +38,9 @@ def test_the_embedded_log_opens_and_goes_on_learning(release, tmp_path):
 
 
 @each_release
-def test_the_topic_dump_opens_and_goes_on_learning(release, log_settings, tmp_path):
-    # The dump holds offsets into inputs that are not restored, so the inputs need new names.
-    values = log_settings.model_dump(mode="json", exclude_defaults=True)
-    values.setdefault("application_id", "restored")
-    values.setdefault("topics", {name: f"new-{name}" for name in ("documents", "labels", "scores")})
-    restore_topics(release, Settings(**values))
+def test_the_topic_dump_opens_and_goes_on_learning(release, kafka_settings, tmp_path):
+    values = kafka_settings.model_dump(mode="json", exclude_defaults=True)
+    restore_topics(release, kafka_settings)
     check_daemon(release, WorkingTree(tmp_path, dict(dotted(values))))
 
 
