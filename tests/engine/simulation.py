@@ -107,7 +107,7 @@ class Simulation:
             self.restart()
         self.now += self.random.choice([0.01, 0.2, 5]) if self.random else 0.2
         self.engine.tick(self.now)
-        has_command = self._read_inputs()
+        has_command = self.read_inputs()
         for worker in list(self.running) if finish_jobs else ():
             self.advance_job(worker)
         effects = self.engine.effects([self.read], heartbeat=has_command)
@@ -132,7 +132,7 @@ class Simulation:
             del self.running[worker]
             self.engine.job_done(worker, outcome)
 
-    def _read_inputs(self):
+    def read_inputs(self):
         has_command = False
         while self.read < len(self.inputs) and not self.chance(0.1):
             kind, content = self.inputs[self.read]

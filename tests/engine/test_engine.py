@@ -60,6 +60,19 @@ def test_an_update_neither_waits_for_a_rebuild_nor_is_lost_to_it(daemon):
     assert words(daemon, "fire") == {"smoke", "flame"}
 
 
+def test_a_label_that_a_rebuild_read_late_is_counted(daemon):
+    daemon.send("ban_term", profile="fire", term="soot")
+    start_jobs(daemon)
+    daemon.label(id="new", text="flame", profile="fire", match=True)
+    start_jobs(daemon)
+    late = daemon.workers[1].run(daemon.running.pop(1)[0])
+    daemon.label(id="other", text="sleet", profile="ice", match=True)
+    daemon.read_inputs()  # Its window stays open.
+    daemon.engine.job_done(1, late)
+    daemon.ask("settle")
+    assert daemon.snapshot.profiles["fire"].positives == 11
+
+
 def test_a_rebuild_replies_only_once_the_teacher_is_done(daemon):
     daemon.ask("add_unlabelled", documents=FEED)
     request = daemon.send("rebuild")

@@ -237,7 +237,9 @@ class Training:
             self._request(TEACH, name, bool(other) and other[0].background, ticket)
         elif other:
             self.rebuild([name])
-        if self.progress[name].learned < self.window.closed:
+        # The worker may have read examples that came after the job's counts were taken.
+        learned, counts = self.progress[name][:2]
+        if learned < self.window.closed or counts != self._examples.counts.of(name):
             self._catch_up(name)
 
     def _catch_up(self, name: str) -> None:
