@@ -102,7 +102,10 @@ def plural(long: str) -> str:
 def _short_words() -> dict[str, int]:
     """The small part of the lexicon that scorers keep."""
     counts = _read_counts()
-    return {word: counts.get(word, 0) for word in _read_lemmas() if len(word) <= 7}
+    packed = orjson.dumps({w: counts[w] for w in _read_lemmas() if len(w) <= 7 and w in counts})
+    del counts
+    # New strings: the old ones lie among the whole lists', and would keep 20 MB from being freed.
+    return dict(orjson.loads(packed))
 
 
 def _read_lemmas() -> dict[str, str]:

@@ -6,6 +6,7 @@ replaces another needs no special care.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -136,8 +137,8 @@ class WorkerState:
             for kind, values in held.items()
             for name in values.keys() - set(self._storage.names(kind))
         ]
-        rows += (Row(k, *change) for k in (*held, "glossary") for change in self._changes(k))
-        new = self._models = old.after(self._settings.models_topic, rows)
+        changed = (Row(k, *change) for k in (*held, "glossary") for change in self._changes(k))
+        new = self._models = old.after(self._settings.models_topic, chain(rows, changed))
         if new.glossary is not old.glossary and not same_expansions(old.glossary, new.glossary):
             expander = self._expander = Expander(new.glossary)
             self._bans = AbbreviationBans(new.glossary)

@@ -3,6 +3,7 @@
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -93,13 +94,14 @@ class Index:
         keys = []
         self._frequencies = self._technical = self._template = None
         for row, example in enumerate(examples, len(self)):
-            own, frequencies = self._read(example.document, example.expanded)
+            own, frequencies = self._read(
+                example.document, example.expanded, self._spellings[example.source]
+            )
             keys.append(own)
             self._values.append(frequencies)
             self._note_short_forms(row, example, own)
             if (prose := technical.prose(example.expanded)) != example.expanded:
                 self._outside_prose[row] = ~np.isin(own, self.vocabulary.mentions(prose))
-            self._spellings[example.source].update(self._words(example))
             if example.of_people not in (None, example.answers):
                 self._machine_rows.append(row)
             self.row_of[example.document.id] = row
@@ -314,11 +316,17 @@ class Index:
             covered = np.flatnonzero(holds) if covered is None else covered[holds[covered]]
         return np.arange(len(self)) if covered is None else covered
 
-    def _read(self, document: Document, expanded: Document) -> tuple[Keys, NDArray[np.float32]]:
+    def _read(
+        self, document: Document, expanded: Document, word_counts: Counter[str] | None = None
+    ) -> tuple[Keys, NDArray[np.float32]]:
         """The sorted keys of both forms, and their frequencies as scoring/evidence.py has them."""
-        keys, counts = np.unique(self.vocabulary.mentions(expanded), return_counts=True)
+        keys, counts = np.unique(
+            self.vocabulary.mentions(expanded, word_counts), return_counts=True
+        )
         if document != expanded:
-            more, more_counts = np.unique(self.vocabulary.mentions(document), return_counts=True)
+            more, more_counts = np.unique(
+                self.vocabulary.mentions(document, word_counts), return_counts=True
+            )
             keys, counts = np.append(keys, more), np.append(counts, more_counts)
             order = np.argsort(-counts)
             keys, greatest = np.unique(keys[order], return_index=True)
@@ -329,7 +337,8 @@ class Index:
 
     def _words(self, example: Example) -> list[str]:
         forms = {example.document, example.expanded}
-        return self.analyser.words(" ".join(f"{form.title} {form.text}" for form in forms))
+        texts = (text for form in forms for text in (form.title, form.text))
+        return [word for text in texts for word in self.analyser.words(text)]
 
     def _note_short_forms(self, row: int, example: Example, keys: Keys) -> None:
         if example.document != example.expanded:
@@ -363,7 +372,10 @@ class Index:
             ]
         )
         ends = np.cumsum(self.sizes)
-        self.columns = [entries[a:b] for a, b in zip(ends - self.sizes, ends, strict=True)]
+        # As parts of one array each. Thousands of small ones would pin the freed keys' memory.
+        values, bounds = np.concatenate(self._values), list(pairwise([0, *ends.tolist()]))
+        self.columns = [entries[a:b] for a, b in bounds]
+        self._values = [values[a:b] for a, b in bounds]
         starts = np.append(0, ends).astype(np.int32)
         shape = (len(self), len(self._keys))
         by_column = csr_array((np.ones(len(entries), bool), entries, starts), shape).tocsc()

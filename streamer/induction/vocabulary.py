@@ -3,9 +3,10 @@
 A key holds the kind, the number of the first stem and the number of the second (0 if none).
 """
 
-from collections import defaultdict
+from array import array
+from collections import Counter, defaultdict
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,14 +62,21 @@ class Vocabulary:
         """The keys of `terms` for a document in each of its forms, sorted."""
         return distinct(np.concatenate(list(map(self.mentions, forms))))
 
-    def mentions(self, document: Document) -> Keys:
+    def mentions(self, document: Document, word_counts: Counter[str] | None = None) -> Keys:
         """The keys of its terms. A word or a pair is there once for each time that it occurs."""
-        parts = []
-        found = self._analyser.terms_by_kind(document, self._words.__getitem__, self._words.number)
-        for kind, (first, *second) in found.items():
-            keys = np.array(first, np.int64) << _BITS | _FLAG[kind]
-            parts.append(keys | np.array(second[0], np.int64) if second else keys)
-        return np.concatenate(parts)
+        words = self._words
+        found = self._analyser.terms_by_kind(
+            document, words.__getitem__, words.number, words.stems.__getitem__, word_counts
+        )
+        # One array for all kinds, since numpy costs more by the call than by the term.
+        firsts = [parts[0] for parts in found.values()]
+        seconds = (parts[1] if parts[1:] else [0] * len(parts[0]) for parts in found.values())
+        first, second = np.frombuffer(array("q", [*chain(*firsts, *seconds)]), np.int64).reshape(
+            2, -1
+        )
+        flags = np.array([_FLAG[kind] for kind in found]).repeat(list(map(len, firsts)))
+        keys: Keys = flags | first << _BITS | second
+        return keys
 
     def forms(self, stem: str) -> list[str]:
         """The words that have been read with this stem."""

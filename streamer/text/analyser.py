@@ -50,10 +50,7 @@ class Analyser:
         return stem(word, self.language, self.version)
 
     def stems(self, text: str) -> list[str]:
-        return self._stems_of(self.words(text))
-
-    def _stems_of(self, words: list[str]) -> list[str]:
-        return list(map(stem, words, repeat(self.language), repeat(self.version)))
+        return list(map(stem, self.words(text), repeat(self.language), repeat(self.version)))
 
     @cached_property
     def function_stems(self) -> frozenset[str]:
@@ -77,19 +74,27 @@ class Analyser:
         return negated_positions(stems, self.cues, gap)
 
     def terms_by_kind(
-        self, document: Document, stem_of: Callable[[str], Part], part_of: Callable[[str], Part]
+        self,
+        document: Document,
+        stem_of: Callable[[str], Part],
+        part_of: Callable[[str], Part],
+        text_of: Callable[[Part], str],
+        word_counts: Counter[str] | None = None,
     ) -> dict[Kind, list[list[Part]]]:
         """`terms` of each kind as columns: their first parts and, for phrases, their second.
 
         `stem_of` maps a word and `part_of` any other part. Induction maps both to numbers, so that
-        it needs no string for each term. `title`, `phrase` and `negated` have an entry a mention.
+        it needs no string for each term, and `text_of` maps them back. `title`, `phrase` and
+        `negated` have an entry a mention. The words are added to any `word_counts`.
         """
         title_words, text_words = self.words(document.title), self.words(document.text)
         title, text = list(map(stem_of, title_words)), list(map(stem_of, text_words))
+        if word_counts is not None:
+            word_counts.update(title_words + text_words)
         counts = Counter(title + text)
         numbers = set(filter(str.isdecimal, title_words + text_words))
-        inside = self.negated(document.title, self._stems_of(title_words))
-        in_text = self.negated(document.text, self._stems_of(text_words))
+        inside = self.negated(document.title, list(map(text_of, title)))
+        in_text = self.negated(document.text, list(map(text_of, text)))
         negated = [title[at] for at in sorted(inside)] + [text[at] for at in sorted(in_text)]
         has = technical.kinds_in(document.title) | technical.kinds_in(document.text)
         return {
@@ -111,7 +116,7 @@ class Analyser:
         return frozenset(
             make_term(kind, parts)
             for form in {document, expanded or document}
-            for kind, columns in self.terms_by_kind(form, self.stem, str).items()
+            for kind, columns in self.terms_by_kind(form, self.stem, str, str).items()
             for parts in zip(*columns, strict=True)
         )
 

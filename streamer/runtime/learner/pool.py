@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from streamer.engine.scheduling.jobs import TEACHER, Job, Outcome
+from streamer.engine.scheduling.jobs import TEACHER, InduceGlossary, Job, Outcome
 from streamer.runtime.learner.worker import Worker
 from streamer.runtime.metrics import Metrics
 from streamer.settings import Settings
@@ -16,15 +16,20 @@ _NICENESS = 10
 """Of all workers but the first, which takes the windows: scoring and windows go before rebuilds."""
 _IDLE_SECONDS = 120
 """Those others end when they have had no job for this long, which frees their memory."""
+_GLOSSARY_IDLE_SECONDS = 3
+"""On a young feed, one update of the glossary follows another."""
 
 
 class WorkerPool:
+    """A glossary is learned in a process of its own, which soon ends and frees the lexicon."""
+
     def __init__(self, scratch: Path, settings: Settings, metrics: Metrics) -> None:
         numbers = *range(settings.learner.workers), TEACHER
         self._workers = {n: Worker(scratch, settings, _NICENESS if n else 0) for n in numbers}
+        self._for_glossary = {n: Worker(scratch, settings, _NICENESS) for n in numbers}
         self._metrics = metrics
-        self._running: set[int] = set()
-        self._idle_since: dict[int, float] = {}
+        self._running: dict[int, Worker] = {}
+        self._ends_at: dict[Worker, float] = {}
 
     @property
     def is_busy(self) -> bool:
@@ -36,20 +41,23 @@ class WorkerPool:
         return 0 in self._running
 
     def start(self, number: int, job: Job) -> None:
-        self._running.add(number)
-        self._idle_since.pop(number, None)
-        self._workers[number].start(job)
+        workers = self._for_glossary if isinstance(job, InduceGlossary) else self._workers
+        worker = self._running[number] = workers[number]
+        self._ends_at.pop(worker, None)
+        worker.start(job)
 
     def finished(self) -> Iterator[tuple[int, Outcome]]:
         now = time.monotonic()
-        for number in [n for n, since in self._idle_since.items() if now - since > _IDLE_SECONDS]:
-            del self._idle_since[number]
-            self._workers[number].end_process()
-        for number in sorted(self._running):
-            if outcome := self._workers[number].outcome():
-                self._running.remove(number)
-                if number:
-                    self._idle_since[number] = now
+        for worker in [worker for worker, end in self._ends_at.items() if now > end]:
+            del self._ends_at[worker]
+            worker.end_process()
+        for number, worker in sorted(self._running.items()):
+            if outcome := worker.outcome():
+                del self._running[number]
+                if worker is self._for_glossary[number]:
+                    self._ends_at[worker] = now + _GLOSSARY_IDLE_SECONDS
+                elif number:
+                    self._ends_at[worker] = now + _IDLE_SECONDS
                 if outcome.failure:
                     logger.error(
                         "Replacing a worker, whose job will run again: %s", outcome.failure
@@ -58,5 +66,5 @@ class WorkerPool:
                 yield number, outcome
 
     def close(self) -> None:
-        for worker in self._workers.values():
+        for worker in (*self._workers.values(), *self._for_glossary.values()):
             worker.close()
