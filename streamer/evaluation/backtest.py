@@ -108,11 +108,13 @@ class Backtest:
 
     def add(self, batch: Batch, limit: int | None = None) -> list[Row]:
         """The batch's rows in order, up to `limit` for each kind of change. All are counted."""
-        documents, learned = batch.documents, self._learned(batch)
+        documents, name = batch.documents, self._current.profile.name
+        learned = list(map(self._scorer.answered.get, documents))
         given = {i: each for i, each in enumerate(batch.answers or ()) if each is not None}
         # The rules were fitted to the texts that were learned, so those measure nothing.
-        unseen = {index: answer for index, answer in given.items() if index not in learned}
-        answers = learned | given
+        unseen = {index: answer for index, answer in given.items() if learned[index] is None}
+        known = ((index, each.of(name)) for index, each in enumerate(learned) if each)
+        answers = {index: answer for index, answer in known if answer is not None} | given
         self._counts.update(documents=len(documents), answered=len(answers), unseen=len(unseen))
         before = self._current.add(documents, unseen)
         kinds = [("", before, self._current)]
@@ -147,13 +149,4 @@ class Backtest:
             "unseen": counts["unseen"],
             "current": self._current.summary(),
             "draft": draft and draft.summary() | {n: counts[n] for n in ("gained", "lost")},
-        }
-
-    def _learned(self, batch: Batch) -> dict[int, bool]:
-        """The answers that the profile has learned for these texts, by index."""
-        name = self._current.profile.name
-        return {
-            index: answer
-            for index, known in enumerate(map(self._scorer.answered.get, batch.documents))
-            if known and (answer := known.of(name)) is not None
         }

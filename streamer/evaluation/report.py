@@ -123,7 +123,7 @@ def evaluate(
     unseen, learned = _Counts(scorer, baseline), _Counts(scorer, baseline)
     remaining = iter(labelled)
     while batch := list(islice(remaining, _BATCH)):
-        known = [any(each.get(document) for each in answered) for document, _ in batch]
+        known = [any(each.get(d) is not None for each in answered) for d, _ in batch]
         unseen.add([pair for pair, is_known in zip(batch, known, strict=True) if not is_known])
         learned.add(list(compress(batch, known)))
     counts = learned if learned.documents and not unseen.matches[:, 1].any() else unseen

@@ -140,3 +140,15 @@ def test_a_rescore_resumes_with_the_profiles_that_it_began_with(
     marks = {(s["rescore"]["id"], *r.headers) for s, r in zip(scores, records, strict=True)}
     assert marks == {(job.plan["id"], ("streamer-rescore", job.plan["id"].encode()))}
     assert "No rescore" in cli("rescore", "--resume", status=1).stderr
+
+
+def test_texts_that_a_machine_taught_measure_nothing(cli):
+    def rows(numbers):
+        kinds = (("smoke", ["fire"]), ("tea", []))
+        return [{"text": f"{word} {n}", "labels": names} for n in numbers for word, names in kinds]
+
+    cli("learn", cli.file("taught.jsonl", rows(range(15))), "--machine")
+    both = cli.file("both.jsonl", rows(range(20)))
+    report = cli.json("evaluate", both)
+    assert (report["documents"], report["learned"]) == (10, 30)
+    assert cli.json("backtest", "fire", both)["unseen"] == 10

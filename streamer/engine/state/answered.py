@@ -24,6 +24,7 @@ class AnsweredTexts:
 
     All answers are published, not only those that the rules get wrong today, so they hold under
     every later version of the rules. Those of a model file have no text, and give way to labels.
+    A text that only machines labelled is published with no answer, so that no figure counts it.
     """
 
     def __init__(self, context: Context, examples: Examples) -> None:
@@ -81,7 +82,7 @@ class AnsweredTexts:
                 answers = answers.given_for(profiles).over(
                     self._read_imported(key).given_for(profiles)
                 )
-            if answers:
+            if answers or key in self._imported or self._examples.with_text(key):
                 answers = with_authors(answers, [copy.history.of_people() for copy in copies])
                 self._priorities[key] = self._priority(key)
                 if self._journal.get("answered", key) != answers.to_json():
