@@ -147,6 +147,19 @@ def test_a_group_among_other_subjects_promises_nothing_until_it_is_audited():
     assert sum(right) >= 0.87 * len(right)
 
 
+def test_the_audit_of_a_group_that_chooses_nothing_draws_its_rare_candidates():
+    feed = [{"id": str(n), "text": f"weather {n}"} for n in range(12_000)]
+    feed += [{"id": each["id"], "text": each["text"]} for each in tickets(90, 1)]
+    model = Model(Settings(teacher={"encoder": "none"}))
+    model.learn(tickets(100, 0, strangers=0.3), feed)
+    model.set_group("queue", all=True, precision=0.9)
+    assert model.groups()["queue"]["threshold"] == 1
+    items = model.audit(feed, group="queue", seed=0)
+    assert sum("weather" not in item["document"]["text"] for item in items) >= 39
+    model.learn(item["document"] | {"labels": [], "audit": item["audit"]} for item in items)
+    assert "of its audit" in model.quality(group="queue")["missing"]
+
+
 def test_suspects_are_the_wrong_labels_until_a_person_settles_them():
     labels = list(tickets(120, 0))
     wrong = {each["id"] for each in labels[:6]}

@@ -27,7 +27,7 @@ def current_quality(graded: Collection[Graded], now: Basis) -> dict[str, Any]:
         "audited": {stratum: audited.count(stratum) for stratum in STRATA},
         "since": format_time(current[0].draw.at) if current else None,
         "until": format_time(current[-1].draw.at) if current else None,
-        "missing": _what_is_missing(found, is_outdated=bool(graded and not current)),
+        "missing": _what_is_missing(found, bool(graded and not current), bool(audited)),
     }
 
 
@@ -94,9 +94,11 @@ def _total(parts: Sequence[tuple[float, Estimate | None]]) -> tuple[float, float
     return total, max(total - below, 0), total + above
 
 
-def _what_is_missing(found: dict[str, Any], is_outdated: bool) -> str:
+def _what_is_missing(found: dict[str, Any], is_outdated: bool, is_audited: bool) -> str:
     if is_outdated:
         return "It has changed too much since it was last measured. Audit it again."
+    if is_audited and not found["precision"]:
+        return "No answer of its audit is for a match or a choice, so there is no precision yet."
     if not found["precision"]:
         return "No match that was drawn at random has an answer. An audit of 45 gives a precision."
     if not found["recall"]:

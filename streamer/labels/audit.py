@@ -23,15 +23,13 @@ _PLAN: dict[Stratum, tuple[int, int]] = {"match": (39, 2), "near": (4, 2), "far"
 _NEAR_PER_MATCH = 2
 _LEAST_NEAR_SHARE = 0.02
 _KEPT = 2000
-"""Of the matches, and of the others."""
+"""Of each sample."""
 
 
 class _Entry(NamedTuple):
     key: float
     """Random. Those with the lowest are kept, which is a uniform sample."""
     candidate: Candidate
-    is_close: bool
-    """For a group: a member matches, though it is unsure."""
     chosen: str | None
 
 
@@ -58,29 +56,30 @@ class AuditSample:
         self._scorer = scorer if self._chooser else scorer.with_profiles([profiles[subject.name]])
         self._names = self._chooser.names if self._chooser else [subject.name]
         self._max_characters, self._rng = max_characters, rng
-        self._kept: dict[bool, list[_Entry]] = {True: [], False: []}
-        self._seen: Counter[bool] = Counter()
-        """The documents, by whether they match."""
+        # Close ones may be rare, so beside being among the others they have a sample of their own.
+        self._kept: dict[str, list[_Entry]] = {"match": [], "other": [], "close": []}
+        self._seen: Counter[str] = Counter()
 
     @property
     def matches(self) -> int:
         """How many there are to draw."""
-        return len(self._kept[True])
+        return len(self._kept["match"])
 
     def add(self, candidates: Sequence[Candidate]) -> None:
         """A learned text is not drawn, since the rules were fitted to it. It still counts in its
         stratum's share, or each answer would make the matches seem rarer."""
         verdicts = self._verdicts(candidates)
         for candidate, (score, is_close, chosen) in zip(candidates, verdicts, strict=True):
-            self._seen[chosen is not None] += 1
+            # For a group, a document is close if a member matches, though it is unsure.
+            samples = ["match"] if chosen is not None else ["other", *["close"] * is_close]
+            self._seen.update(samples)
             if not ((known := self._answered.get(candidate.document)) and self._answers(known)):
-                entry = _Entry(
-                    self._rng.random(), replace(candidate, score=score), is_close, chosen
-                )
-                self._kept[chosen is not None].append(entry)
+                entry = _Entry(self._rng.random(), replace(candidate, score=score), chosen)
+                for sample in samples:
+                    self._kept[sample].append(entry)
         for entries in self._kept.values():
             entries.sort(key=lambda entry: entry.key)
-            room = self._max_characters // 2
+            room = self._max_characters // len(self._kept)
             for count, entry in enumerate(entries, 1):
                 room -= len(entry.candidate.document.text)
                 if count == _KEPT or room < 0:
@@ -97,7 +96,7 @@ class AuditSample:
 
         `look_up` gives anyone's answers by id, since the rules were fitted to a machine's too.
         """
-        ids = [entry.candidate.document.id for kept in self._kept.values() for entry in kept]
+        ids = list({entry.candidate.document.id for kept in self._kept.values() for entry in kept})
         learned = {
             id for id, each in look_up(ids).items() if self._answers(Answers.from_json(each))
         }
@@ -107,7 +106,7 @@ class AuditSample:
         drawn: dict[str, tuple[Candidate, Draw]] = {}
         while len(drawn) < limit and any(strata.values()):
             stratum = min((s for s in STRATA if strata[s]), key=lambda s: _turn(plan[s], counts[s]))
-            _, candidate, _, chosen = strata[stratum].pop()
+            _, candidate, chosen = strata[stratum].pop()
             counts[stratum] += 1
             draw = Draw(
                 self._subject, self._basis, now, chosen, "strata", stratum == "near", shares
@@ -123,21 +122,24 @@ class AuditSample:
         self, labelled: Collection[str]
     ) -> tuple[dict[Stratum, list[_Entry]], tuple[float, float, float]]:
         """Each stratum's documents in random order, and its share of the feed."""
-        matches, others = (
-            [entry for entry in self._kept[side] if entry.candidate.document.id not in labelled]
-            for side in (True, False)
+        matches, others, close = (
+            [entry for entry in kept if entry.candidate.document.id not in labelled]
+            for kept in self._kept.values()
         )
-        matching = self._seen[True] / max(self._seen.total(), 1)
-        others.sort(key=lambda entry: (not entry.is_close, -(entry.candidate.score or 0)))
+        total = max(self._seen["match"] + self._seen["other"], 1)
+        matching = self._seen["match"] / total
         if self._chooser:
             # While it chooses nothing, the surer half are the choices that it has yet to back.
-            near = sum(entry.is_close for entry in others) // (1 if matches else 2)
+            ranked, share = close, self._seen["close"] / total
+            count = len(close) // (1 if matches else 2)
         else:
+            ranked, share = others, 1 - matching
             wanted = max(_NEAR_PER_MATCH * matching, _LEAST_NEAR_SHARE)
-            near = min(round(len(others) * wanted / (1 - matching or 1)), len(others) // 2)
-        near_share = (1 - matching) * near / max(len(others), 1)
+            count = min(round(len(others) * wanted / (share or 1)), len(others) // 2)
+        near = sorted(ranked, key=lambda entry: -(entry.candidate.score or 0))[:count]
+        near_share, near_keys = share * count / max(len(ranked), 1), {entry.key for entry in near}
         shares = round(matching, 6), round(near_share, 6), round(abs(1 - matching - near_share), 6)
-        parts = matches, others[:near], others[near:]
+        parts = matches, near, [entry for entry in others if entry.key not in near_keys]
         shuffled = (self._rng.sample(part, len(part)) for part in parts)
         return dict(zip(STRATA, shuffled, strict=True)), shares
 

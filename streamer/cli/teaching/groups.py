@@ -108,7 +108,15 @@ def show_report(report: dict[str, Any]) -> None:
     points.sort(key=lambda pair: pair[0]["threshold"])
     show_table(
         [">threshold", ">coverage", ">precision", ""],
-        ([*(f"{value:.3f}" for value in point.values()), note] for point, note in points),
+        (
+            [
+                f"{p['threshold']:.3f}",
+                f"{p['coverage']:.3f}",
+                f"{p['precision']:.3f}" if p["coverage"] else "-",
+                note,
+            ]
+            for p, note in points
+        ),
     )
     if report["outside"]:
         outside = count(report["outside"], "document")
