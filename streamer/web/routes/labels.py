@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Annotated, Any, Literal
 
 from anyio import CapacityLimiter, to_thread
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import AwareDatetime, PositiveInt
 
@@ -96,6 +96,20 @@ class AnswerEffect(Schema):
     profiles: list[ProfileEffect]
 
 
+async def _filters(
+    profile: str | None = None,
+    by: str | None = None,
+    since: AwareDatetime | None = None,
+    until: AwareDatetime | None = None,
+    search: Annotated[str, Query(max_length=1000)] = "",
+    overruled: bool = False,
+) -> dict[str, Any]:
+    return locals()
+
+
+_Filters = Annotated[dict[str, Any], Depends(_filters)]
+
+
 def routes(daemon: Daemon) -> APIRouter:
     router = APIRouter(prefix="/v1")
     settings, client = daemon.settings, daemon.client
@@ -105,50 +119,22 @@ def routes(daemon: Daemon) -> APIRouter:
 
     @router.get("/labels", response_model=LabelPage)
     def list_labels(
-        profile: str | None = None,
-        by: str | None = None,
-        since: AwareDatetime | None = None,
-        until: AwareDatetime | None = None,
+        filters: _Filters,
         ids: Annotated[list[str] | None, Query(max_length=5000)] = None,
-        search: Annotated[str, Query(max_length=1000)] = "",
-        overruled: bool = False,
         suspect: bool = False,
         limit: Annotated[int, Query(ge=1, le=5000)] = 50,
         after: str | None = None,
         max_characters: PositiveInt | None = None,
     ) -> Response:
         """The labels that stand, newest first, as the command `list_labels` gives them."""
-        command = ListLabels(
-            profile=profile,
-            by=by,
-            since=since,
-            until=until,
-            ids=ids,
-            search=search,
-            overruled=overruled,
-            suspect=suspect,
-            limit=limit,
-            after=after,
-            max_characters=max_characters,
-        )
-        return json_response(client.ask(command))
+        paging: dict[str, Any] = {"limit": limit, "after": after, "max_characters": max_characters}
+        return json_response(client.ask(ListLabels(**filters, **paging, ids=ids, suspect=suspect)))
 
     @router.get("/labels/export", response_class=StreamingResponse, responses=_FILE)
-    def get_label_export(
-        format: ExportFormat = "jsonl",
-        profile: str | None = None,
-        by: str | None = None,
-        since: AwareDatetime | None = None,
-        until: AwareDatetime | None = None,
-        search: Annotated[str, Query(max_length=1000)] = "",
-        overruled: bool = False,
-    ) -> Response:
+    def get_label_export(filters: _Filters, format: ExportFormat = "jsonl") -> Response:
         """All the labels that stand, with their texts, as `streamer learn` reads them."""
-        wanted = ListLabels(
-            profile=profile, by=by, since=since, until=until, search=search, overruled=overruled
-        )
         fields = list(paths_by_name(settings.input.fields))
-        lines = export_labels(all_labels(client.ask, wanted), format, fields)
+        lines = export_labels(all_labels(client.ask, ListLabels(**filters)), format, fields)
         return StreamingResponse(
             iter(lambda: b"".join(islice(lines, _LINES_PER_CHUNK)), b""),
             media_type="text/csv" if format == "csv" else NDJSON,
