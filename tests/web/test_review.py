@@ -61,6 +61,20 @@ def test_reviewers_get_other_ranked_documents(app):
     assert not ranked("ana") & bo
 
 
+def test_reviewers_on_different_replicas_start_at_other_documents(kafka_settings, serve):
+    first, second = serve(kafka_settings), serve(kafka_settings)
+    first.learn()
+    first.publish(*({"id": f"d{n}", "text": f"geese {'x' * n} {'y' * n}"} for n in range(1, 15)))
+    until(lambda: second.get("status")["profiles"])
+
+    def ranked(app, reviewer):
+        items = app.get("review", profile=BIRDS, reviewer=reviewer, limit=14)["documents"]
+        return [item["document"]["id"] for item in items if not item["audit"]]
+
+    ana, bo = ranked(first, "ana"), ranked(second, "bo")
+    assert [id for id in ana if id in bo] != [id for id in bo if id in ana]
+
+
 def test_a_hold_ends_with_the_next_reply_or_with_time():
     now = [0]
     holds = Holds(lambda: now[0])

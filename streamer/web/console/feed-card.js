@@ -36,7 +36,7 @@ export function feedCard({ at, score, document, spans }, original, filtered) {
   const chips = [
     choiceBadges(score.choices),
     score.labels.map((profile) => scoreChip(profile, scores.get(profile), true)),
-    !score.labels.length && h("span.unmatched", null, "No match"),
+    !score.labels.length && h("span.small", null, "No match"),
     misses.slice(0, NEAR_MISSES).map(([profile, value]) => scoreChip(profile, value, false)),
   ];
   const likeliest = () =>

@@ -2,7 +2,7 @@
 import { fill, h } from "./dom.js";
 import { count, percent } from "./format.js";
 import { shortcuts } from "./input.js";
-import { attempt } from "./widgets.js";
+import { attempt, keyButton } from "./widgets.js";
 
 /** A passage with the short form marked. */
 export function context(text, short) {
@@ -48,17 +48,7 @@ export function glossaryQueue(entries, edit, signal) {
     next();
   }
 
-  function button(key, label, work) {
-    keys[key] = work;
-    const hint = h("kbd", { "aria-hidden": true }, key.toUpperCase());
-    return h(
-      "button",
-      { type: "button", onclick: work, "aria-keyshortcuts": key },
-      label,
-      " ",
-      hint,
-    );
-  }
+  const button = (key, label, work) => keyButton(keys, key, label, work);
 
   function show(entry) {
     [shown, keys] = [entry, {}];

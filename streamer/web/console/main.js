@@ -9,19 +9,9 @@ import { hasToken, signOut } from "./token.js";
 import { action, href, loading, note } from "./widgets.js";
 
 // Each is a module in pages/, whose default export has `title`, `icon` and `render(query, signal)`.
-// `render` returns the elements, and `signal` aborts when the page is left. It may also have a
-// `stylesheet` in pages/, and `count(status)` for a number beside its link.
-// prettier-ignore
-const PAGE_NAMES = [
-  "feed",
-  "discover",
-  "review",
-  "answers",
-  "profiles",
-  "groups",
-  "try",
-  "glossary",
-];
+// `render` returns the elements, and `signal` aborts when the page is left. It may also have
+// `count(status)` for a number beside its link.
+const PAGE_NAMES = "feed discover review answers profiles groups try glossary".split(" ");
 const load = async (name) => [name, (await import(`./pages/${name}.js`)).default];
 const PAGES = new Map(await Promise.all(PAGE_NAMES.map(load)));
 
@@ -91,11 +81,6 @@ function addPage(name, page) {
     const waiting = state.status && page.count?.(state.status);
     fill(counter, waiting > 0 && [String(waiting), h("span.unseen", null, " waiting")]);
   });
-  if (page.stylesheet) {
-    document.head.append(
-      h("link", { rel: "stylesheet", href: `console/pages/${page.stylesheet}` }),
-    );
-  }
 }
 
 for (const [name, page] of PAGES) addPage(name, page);

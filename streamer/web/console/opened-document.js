@@ -1,6 +1,6 @@
 // The document in Try it. Its address names it, so that a new tab finds it again. The tab itself
 // keeps it too, with what was typed, since the log may drop it.
-import { labelledItem } from "./answers/store.js";
+import { answeredItem } from "./answers/store.js";
 import { get } from "./api.js";
 import { h } from "./dom.js";
 import { href } from "./widgets.js";
@@ -31,9 +31,7 @@ export function keepDraft(opened, draft) {
 
 async function find(id, source) {
   const document = source && (await get("documents", source).catch(unlessGone));
-  const item = document?.id === id ? { document, source } : await labelledItem(id);
-  if (!item) throw new Error(`Document ${id} is no longer kept.`);
-  return item;
+  return document?.id === id ? { document, source } : answeredItem(id);
 }
 
 function unlessGone(failure) {

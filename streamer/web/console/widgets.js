@@ -110,10 +110,29 @@ export async function attempt(work) {
   }
 }
 
-export function profileSelect(profiles, chosen, first) {
-  const option = ({ name }) => h("option", { value: name, selected: name === chosen }, name);
-  return h("select", null, first && h("option", { value: "" }, first), profiles.map(option));
+/** A button that is also `keys[key]`, for `shortcuts`. */
+export function keyButton(keys, key, label, onclick, style = "") {
+  if (!key) return h(`button${style}`, { type: "button", onclick }, label);
+  keys[key] = onclick;
+  const hint = h("kbd", { "aria-hidden": true }, key.toUpperCase());
+  return h(`button${style}`, { type: "button", "aria-keyshortcuts": key, onclick }, label, hint);
 }
+
+/** For a `select`, from pairs of value and text. */
+export const options = (pairs, chosen) =>
+  pairs.map(([value, text]) => h("option", { value, selected: value === chosen }, text));
+
+/** `first` is the text of an entry before the names, whose value is empty. */
+export const nameOptions = (names, chosen, first) =>
+  options([...(first ? [["", first]] : []), ...names.map((each) => [each, each])], chosen);
+
+export function profileSelect(profiles, chosen, first) {
+  const names = profiles.map((profile) => profile.name);
+  return h("select", null, nameOptions(names, chosen, first));
+}
+
+export const textInput = (attributes) =>
+  h("input", { type: "text", required: true, autocomplete: "off", ...attributes });
 
 /** `search` is called after a pause in the typing, or at once on Enter. */
 export function searchBox(label, value, search) {

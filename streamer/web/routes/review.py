@@ -1,8 +1,8 @@
 """The review queue."""
 
-import random
 import time
 from functools import partial
+from random import Random, random
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
@@ -97,6 +97,8 @@ def routes(daemon: Daemon) -> APIRouter:
                 "kept": found.kept,
                 "searched": found.searched,
             }
+        if reviewer and daemon.settings.brokers:
+            queue = _in_order_of(reviewer, queue)
         items = [review_item(candidate, reason, None) for candidate, reason in queue]
         if is_narrowed:
             items = [item | {"sampled": False} for item in items]
@@ -105,6 +107,15 @@ def routes(daemon: Daemon) -> APIRouter:
         return json_response({"documents": items, **counts})
 
     return router
+
+
+def _in_order_of(
+    reviewer: str, queue: list[tuple[Candidate, Reason]]
+) -> list[tuple[Candidate, Reason]]:
+    """Replicas share no holds, so each reviewer takes the ranked ones in an order of their own."""
+    ranked = [pair for pair in queue if pair[1] != "random"]
+    ranked.sort(key=lambda p: (p[1] != "likely", Random(f"{reviewer} {p[0].document.id}").random()))
+    return [pair if pair[1] == "random" else ranked.pop(0) for pair in queue]
 
 
 def _mix_in_audit(
@@ -120,7 +131,7 @@ def _mix_in_audit(
     for place, score in zip(places, scores, strict=True):
         chosen = subject.name if subject.name in score["labels"] else None
         items[place]["audit"] = Draw(subject, basis, now, chosen, "uniform").to_token()
-    if places := [place for place in places if random.random() < 0.5]:
+    if places := [place for place in places if random() < 0.5]:
         drawn, _, _ = draw_audit(daemon, subject, len(places), _MIXED_IN_SECONDS)
         held = {candidate.document.id: place for place, (candidate, _) in enumerate(queue)}
         for place, (candidate, draw) in zip(places, drawn, strict=False):

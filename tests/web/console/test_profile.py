@@ -86,6 +86,24 @@ def test_a_threshold_is_set_and_rolled_back(page, app):
     expect(page.get_by_role("group", name="Changes")).to_contain_text("Threshold50% → 0%")
     preview = page.get_by_role("dialog").get_by_role("group", name="Preview")
     expect(preview).to_contain_text("1 gained, 0 lost")
+    confirm(page, "Cancel")
+    app.command("add_rule", profile=BIRDS, text="swan")
+    app.command("set_options", profile=BIRDS, threshold=0.5)
+    *_, middle = (
+        v
+        for v in app.command("list_versions", profile=BIRDS)["versions"]
+        if v["profile"]["controls"]["threshold"] == 0
+    )
+    app.publish({"id": "white", "text": "a swan"})
+    page.reload()
+    click(page, f"Compare version {before['version']}")
+    changes = page.get_by_role("group", name="Changes")
+    expect(changes).to_contain_text("Newswan")
+    expect(preview).to_contain_text("1 gained, 0 lost")
+    expect(preview).to_contain_text("Gained a swan")
+    page.get_by_label("To", exact=True).select_option(str(middle["version"]))
+    expect(changes).to_have_text("SetThreshold50% → 0%")
+    expect(preview).to_contain_text("2 gained, 0 lost")
     click(page, f"Roll back to version {before['version']}…")
     expect(preview).to_contain_text("0 gained, 1 lost")
     confirm(page, "Roll back")

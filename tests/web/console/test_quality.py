@@ -18,11 +18,13 @@ def test_a_profile_and_a_group_are_checked_without_a_hint_of_their_scores(page, 
     expect(quality).to_contain_text("Precision–Not measured")
     page.get_by_role("link", name="Check this profile").click()
     item = page.get_by_role("article")
+    page.route("**/v1/answers", lambda route: None)  # No key waits for the answer before it.
     for place, key in enumerate("ynn", 1):
         expect(item).to_contain_text(f"{place} of 4")
         assert item.locator("mark").count() == 0
         last = item.locator(".id").inner_text()
         page.keyboard.press(key)
+    page.unroute("**/v1/answers")
     expect(quality).to_contain_text("Precision33%6% to 80%, 3 answers")
     page.keyboard.press("u")
     expect(quality).to_contain_text("Precision50%9% to 91%, 2 answers")

@@ -38,13 +38,14 @@ def test_a_failed_undo_is_tried_again_and_the_answer_before_it_stays(page, train
 
 
 def test_undo_also_withdraws_an_answer_whose_reply_was_lost(page, trained):
-    id = review(page, trained, "okapi", 2).inner_text()
+    shown = review(page, trained, "okapi", 2)
+    id = shown.inner_text()
     page.route("**/v1/answers", lambda route: (route.fetch(), route.abort()), times=1)
     page.keyboard.press("y")
     expect(page.get_by_role("status")).to_contain_text("not confirmed")
     assert answers(trained, id)["yes"] == ["fire"]
-    page.keyboard.press("y")
-    page.keyboard.press("u")
+    assert shown.inner_text() != id  # The next key is meant for the document that took its place.
+    page.keyboard.type("syu")
     expect(page.get_by_text("Your answer is withdrawn")).to_be_visible()
     assert not answers(trained, id)
 
@@ -86,3 +87,21 @@ def test_keys_answer_from_the_profile_list_and_on_a_cyrillic_layout(page, traine
     assert [answers(trained, id)["yes"] for id in (first, second)] == [["fire"], []]
     page.keyboard.type("ny")
     expect(page.get_by_role("status")).to_contain_text("nothing was answered")
+
+
+def test_a_key_does_not_answer_for_a_document_that_has_only_just_come(page, trained):
+    review(page, trained, "quoll", 1)
+    page.keyboard.press("n")
+    expect(page.get_by_text("Nothing to review")).to_be_visible()
+    page.evaluate("""() => new MutationObserver((_, observer) => {
+        if (!document.querySelector("article")) return;
+        observer.disconnect();
+        document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "n", bubbles: true }));
+    }).observe(document.body, { childList: true, subtree: true })""")
+    trained.publish({"id": "sudden", "text": "a quoll that came late"})
+    expect(page.get_by_role("status")).to_contain_text("nothing was answered")
+    click(page, "Yes")
+    expect(page.get_by_text("Saved.")).to_have_count(2)
+    assert [
+        row["match"] for row in trained.get("labels", ids="sudden", overruled=True)["labels"]
+    ] == [True]

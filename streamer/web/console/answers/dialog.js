@@ -2,9 +2,9 @@
 import { field, formDialog } from "../dialog.js";
 import { fill, h } from "../dom.js";
 import { excerpt } from "../format.js";
-import { createProfile, nameInput } from "../profile/create.js";
+import { createProfile } from "../profile/create.js";
 import { scoringProfiles, state } from "../status.js";
-import { profileSelect } from "../widgets.js";
+import { profileSelect, textInput } from "../widgets.js";
 import { answerFor, correct, liveAnswerRows } from "./standing.js";
 
 /** Ask whether the item belongs to a profile, at first the `suggested` one, or starts a new one. */
@@ -15,7 +15,7 @@ export async function labelDialog(item, suggested = scoringProfiles()[0]?.name) 
     suggested,
     state.user.role === "admin" && "A new profile…",
   );
-  const newName = nameInput();
+  const newName = textInput();
   const naming = field("Name", newName, "This document becomes its first example.");
   const [yes, no] = [0, 1].map(() => h("input", { type: "radio", name: "answer" }));
   const replaces = h("small");

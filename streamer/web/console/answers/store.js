@@ -45,11 +45,12 @@ export async function standingLabels(ids, filter) {
   return Map.groupBy(labels, (label) => label.id);
 }
 
-/** The document with its whole text, as it was labelled last, or undefined. */
-export async function labelledItem(id) {
+/** The document with its whole text, as it was labelled last. */
+export async function answeredItem(id) {
   const [label] = (await command("list_labels", { ids: [id], overruled: true })).labels;
-  const { title, text, fields, time, cleaned } = label ?? {};
-  return label && { document: { id, title, text, fields, time, cleaned } };
+  if (!label) throw new Error(`Document ${id} is no longer kept.`);
+  const { title, text, fields, time, cleaned } = label;
+  return { document: { id, title, text, fields, time, cleaned } };
 }
 
 /** Without named tokens all reviewers are `console`, so this browser remembers its own labels. */

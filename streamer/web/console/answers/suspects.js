@@ -5,7 +5,7 @@ import { fill, h } from "../dom.js";
 import { percent } from "../format.js";
 import { action, empty, href, loading, name, pageHead, resource } from "../widgets.js";
 import { answerBadge, answerFor, author } from "./standing.js";
-import { labelledItem, saveAnswer } from "./store.js";
+import { answeredItem, saveAnswer } from "./store.js";
 
 const LEAD = "The other answers contradict these, the likeliest mistakes first. Settle each one.";
 const IMPLIED = "implied by a yes for another profile of its group";
@@ -14,7 +14,7 @@ const SHOWN_CHARACTERS = 4000;
 
 /** The list is asked for once: finding it takes a cross-validation, and no card may move. */
 export function suspectsPage({ profile }) {
-  const list = h("div.feed", null, loading());
+  const list = h("div.stack", null, loading());
   const none = empty("review", "No doubtful answers", "None is clearly at odds with the others.");
   const query = { profile, suspect: true, limit: LIMIT, max_characters: SHOWN_CHARACTERS };
   const found = resource(
@@ -38,9 +38,7 @@ function card(label) {
   const show = (match, ...words) => fill(state, answerBadge(match), name(profile), words);
   function settle(words, match) {
     async function save() {
-      const item = await labelledItem(id);
-      if (!item) throw new Error("This document has no answers any more.");
-      const { summary } = await saveAnswer(item, profile, match);
+      const { summary } = await saveAnswer(await answeredItem(id), profile, match);
       show(match, h("span.origin", null, "settled by you"));
       return summary;
     }

@@ -1,6 +1,6 @@
 import { labelDialog } from "../answers/dialog.js";
 import { cardAnswers, showOwnAnswers } from "../answers/standing.js";
-import { answersMark, labelledItem } from "../answers/store.js";
+import { answeredItem, answersMark } from "../answers/store.js";
 import { suspectsPage } from "../answers/suspects.js";
 import { command, download } from "../api.js";
 import { field, formDialog } from "../dialog.js";
@@ -14,6 +14,8 @@ import {
   empty,
   href,
   loading,
+  nameOptions,
+  options,
   pageHead,
   profileSelect,
   resource,
@@ -34,7 +36,7 @@ export default {
 
 function answersPage(query, signal) {
   const filter = { profile: query.profile, search: query.search, by: query.by };
-  const list = h("div.feed", null, loading());
+  const list = h("div.stack", null, loading());
   let pages = 1;
   let cards = [];
   const author = h("select", { "aria-label": "Author" });
@@ -43,8 +45,7 @@ function answersPage(query, signal) {
   function offerAuthors(authors) {
     if (offered === (offered = JSON.stringify(authors))) return;
     const names = [...new Set([...authors, filter.by])].filter(Boolean);
-    const option = (value) => h("option", { value, selected: value === filter.by }, value);
-    fill(author, h("option", { value: "" }, "All authors"), names.map(option));
+    fill(author, nameOptions(names, filter.by, "All authors"));
   }
   offerAuthors([]);
 
@@ -107,11 +108,7 @@ function answersPage(query, signal) {
 function card(labels) {
   const [{ id, title, text }] = labels;
   // The list holds only the start of each text.
-  async function load() {
-    const item = await labelledItem(id);
-    if (!item) throw new Error("This document has no answers any more.");
-    return item;
-  }
+  const load = () => answeredItem(id);
   const label = async () => labelDialog(await load(), labels[0].profile ?? labels[0].labels[0]);
   const points = Array.from(text ?? "");
   const start = points.length > SHOWN_CHARACTERS ? `${points.slice(0, -1).join("")}…` : text;
@@ -142,11 +139,7 @@ function nothing({ profile, search, by }) {
 function exportDialog(filter) {
   const { profile, by, search } = filter;
   const formats = { csv: "CSV, for a spreadsheet", jsonl: "JSON Lines" };
-  const select = h(
-    "select",
-    null,
-    Object.entries(formats).map(([value, text]) => h("option", { value }, text)),
-  );
+  const select = h("select", null, options(Object.entries(formats)));
   const which = [
     profile && ` for “${profile}”`,
     by && ` by ${by}`,

@@ -3,14 +3,25 @@ import { runCommand } from "../commands.js";
 import { field, formDialog } from "../dialog.js";
 import { fill, h, svg } from "../dom.js";
 import { count, moment, number } from "../format.js";
-import { createProfile, nameInput } from "../profile/create.js";
-import { action, badge, empty, href, name, note, pageHead, panel, resource } from "../widgets.js";
+import { createProfile, splitKeywords } from "../profile/create.js";
+import {
+  action,
+  badge,
+  empty,
+  href,
+  name,
+  note,
+  pageHead,
+  panel,
+  resource,
+  textInput,
+} from "../widgets.js";
 
 const LEAD = "What the documents that no profile matches are about, and what is new among them.";
 const ICON = "M10.5 4a6.5 6.5 0 1 0 0 13 6.5 6.5 0 0 0 0-13zM15.5 15.5L21 21";
 const SEARCH_SECONDS = 600;
 
-export default { title: "Discover", icon: ICON, stylesheet: "discover.css", render: discoverPage };
+export default { title: "Discover", icon: ICON, render: discoverPage };
 
 // The page never redraws by itself, since a new grouping would move the buttons under the pointer.
 function discoverPage() {
@@ -73,10 +84,10 @@ function subjectPanel(topic, periods, dismiss) {
     { lead: `${count(topic.size, "document")}, ${(100 * topic.share).toFixed(1)}%` },
     topic.emerging && h("p", null, badge("Emerging", "warn"), ` ${riseText(topic.rise)}`),
     periods.length > 1 && chart(topic, periods),
-    h("div.subject-row", { role: "group", "aria-label": "Keywords" }, chips(topic.keywords)),
+    h("div.chips", { role: "group", "aria-label": "Keywords" }, chips(topic.keywords)),
     h("ul.subject-typical", { "aria-label": "Typical documents" }, topic.typical.map(typical)),
     h(
-      "div.subject-row",
+      "div.chips",
       null,
       action("Make it a profile", () => makeProfile(topic), about),
       action("Dismiss", () => dismiss(topic), { ...about, style: ".quiet" }),
@@ -104,21 +115,21 @@ function chart({ counts, emerging }, periods) {
 }
 
 function makeProfile(topic) {
-  const [title, keywords] = [nameInput(), nameInput()];
-  [title.value, keywords.value] = [topic.name.split(", ")[0], topic.keywords.join(", ")];
+  const title = textInput({ value: topic.name.split(", ")[0] });
+  const keywords = textInput({ value: topic.keywords.join(", ") });
   return formDialog({
     title: "Make it a profile",
     text: "It matches at once. Review then opens, and each answer there improves it.",
     fields: [field("Name", title), field("Keywords", keywords, "Any one of them makes a match.")],
     confirm: "Create",
-    submit: () => createProfile({ profile: title.value, keywords: keywords.value.split(/[,，]/) }),
+    submit: () => createProfile({ profile: title.value, keywords: splitKeywords(keywords.value) }),
   });
 }
 
 function dismissedPanel(dismissed, restore) {
   const row = (keywords) =>
     h(
-      "div.subject-row",
+      "div.chips",
       null,
       chips(keywords),
       action("Restore", () => restore(keywords), { about: keywords.join(", "), needs: "admin" }),

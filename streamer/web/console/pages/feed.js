@@ -13,9 +13,9 @@ import {
   empty,
   href,
   loading,
+  nameOptions,
   note,
   pageHead,
-  profileSelect,
   resource,
   searchBox,
 } from "../widgets.js";
@@ -25,7 +25,6 @@ const LEAD = "The latest documents, with the labels and scores they were given."
 export default {
   title: "Live feed",
   icon: "feed",
-  stylesheet: "feed.css",
   render: feedPage,
 };
 
@@ -33,7 +32,7 @@ const keyOf = ({ at, score }) => `${at} ${score.id}`;
 
 function feedPage(query, signal) {
   const filter = { profile: query.profile ?? "", search: query.search ?? query.containing ?? "" };
-  const [list, foot] = [h("div.feed", null, loading()), h("div.more")];
+  const [list, foot] = [h("div.stack", null, loading()), h("div.more")];
   let cards = new Map();
   let drawnFilter;
   let paused = false;
@@ -94,8 +93,9 @@ function feedPage(query, signal) {
   let offered;
   function offerProfiles() {
     firstStep.hidden = state.status.profiles.length > 0;
-    if (offered === (offered = JSON.stringify(scoringProfiles().map(({ name }) => name)))) return;
-    fill(select, [...profileSelect(scoringProfiles(), filter.profile, "All documents").options]);
+    const names = scoringProfiles().map(({ name }) => name);
+    if (offered === (offered = JSON.stringify(names))) return;
+    fill(select, nameOptions(names, filter.profile, "All documents"));
     select.value = filter.profile;
   }
   watch(offerProfiles, signal);

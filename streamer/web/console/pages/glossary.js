@@ -15,9 +15,10 @@ import {
   loading,
   note,
   pageHead,
-  searchBox,
   resource,
+  searchBox,
   table,
+  textInput,
 } from "../widgets.js";
 
 const LEAD = "What each abbreviation stands for. Your decisions outlast all relearning.";
@@ -33,7 +34,6 @@ const STATUSES = {
 export default {
   title: "Glossary",
   icon: "glossary",
-  stylesheet: "glossary.css",
   count: (status) => status.suggested_entries,
   render: glossaryPage,
 };
@@ -214,8 +214,7 @@ function nothing(entries) {
 }
 
 function define(entry) {
-  const input = (value) => h("input", { type: "text", required: true, autocomplete: "off", value });
-  const [short, long] = [input(entry?.short), input(entry?.long)];
+  const [short, long] = [entry?.short, entry?.long].map((value) => textInput({ value }));
   const offer = (other) => action(other.long, () => ((long.value = other.long), long.focus()));
   const offers =
     entry?.runners_up.length > 0 &&

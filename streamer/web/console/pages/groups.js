@@ -22,7 +22,6 @@ const ICON = "M3 12h6M9 12c4 0 4-7 8-7h4M9 12h12M9 12c4 0 4 7 8 7h4";
 export default {
   title: "Groups",
   icon: ICON,
-  stylesheet: "groups.css",
   render: groupsPage,
 };
 
@@ -68,8 +67,8 @@ function groupPanel(group) {
   return panel(
     group.name,
     { lead, actions },
-    h("div.group-members", null, group.profiles.map(chip), group.all && "and later profiles"),
-    group.retired.length > 0 && h("div.group-members", null, "Retired:", group.retired.map(chip)),
+    h("div.chips.members", null, group.profiles.map(chip), group.all && "and later profiles"),
+    group.retired.length > 0 && h("div.chips.members", null, "Retired:", group.retired.map(chip)),
     heldOut(group.held_out, "of documents get a choice", "choices"),
     qualityFigures(group.quality, checkLink("group", group.name)),
   );
@@ -96,7 +95,7 @@ function editGroup(group) {
   const labels = offered.map(({ name: profile, status }, i) =>
     h("label.check", null, boxes[i], name(profile), status === "retired" && statusBadge(status)),
   );
-  const members = h("div.group-members", { role: "group", "aria-label": "Profiles" }, labels);
+  const members = h("div.chips.members", { role: "group", "aria-label": "Profiles" }, labels);
   (all.onchange = () => (members.hidden = all.checked))();
   const precision = precisionField(
     group?.precision,

@@ -26,7 +26,6 @@ const COLUMNS = ["Profile", "Status", "#Rules", "#Yes", "#No", "#Precision", "#R
 export default {
   title: "Profiles",
   icon: "profiles",
-  stylesheet: "profiles.css",
   render: (query, signal) => (query.profile ? profilePage : profilesPage)(query, signal),
 };
 

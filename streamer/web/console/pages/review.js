@@ -1,21 +1,20 @@
 import { answerLog } from "../answers/log.js";
 import { liveAnswerRows } from "../answers/standing.js";
 import { answersMark } from "../answers/store.js";
-import { post } from "../api.js";
+import { get, post } from "../api.js";
 import { checkPage } from "../check.js";
 import { documentText, explainedSpans, legend } from "../document-text.js";
 import { fill, h } from "../dom.js";
 import { count, number, percent } from "../format.js";
-import { shortcuts } from "../input.js";
 import { firstProfile, newProfileButton, newProfileDialog } from "../profile/create.js";
-import { ReviewQueue } from "../review-queue.js";
+import { belongsTo, questionArticle, questionPanel, yesOrNo } from "../question.js";
+import { AHEAD, ReviewQueue } from "../review-queue.js";
 import { follow, scoringProfiles, state, statusOf, watch } from "../status.js";
 import {
   action,
   badge,
   empty,
   href,
-  loading,
   name,
   note,
   pageHead,
@@ -28,6 +27,9 @@ import {
 
 const LEAD = "Say which documents belong to a profile. Its rules follow your answers.";
 const ASK_AGAIN_MS = 8000;
+const MAX_LIMIT = 200;
+// Reviewers may share a token, so each tab names itself. It keeps the name over a reload.
+const reviewer = (sessionStorage.reviewer ??= Math.random().toString(36).slice(2));
 const REASONS = {
   likely: ["Likely match", "good"],
   uncertain: ["Closest call", "warn"],
@@ -38,7 +40,6 @@ const REASONS = {
 export default {
   title: "Review",
   icon: "review",
-  stylesheet: "review.css",
   render: (query, signal) => (query.check ? checkPage : reviewPage)(query, signal),
 };
 
@@ -85,50 +86,29 @@ function unavailable(profile) {
 }
 
 function review(profile, words, signal) {
-  const current = h("div", { "aria-live": "polite", tabindex: -1 }, loading());
   const [summary, reach] = [h("div.profile-summary"), h("p.small")];
   const log = answerLog(profile);
-  const queue = new ReviewQueue(profile, log, draw);
+  async function fetch() {
+    // The reply may still list the documents that are skipped, or not yet saved.
+    const passed = queue.steps.filter((step) => step.state !== "saved").length;
+    const limit = Math.min(MAX_LIMIT, AHEAD + passed);
+    const reply = await get("review", { profile, search: words, limit, reviewer });
+    fill(reach, searched(reply));
+    return reply;
+  }
+  const queue = new ReviewQueue(fetch, { refills: true, report: log.add });
+  const article = (item, showing) => reviewItem(item, profile, showing);
+  const nothing = () => emptyQueue(queue, words);
+  const question = questionPanel(queue, yesOrNo(profile), { article, nothing }, signal);
   const setSearch = (search) => {
-    queue.search = search;
+    words = search;
     history.replaceState(null, "", href("review", { profile, search }));
   };
   setSearch(words);
-  let shown, showing;
-
-  function draw() {
-    const item = queue.current;
-    for (const [key, button] of Object.entries(buttons)) {
-      button.ariaDisabled = String(!(key === "u" ? queue.steps.length : item));
-    }
-    fill(reach, queue.reply && searched(queue.reply));
-    if (item && item === shown) return;
-    shown = item;
-    showing?.abort();
-    showing = new AbortController();
-    if (!item) return fill(current, item === null ? emptyQueue(queue) : loading());
-    fill(current, reviewItem(item, profile, AbortSignal.any([signal, showing.signal])));
-    if (current.getBoundingClientRect().top < 0) current.scrollIntoView();
-  }
-
-  const keys = {};
-  function button(label, letter, style, onclick) {
-    keys[letter.toLowerCase()] = onclick;
-    const attributes = { type: "button", "aria-keyshortcuts": letter, onclick };
-    return h(`button${style}`, attributes, label, h("kbd", { "aria-hidden": true }, letter));
-  }
-  const buttons = {
-    y: button("Yes", "Y", ".yes", () => queue.answer(true)),
-    n: button("No", "N", ".no", () => queue.answer(false)),
-    s: button("Skip", "S", "", () => queue.answer(undefined)),
-    u: button("Undo", "U", ".quiet", () => queue.undo()),
-  };
-  if (state.user.role !== "read") shortcuts(keys, signal);
 
   const describe = () => statusOf(profile) && fill(summary, progress(statusOf(profile)));
   watch(describe, signal);
   describe();
-  draw();
   const mark = () => {
     const { searched, kept } = queue.reply ?? {};
     const waiting = queue.current === null && Math.floor(Date.now() / ASK_AGAIN_MS);
@@ -142,10 +122,8 @@ function review(profile, words, signal) {
     (text) => signal.aborted || (setSearch(text), queue.restart()),
   );
   // Enter hands the keyboard back to the answers.
-  search.addEventListener("keydown", ({ key }) => key === "Enter" && current.focus());
-  const answers = h("div.answers", { "data-needs": "label" }, Object.values(buttons));
-  const question = h("section.panel.review-panel", { "aria-label": "Question" }, current, answers);
-  const foot = h("div.review-foot", null, legend(true), reach);
+  search.addEventListener("keydown", ({ key }) => key === "Enter" && question.firstChild.focus());
+  const foot = h("div.actions.review-foot", null, legend(true), reach);
   const columns = [
     h("div.stack", null, queue.candidates.problem, question, foot),
     h("div.stack", null, summary, log.element),
@@ -181,15 +159,9 @@ function reviewItem(item, profile, signal) {
     needs: "admin",
     style: ".quiet",
   });
-  return h(
-    "article.review-item",
-    { "aria-label": `Document ${document.id}` },
-    h("h2", null, "Does this belong to ", h("span.subject", null, name(profile)), "?"),
-    h("p.chips", null, badge(...REASONS[reason]), guess),
-    body,
-    liveAnswerRows(item, signal),
-    h("footer.actions", null, h("bdi.origin.id", null, document.id), flip, start),
-  );
+  const chips = h("p.chips", null, badge(...REASONS[reason]), guess);
+  const content = [chips, body, liveAnswerRows(item, signal)];
+  return questionArticle(document, belongsTo(profile), content, flip, start);
 }
 
 function searched({ searched, kept }) {
@@ -197,9 +169,9 @@ function searched({ searched, kept }) {
   return kept > 0 && `Chosen from ${count(kept, "document")}`;
 }
 
-function emptyQueue(queue) {
+function emptyQueue(queue, search) {
   if (queue.reply.searched < queue.reply.kept) return h("p.loading", null, "Searching…");
-  const advice = queue.search
+  const advice = search
     ? "No document without an answer holds all these words. Try fewer."
     : "No document is waiting for an answer. New ones appear here as they arrive.";
   const revisit =

@@ -30,7 +30,6 @@ const BLANK = { title: "", text: "" };
 export default {
   title: "Try it",
   icon: "try",
-  stylesheet: "try.css",
   render: tryPage,
 };
 

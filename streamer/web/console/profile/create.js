@@ -4,9 +4,9 @@ import { field, formDialog } from "../dialog.js";
 import { h } from "../dom.js";
 import { excerpt } from "../format.js";
 import { refreshStatus } from "../status.js";
-import { action, empty, href } from "../widgets.js";
+import { action, empty, href, textInput } from "../widgets.js";
 
-export const nameInput = () => h("input", { type: "text", required: true, autocomplete: "off" });
+export const splitKeywords = (text) => text.split(/[,;，、]/);
 
 /** Create it, and open its review queue. Resolves to a message. */
 export async function createProfile(fields) {
@@ -32,15 +32,15 @@ export function firstProfile() {
 
 /** With a `document`, that is its first example. */
 export function newProfileDialog(document) {
-  const name = nameInput();
-  const input = (placeholder) => h("input", { type: "text", autocomplete: "off", placeholder });
+  const name = textInput();
+  const input = (placeholder) => textInput({ required: false, placeholder });
   const keywords = input("smoke, fumes, burning smell");
   const description = input("Smoke or a smell of burning on board");
   const example = h("textarea", { rows: 3, dir: "auto" });
   const submit = () =>
     createProfile({
       profile: name.value,
-      keywords: keywords.value.split(/[,;，、]/),
+      keywords: splitKeywords(keywords.value),
       description: description.value,
       like: document ? [document] : example.value.trim() ? [{ text: example.value }] : [],
     });

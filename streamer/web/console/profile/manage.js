@@ -3,8 +3,7 @@ import { commandDialog } from "../commands.js";
 import { field } from "../dialog.js";
 import { h } from "../dom.js";
 import { state } from "../status.js";
-import { action, href, panel, profileSelect } from "../widgets.js";
-import { nameInput } from "./create.js";
+import { action, href, panel, profileSelect, textInput } from "../widgets.js";
 
 export function managePanel(profile) {
   const others = () => state.status.profiles.filter((each) => each.name !== profile);
@@ -33,8 +32,7 @@ function open(profile, message) {
 }
 
 function rename(profile) {
-  const to = nameInput();
-  to.value = profile;
+  const to = textInput({ value: profile });
   return commandDialog({
     title: "Rename this profile",
     text: "New scores carry the new name, so tell whoever reads them. Labels that use the old name follow.",
@@ -46,9 +44,9 @@ function rename(profile) {
 }
 
 function merge(profile, others) {
-  const [other, into] = [profileSelect(others, null, "Choose a profile…"), nameInput()];
+  const other = profileSelect(others, null, "Choose a profile…");
   other.required = true;
-  into.value = profile;
+  const into = textInput({ value: profile });
   return commandDialog({
     title: "Merge two profiles",
     text: "A yes for either becomes a yes for the merged profile. They cannot be split again.",

@@ -6,7 +6,7 @@ import { count } from "../format.js";
 import { confirmEdit, editDraft, livePreview, relearnDialog } from "../preview.js";
 import { ruleText } from "../rule-text.js";
 import { state } from "../status.js";
-import { action, attempt, panel } from "../widgets.js";
+import { action, attempt, options, panel, textInput } from "../widgets.js";
 
 const METHODS = { weighted: "Weighted: rules add up", hybrid: "Hybrid: any one good rule decides" };
 
@@ -19,15 +19,14 @@ export function optionsPanel() {
   const [banned, disabled] = [h("div"), h("div")];
   const [negations, rulesOnly] = [0, 1].map(() => h("input", { type: "checkbox" }));
   const rulesOnlyLabel = h("label.check", null, rulesOnly, "Score by the rules alone");
-  const options = Object.entries(METHODS).map(([value, text]) => h("option", { value }, text));
-  const method = h("select", null, options);
+  const method = h("select", null, options(Object.entries(METHODS)));
   const halfLife = h("select");
   for (const each of [method, negations, rulesOnly, halfLife]) {
     each.disabled = state.user.role !== "admin";
   }
   let profile;
 
-  const setting = (options) => ({ command: "set_options", profile: profile.name, ...options });
+  const setting = (fields) => ({ command: "set_options", profile: profile.name, ...fields });
   // Whatever the answer, the control then shows what is in force.
   const asking = (ask) => () => attempt(ask).then(() => show(profile));
   halfLife.onchange = asking(() => {
@@ -68,9 +67,8 @@ export function optionsPanel() {
     rulesOnlyLabel.hidden = profile.method !== "weighted";
     method.value = profile.method;
     const current = controls.half_life ?? 0;
-    const option = (seconds) =>
-      h("option", { value: seconds, selected: seconds === current }, halfLifeName(seconds));
-    fill(halfLife, Array.from(new Set([...HALF_LIVES, current]), option));
+    const offered = new Map([...HALF_LIVES, current].map((each) => [each, halfLifeName(each)]));
+    fill(halfLife, options([...offered], current));
     const item = (text, label, kind, fields) => {
       const question = {
         command: { command: kind, profile: profile.name, ...fields },
@@ -117,7 +115,7 @@ const listing = (items, otherwise) =>
   items.length ? h("ul.rows", null, items) : h("p.muted", null, otherwise);
 
 function ban(profile) {
-  const term = h("input", { type: "text", required: true, autocomplete: "off" });
+  const term = textInput();
   const command = () => ({ command: "ban_term", profile, term: term.value });
   const preview = livePreview(profile, () => term.value.trim() && editDraft(command()));
   term.oninput = preview.update;

@@ -5,7 +5,7 @@ import { count, excerpt, number, percent } from "../format.js";
 import { confirmEdit, editDraft, livePreview } from "../preview.js";
 import { ruleText, weight } from "../rule-text.js";
 import { steadyList } from "../steady.js";
-import { action, badge, empty, href, panel, table } from "../widgets.js";
+import { action, badge, empty, href, panel, table, textInput } from "../widgets.js";
 import { ruleHelp } from "./rule-help.js";
 
 const FIRST = 12;
@@ -130,12 +130,7 @@ function none(profile) {
 }
 
 function addRule({ name, method }) {
-  const text = h("input", {
-    type: "text",
-    required: true,
-    autocomplete: "off",
-    spellcheck: "false",
-  });
+  const text = textInput({ spellcheck: "false" });
   const amount = h("input", { type: "number", step: "any" });
   const range =
     method === "hybrid" ? "It lies from 0 to 1." : "Below 0, it speaks against a match.";

@@ -5,7 +5,7 @@ import { fill, h } from "../dom.js";
 import { count, number } from "../format.js";
 import { matchList } from "../match-list.js";
 import { follow, statusOf } from "../status.js";
-import { action, loading, panel, resource } from "../widgets.js";
+import { action, loading, options, panel, resource, textInput } from "../widgets.js";
 import { sum } from "./histogram.js";
 
 // The chart reads the feed again each time, so it keeps to what takes a few seconds.
@@ -17,8 +17,7 @@ const PERIODS = { hour: "By hour", day: "By day", week: "By week", month: "By mo
 const LEAD = "Every period is counted with the current rules, so an edit makes no step.";
 
 export function trendPanel(profile, signal) {
-  const option = ([value, text]) => h("option", { value, selected: value === "day" }, text);
-  const by = h("select", { "aria-label": "Period" }, Object.entries(PERIODS).map(option));
+  const by = h("select", { "aria-label": "Period" }, options(Object.entries(PERIODS), "day"));
   const [chart, behind] = [h("div", null, loading()), h("div")];
   let chosen = null;
   let version;
@@ -128,10 +127,9 @@ function periodDocuments({ period }, { current: { matches }, rows }) {
 }
 
 function downloadDialog(profile, chosen) {
-  const option = (value, text) => h("option", { value }, text);
-  const format = h("select", null, option("xlsx", "Excel"), option("csv", "CSV"));
+  const format = h("select", null, options(Object.entries({ xlsx: "Excel", csv: "CSV" })));
   const [since, last] = [h("input", { type: "date" }), h("input", { type: "date" })];
-  const carry = h("input", { type: "text", autocomplete: "off" });
+  const carry = textInput({ required: false });
   const dayAfter = (date) => new Date(Date.parse(date) + 86_400_000).toISOString();
   return formDialog({
     title: chosen ? `Download the matches of ${chosen.period}` : "Download the matches",

@@ -6,7 +6,7 @@ import { fill, h } from "../dom.js";
 import { moment } from "../format.js";
 import { livePreview } from "../preview.js";
 import { follow, state, statusOf } from "../status.js";
-import { action, badge, panel, resource } from "../widgets.js";
+import { action, badge, options, panel, resource } from "../widgets.js";
 
 const FIRST = 6;
 
@@ -15,25 +15,18 @@ export function versionsPanel(profileName, signal) {
   let versions = [];
   let all = false;
 
+  function row({ version, at, cause, by }, i) {
+    const about = `version ${version}`;
+    const open = () => compare(profileName, version, versions);
+    const origin = h("span.muted", null, ` ${moment(at)} · ${cause}${by ? ` by ${by}` : ""}`);
+    const end = i
+      ? action("Compare", open, { style: ".quiet", key: about, about })
+      : badge("In force", "good");
+    return h("li", null, h("span", null, h("strong", null, `Version ${version}`), origin), end);
+  }
+
   function draw() {
-    const rows = (all ? versions : versions.slice(0, FIRST)).map(
-      ({ version, at, cause, by }, i) => {
-        const open = () => compare(profileName, version, versions);
-        const options = { style: ".quiet", key: `version ${version}`, about: `version ${version}` };
-        return h(
-          "li",
-          null,
-          h(
-            "span",
-            null,
-            h("strong", null, `Version ${version}`),
-            " ",
-            h("span.muted", null, `${moment(at)} · ${cause}${by ? ` by ${by}` : ""}`),
-          ),
-          i === 0 ? badge("In force", "good") : action("Compare", open, options),
-        );
-      },
-    );
+    const rows = (all ? versions : versions.slice(0, FIRST)).map(row);
     const more = action(all ? "Show fewer" : "Show older", () => ((all = !all), draw()), {
       key: "more",
     });
@@ -55,11 +48,8 @@ export function versionsPanel(profileName, signal) {
 
 function compare(profile, old, versions) {
   const others = versions.filter(({ version }) => version !== old);
-  const select = h(
-    "select",
-    null,
-    others.map(({ version }) => h("option", { value: version }, `Version ${version}`)),
-  );
+  const offered = others.map(({ version }) => [version, `Version ${version}`]);
+  const select = h("select", null, options(offered));
   const list = h("div.comparison", { tabindex: 0, role: "group", "aria-label": "Changes" });
   const difference = resource(
     () => get("profiles/comparison", { profile, old, new: select.value }),
