@@ -55,6 +55,8 @@ class Matcher:
         self._unclear = {e.short for e in self.entries.values() if is_unclear_in_capitals(e)}
         self._known: dict[str, Match] = {}
         self._with_symbols = {key for key in self._forms if not is_one_token(key)}
+        self.symbols = "".join({c for key in self._with_symbols for c in key if not c.isalpha()})
+        """`masked` leaves alone a chunk that has none of these characters."""
         self._lengths = sorted(set(map(len, self._with_symbols)), reverse=True)
         runs = {run for key in self._forms for run in _RUN.findall(key)[:1]}
         self.first_runs = frozenset(runs | {f"{run}s" for run in runs})
@@ -70,9 +72,9 @@ class Matcher:
             if self.first_runs.isdisjoint((folded,) if folded.isalnum() else _RUN.findall(folded)):
                 return ()
         found = []
-        for start, end, _, expandable in tokens(self._masked(chunk)):
+        for start, end, _, expandable in tokens(self.masked(chunk)):
             short = chunk[start:end]
-            if expandable and (match := self._match_of(short)):
+            if expandable and (match := self.match_of(short)):
                 found.append(Match(start, end, *match[2:]))
         return tuple(found)
 
@@ -87,7 +89,7 @@ class Matcher:
     def _read_as(self, key: str) -> str:
         return self.entries[key].long if key in self.entries else key
 
-    def _masked(self, chunk: str) -> str:
+    def masked(self, chunk: str) -> str:
         """The chunk with letters in place of forms such as R&D, so that each is one word."""
         if not self._lengths or chunk.isalnum():
             return chunk
@@ -101,7 +103,7 @@ class Matcher:
                     done = end
         return "".join(pieces) + chunk[done:]
 
-    def _match_of(self, short: str) -> Match | None:
+    def match_of(self, short: str) -> Match | None:
         if short not in self._known and (match := self._plural(short) or self._exact(short)):
             if len(self._known) >= _MAX_KNOWN:
                 return match

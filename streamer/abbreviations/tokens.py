@@ -1,7 +1,8 @@
 """Splits text into words that may be abbreviations, and numbers, codes and punctuation.
 
 Learning and expansion share this tokeniser. It works on chunks, the pieces between spaces, so that
-both can cache the result for each distinct chunk.
+both can cache the result for each distinct chunk. scoring/native/matches.h relies on what the
+patterns cannot tell apart.
 """
 
 import re

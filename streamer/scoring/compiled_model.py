@@ -131,7 +131,8 @@ class CompiledModel:
             sums[sums[:, column] == 0, column] = compiled.bias_alone - compiled.bias
         for place, part in meanings.items():
             sums[place] += part.units
-        scores = _SCORES.take(sums + self._biases, mode="clip")
+        sums += self._biases
+        scores = _SCORES.take(sums, mode="clip")
         matched = scores >= self._thresholds
         strengths = scores.copy() if self._hybrid else scores
         for scheme, at in self._hybrid.items():
@@ -149,7 +150,8 @@ class CompiledModel:
             rows, pins = (firing.fired[:, places] & bits).nonzero()
             against = evidence[rows, columns[pins]] * signs[pins] < 0
             evidence[rows[against], columns[pins[against]]] = 0
-        return (totals + evidence if self._has_evidence else totals).astype(np.intp)
+        sums = np.empty(totals.shape, np.intp)
+        return np.add(totals, evidence if self._has_evidence else 0, sums, casting="unsafe")
 
     def list_scores(self, details: ScoreDetails, floor: float) -> list[Listing]:
         results = Results(details.scores.T, details.matched.T, details.firing)

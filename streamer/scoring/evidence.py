@@ -21,17 +21,15 @@ WORDS_IN_MATCH = 3
 
 
 def count_terms(analyser: Analyser, document: Document, expanded: Document) -> Counter[str]:
-    """Its terms, in order. A term's count is the greater of those in the two forms."""
+    """A term's count is the greater of those in the two forms."""
     greatest: Counter[str] = Counter()
-    for form in (document,) if expanded == document else (document, expanded):
+    for form in {document, expanded}:
         counts: Counter[str] = Counter()
-        negated: list[str] = []
         for text in form.title, form.text:
             stems = analyser.stems(text)
-            counts.update(stems[:1])
-            counts.update(term for pair in pairwise(stems) for term in (pair[1], " ".join(pair)))
-            negated += (f"negated:{stems[at]}" for at in sorted(analyser.negated(text, stems)))
-        greatest |= counts + Counter(negated)
+            counts.update([*stems, *map(" ".join, pairwise(stems))])
+            counts.update(f"negated:{stems[at]}" for at in analyser.negated(text, stems))
+        greatest |= counts
     return greatest
 
 
@@ -44,6 +42,6 @@ def weigh(compiled: CompiledProfile, counts: Mapping[str, int]) -> tuple[int, di
     }
     length = len(counts) - sum(term.startswith("negated:") for term in counts)
     divisor = UNIT * math.sqrt(length + LENGTH_PRIOR)
-    ranked = sorted(products, key=lambda term: -products[term])
+    ranked = sorted(products, key=lambda term: (-products[term], term))
     parts = {term: part for term in ranked if (part := round(products[term] / divisor))}
     return round(sum(products.values()) / divisor), parts

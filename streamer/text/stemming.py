@@ -12,18 +12,13 @@ from streamer.text.words import without_accents
 from streamer.values.profile import TERMS_VERSION
 
 LANGUAGES = (*Stemmer.algorithms(), "none")
+KERNEL_STEMS_ENGLISH = Stemmer.version().startswith("3.1.")
+"""Whether scoring/native/english.h gives the same stems as this release of Snowball."""
 MAX_STEMMED = 40
 ARABIC_FORMS = str.maketrans("یک", "يك")
 """Persian keyboards type yeh and kaf as other characters."""
 _FRONT_VOWELS, _BACK_VOWELS = str.maketrans("ou", "öü"), str.maketrans("i", "ı")
 _NOT_LETTERS = re.compile(r"[\0-`{-\x7f]")
-
-
-def ascii_stemmer(language: str) -> Callable[[bytes], bytes]:
-    """`stem` on UTF-8, for words of at most `MAX_STEMMED` ASCII letters."""
-    if language == "english":
-        return _snowball(language)
-    return lambda word: stem(word.decode(), language).encode()
 
 
 @cache

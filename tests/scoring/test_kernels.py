@@ -1,12 +1,16 @@
 """The compiled kernel equals the plain one, and is what an installation gets."""
 
+import math
 import random
+import string
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
 
 from streamer.abbreviations.glossary import Entry, Glossary, Sense, Usage
+from streamer.abbreviations.lexicon import english
+from streamer.abbreviations.tokens import is_one_token
 from streamer.induction.index import Index
 from streamer.rules.syntax import parse_rule
 from streamer.scoring import compiled_model
@@ -15,6 +19,7 @@ from streamer.text.analyser import ENGLISH, Analyser, DocumentTerms
 from streamer.text.words import PAUSE
 from streamer.values.answers import Answers
 from streamer.values.document import Document
+from streamer.values.evidence import WordEvidence
 from streamer.values.example import Example
 from streamer.values.profile import Profile, Rule
 from tests.scoring.samples import GLOSSARY, profile, random_evidence, scorer
@@ -154,6 +159,46 @@ def test_both_kernels_write_the_same_messages(seed):
     expected = plain_scorer(*chosen, glossary=RICH).encode(batch)
     assert expected[1] > 300
     assert scorer(*chosen, glossary=RICH).encode(batch) == expected
+
+
+@pytest.mark.parametrize("symbol_forms", [True, False])
+def test_both_kernels_find_the_short_forms_in_chunks_of_any_shape(symbol_forms):
+    rng = random.Random(1)
+    entries = {k: e for k, e in RICH.entries.items() if symbol_forms or is_one_token(k)}
+    parts = [*"RWY rwy ALT L MIN F/O S s a bird Bird 0 27 4.5 VMs".split()] * 2  # noqa: SIM905
+    parts += [*string.punctuation, *" " * 25, *"../-'()", "://", "->", "'s", "(s)"]
+    batch = [Document(str(n), "".join(rng.choices(parts, k=30))) for n in range(2000)]
+    expected = plain_scorer(glossary=Glossary(1, entries)).encode(batch)
+    assert expected[1] > 1000
+    assert scorer(glossary=Glossary(1, entries)).encode(batch) == expected
+
+
+def test_the_kernel_stems_english_as_snowball_does():
+    rng = random.Random(2)
+    words = [word for word in english().counts if word.isascii() and word.isalpha()]
+    endings = "s es ed eed ing ly y ies sses e l al ation ness ful er ment ogi li past dd ive ize"
+    words += [
+        rng.choice(words)[: rng.randint(1, 7)] + "".join(rng.choices(endings.split(), k=2))
+        for _ in range(50_000)
+    ]
+    for start in range(0, len(words), 50_000):
+        part = words[start : start + 50_000]
+        # The weights tell each stem from its neighbours, and a wrong one mostly has none.
+        weights = {ENGLISH.stem(word): 1 + n % 7 for n, word in enumerate(part)}
+        feed = scorer(Profile("p", evidence=WordEvidence(weights)), glossary=Glossary())
+        scored = feed._model.score([Document("d", word) for word in part], spell=False)
+        got = (scored.firing.evidence[:, 0] * math.sqrt(11) / 1000).round().tolist()
+        assert got == [weights[ENGLISH.stem(word)] for word in part]
+
+
+def test_both_kernels_add_weights_beyond_32_bits():
+    words = [f"w{n}" for n in range(300)]
+    weights = dict.fromkeys(words, 23.0) | {"w0": 5000.0, "w1": -40.0}
+    heavy, batch = (
+        Profile("p", evidence=WordEvidence(weights)),
+        [Document("d", " ".join(words * 70))],
+    )
+    assert scorer(heavy).score(batch) == plain_scorer(heavy).score(batch)
 
 
 def test_threads_agree_while_the_cache_is_replaced_under_them(monkeypatch):

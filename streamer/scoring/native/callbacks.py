@@ -1,4 +1,4 @@
-"""What the compiled kernel asks Python, mostly once for each word or chunk that is new to it."""
+"""What the compiled kernel asks Python, mostly once for each word or shape that is new to it."""
 
 from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
@@ -6,10 +6,10 @@ from typing import Any
 
 from streamer.abbreviations.expander import Expander
 from streamer.abbreviations.matcher import Match, in_case_of, upper
+from streamer.abbreviations.tokens import CODE, NUMBER, STOP, Token, tokens
 from streamer.scoring.json_text import to_json
 from streamer.text.analyser import Analyser
 from streamer.text.patterns import matches
-from streamer.text.stemming import ascii_stemmer
 from streamer.text.terms import digits
 from streamer.text.words import word_spans
 
@@ -28,12 +28,13 @@ class Callbacks:
         self._analyser, self._expander = analyser, expander
         self._read = lru_cache(1 << 13)(partial(_read_word, analyser, tuple(patterns)))
         self._kept: list[Spec] = []
-        self._meanings: dict[str, tuple[Spec, Spec]] = {}
 
     def functions(self) -> tuple[Callable[..., Any], ...]:
         """In the order of `new_cache`."""
-        stem = ascii_stemmer(self._analyser.language)
-        return stem, self._words, self._matches, self._end_keys, self._resolve, self._fits_pattern
+        return self._stem, self._words, self._shape, self._match, self._resolve, self._fits_pattern
+
+    def _stem(self, word: str) -> bytes:
+        return self._analyser.stem(word).encode()
 
     def _words(self, chunk: str) -> Spec:
         """Each as (what `_read_word` gives, start, end)."""
@@ -43,21 +44,26 @@ class Callbacks:
     def _fits_pattern(self, word: str) -> bool:
         return bool(self._read(word)[2])
 
-    def _matches(self, chunk: str) -> Spec:
-        """Each as (start and end in bytes, certain, match, fixed expansion, context)."""
-        found, characters, end = [], 0, 0
-        for match in self._expander.matcher.matches(chunk):
-            start, short = end + len(utf8(chunk[characters : match.start])), match.short
-            characters, end = match.end, start + len(utf8(short))
-            if short not in self._meanings:
-                self._meanings[short] = _fixed(match), _context(match)
-            found.append((start, end, match.certain, match, *self._meanings[short]))
-        self._kept += found
-        return tuple(found)
+    def _shape(self, shape: str) -> Spec:
+        """As matches.h lists it. Only a shape in ASCII is asked for its first and last token."""
+        found, masked = tokens(shape), self._expander.matcher.masked(shape)
+        spans, characters, size = [], 0, 0
+        for token in found if masked == shape else tokens(masked):
+            for place in token[:2] if token.expandable else ():
+                characters, size = place, size + len(utf8(shape[characters:place]))
+                spans.append(size)
+        found = found or [Token(0, 0, STOP, False)]
+        return _end_token(found[0]), _end_token(found[-1]), tuple(spans)
 
-    def _end_keys(self, piece: str) -> tuple[str, str]:
-        self._kept.append(keys := self._expander.end_keys(piece))
-        return keys
+    def _match(self, short: str) -> Spec:
+        """(certain, match, fixed expansion, context), or nothing."""
+        if not (match := self._expander.matcher.match_of(short)):
+            return ()
+        fixed = _fixed(match)
+        self._kept.append(
+            (match.certain, match, fixed, () if fixed and match.certain else _context(match))
+        )
+        return self._kept[-1]
 
     def _resolve(self, text: str, start: int, end: int, match: Match, has_certain: bool) -> Spec:
         resolved = self._expander.resolve(text, start, end, match, has_certain)
@@ -69,6 +75,10 @@ def _read_word(analyser: Analyser, patterns: tuple[str, ...], word: str) -> Spec
     stem = analyser.stem(word)
     fitting = [utf8(pattern) for pattern in patterns if matches(pattern, word, stem)]
     return utf8(stem), int(digits(word) or 0), tuple(fitting)
+
+
+def _end_token(token: Token) -> Spec:
+    return token.start, token.end, utf8(token.key) if token.key in (STOP, NUMBER, CODE) else b""
 
 
 def _fixed(match: Match) -> Spec:
@@ -86,8 +96,9 @@ def _json_before_confidence(short: str, long: str) -> bytes:
 
 
 def _context(match: Match) -> Spec:
-    """(may be an initial, neighbours, confidence, senses, the spellings of each meaning).
+    """(may be an initial, lists of keys, confidence, biases, the spellings of each meaning).
 
+    The lists are its neighbours, and then the keys before and after for each sense.
     It is empty for the rare matches that context.h leaves to Python.
     """
     short, entry, usage = match.short, match.entry, match.entry.usage
@@ -95,11 +106,13 @@ def _context(match: Match) -> Spec:
     if (match.needs_context and not (is_letter and usage.senses)) or not 0 <= entry.confidence <= 1:
         return ()
     longs = [entry.long, *(sense.long for sense in usage.senses)]
+    lists = [dict.fromkeys(usage.neighbours or (), 1.0)]
+    lists += [{**side} for sense in usage.senses for side in (sense.before, sense.after)]
     return (
         is_letter and bool(usage.spellings),
-        frozenset(usage.neighbours or ()),
+        tuple(lists),
         float(entry.confidence),
-        tuple([(float(s.bias), {**s.before}, {**s.after}) for s in usage.senses]),
+        tuple([float(sense.bias) for sense in usage.senses]),
         tuple([_spellings(short, long) if long else () for long in longs]),
     )
 

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #define REACH 60 /* `_MAX_NEIGHBOUR_DISTANCE` in expander.py. */
+#define MAX_NEIGHBOUR_LENGTH 24 /* As in expander.py. */
 #define MAX_LOG_ODDS 100.0
 
 typedef struct {
@@ -25,8 +26,6 @@ static int is_ascii(Span text) {
 }
 
 static int is_space(char c) { return c == ' ' || (c >= 9 && c <= 13) || (c >= 28 && c <= 31); }
-static int is_capital(char c) { return c >= 'A' && c <= 'Z'; }
-static int is_small(char c) { return c >= 'a' && c <= 'z'; }
 
 static int is_in_capitals(Span text) {
     int capitals = 0, small = 0;
@@ -55,39 +54,42 @@ static Span first_piece(const char *at, const char *last) {
     return (Span){at, end - at};
 }
 
-/* The keys of a piece's first and last token, as a pair that Python keeps alive. */
-static Object *end_keys(Cache *cache, Span piece) {
-    uint32_t number = find(&cache->pieces, piece);
-    if (number != ABSENT) return cache->piece_keys.at[number];
-    Object *keys = ask(cache->end_keys, new_string(piece));
-    Py_DecRef(keys);
-    *EXTEND(cache->piece_keys, 1) = keys;
-    insert(&cache->pieces, piece, cache->piece_keys.size - 1);
-    return keys;
+/* The number of the key of a piece's first or last token, as `Expander.end_keys` gives it. */
+static uint32_t end_key(Cache *cache, Span piece, int side) {
+    if (piece.size > MAX_NEIGHBOUR_LENGTH) return stem_number(cache, (Span){"#", 1});
+    uint32_t list = find_shape(cache, piece);
+    const uint32_t *token = cache->lists.at + list + side;
+    if (token[2] != OWN_KEY) return token[2];
+    Span key = padded(cache, part_of(cache, piece, token));
+    for (size_t at = 0; at < key.size; at++) cache->key.at[at] |= 32 * is_capital(key.at[at]);
+    uint32_t long_form = find(&cache->long_forms, key);
+    return long_form != ABSENT ? long_form : find(&cache->stems, key);
 }
 
-static double weight_in(Object *weights, Object *key) {
-    Object *weight = PyDict_GetItem(weights, key);
-    return weight ? PyFloat_AsDouble(weight) : 0;
+static double weight_in(const Cache *cache, uint32_t list, uint32_t key) {
+    Tag tag = tag_of_pair(list, key);
+    if (!may_hold(&cache->key_weights, tag)) return 0;
+    uint32_t place = find_tag(&cache->key_weights, tag, (Span){0});
+    return place != ABSENT ? cache->weights.at[place] : 0;
 }
 
 /* Whether the occurrence is expanded, and how. callbacks.py lays out `context`. */
-static int choose_meaning(Cache *cache, const Text *text, size_t from, size_t to, Object *context,
+static int choose_meaning(Cache *cache, const Text *text, size_t from, size_t to, Match match,
                           int has_certain, Meaning *meaning) {
+    Object *context = match.context, *biases = item(context, 3);
     if (number_at(context, 0) && starts_a_name(text->at + to, text->at + text->size)) return 0;
     Span around = window(text, from, to, REACH);
-    Object *before = item(end_keys(cache, last_piece(around.at, text->at + from)), 1);
-    Object *after = item(end_keys(cache, first_piece(text->at + to, around.at + around.size)), 0);
-    Object *neighbours = item(context, 1), *senses = item(context, 3);
-    if (!has_certain && !PySet_Contains(neighbours, before) && !PySet_Contains(neighbours, after))
-        return 0;
+    uint32_t before = end_key(cache, last_piece(around.at, text->at + from), LAST_TOKEN);
+    Span next = first_piece(text->at + to, around.at + around.size);
+    uint32_t after = end_key(cache, next, FIRST_TOKEN);
+    uint32_t list = match.first_list;
+    if (!has_certain && !weight_in(cache, list, before) && !weight_in(cache, list, after)) return 0;
 
     size_t chosen = 0;
     double best = 1, total = 1;
-    for (size_t at = 0; at < length(senses); at++) {
-        Object *sense = item(senses, at);
-        double log_odds = PyFloat_AsDouble(item(sense, 0)) + weight_in(item(sense, 1), before) +
-                          weight_in(item(sense, 2), after);
+    for (size_t at = 0; at < length(biases); at++, list += 2) {
+        double log_odds = PyFloat_AsDouble(item(biases, at)) + weight_in(cache, list + 1, before) +
+                          weight_in(cache, list + 2, after);
         double odds = exp(log_odds < MAX_LOG_ODDS ? log_odds : MAX_LOG_ODDS);
         total += odds;
         if (odds > best) chosen = at + 1, best = odds;

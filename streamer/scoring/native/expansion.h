@@ -37,11 +37,12 @@ static size_t expand(Cache *cache, Field *field, Object *string, int has_certain
     const char *text = field->text.at;
     Position position = {text, 0, 0};
     size_t count = 0, copied = 0;
-    field->expanded.size = 0;
+    Text *expanded = &field[2].text;
+    expanded->size = 0;
     for (size_t at = 0; at < field->occurrences.size; at++) {
         Occurrence occurrence = field->occurrences.at[at];
         Match match = cache->matches.at[occurrence.match];
-        size_t from = occurrence.chunk_start + match.start, to = occurrence.chunk_start + match.end;
+        size_t from = occurrence.start, to = occurrence.end;
         size_t start = advance(&position, from), end = advance(&position, to);
         const Text *written = &field->text;
         Meaning meaning = {match.replacement, match.json, -1};
@@ -49,7 +50,7 @@ static size_t expand(Cache *cache, Field *field, Object *string, int has_certain
         if (match.fixed && has_certain) {
             /* The chunk alone decides. */
         } else if (match.context && is_ascii(window(written, from, to, REACH))) {
-            if (!choose_meaning(cache, written, from, to, match.context, has_certain, &meaning))
+            if (!choose_meaning(cache, written, from, to, match, has_certain, &meaning))
                 continue;
         } else {
             answer = checked(PyObject_CallFunction(cache->resolve, "OnnOi", string, start, end,
@@ -60,12 +61,12 @@ static size_t expand(Cache *cache, Field *field, Object *string, int has_certain
             }
             meaning = (Meaning){bytes_of(item(answer, 0)), bytes_of(item(answer, 1)), -1};
         }
-        append(&field->expanded, (Span){text + copied, from - copied});
-        append(&field->expanded, meaning.replacement);
+        append(expanded, (Span){text + copied, from - copied});
+        append(expanded, meaning.replacement);
         if (spell) list_expansion(&cache->json, field == cache->fields, start, end, meaning);
         Py_DecRef(answer);
         copied = to, count++;
     }
-    append(&field->expanded, (Span){text + copied, field->text.size - copied});
+    append(expanded, (Span){text + copied, field->text.size - copied});
     return count;
 }

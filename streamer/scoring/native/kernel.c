@@ -6,79 +6,94 @@
  */
 #include "python.h"
 #include "tables.h"
+#include "english.h"
+#include "cache.h"
 #include "words.h"
+#include "matches.h"
 #include "context.h"
 #include "expansion.h"
 #include "negation.h"
+#include "counts.h"
 #include "rules.h"
 #include "searches.h"
 #include "evidence.h"
 #include "listing.h"
 
 #define EXPORT __attribute__((visibility("default")))
-#define ROUNDER 0x1.8p52 /* Adding and subtracting it rounds as `rint` does, with no call. */
 
 enum { TOTALS, VECTORS, FIRED, EVIDENCE, WORDS }; /* The fields of a `Firing`. */
 
-/* `flags` holds pairs of a word and the flags of its token. */
-EXPORT Cache *new_cache(Object *callbacks, Object *flags, Object *cues, Object *weighed_terms,
-                        int has_patterns, size_t longest_word, size_t most_digits, uint64_t seed) {
+#define TABLES(cache)                                                                       \
+    {&cache->stems, &cache->words, &cache->flags, &cache->special_chunks, &cache->shapes,   \
+     &cache->spellings, &cache->long_forms, &cache->key_weights, &cache->weighed, NULL}
+
+/* `glossary` has a dict from words to the flags of their tokens, one from short forms to long ones,
+ * and the characters of `in_forms`. */
+EXPORT Cache *new_cache(Object *callbacks, Object *glossary, Object *cues, Object *weighed_terms,
+                        int has_patterns, int stems_english, size_t most_digits, uint64_t random) {
     ON_ERROR;
+    if (!seed) seed = random | 1;
+    for (uint32_t count = 1; count < 64; count++) factors[count] = lrint((1 + log(count)) * UNIT);
     Cache *cache = allocated(calloc(1, sizeof(Cache)));
     cache->stem = item(callbacks, 0), cache->read_words = item(callbacks, 1);
-    cache->read_matches = item(callbacks, 2), cache->end_keys = item(callbacks, 3);
+    cache->read_shape = item(callbacks, 2), cache->read_match = item(callbacks, 3);
     cache->resolve = item(callbacks, 4), cache->fits_pattern = item(callbacks, 5);
     cache->weighed_terms = weighed_terms, cache->has_patterns = has_patterns;
-    cache->longest_word = longest_word, cache->most_digits = most_digits;
-    open_table(&cache->stems, seed, 1 << 16);
-    open_table(&cache->words, seed, 1 << 16);
-    open_table(&cache->special_chunks, seed, 1 << 10);
-    open_table(&cache->matching_chunks, seed, 1 << 10);
-    open_table(&cache->pieces, seed, 1 << 10);
-    open_table(&cache->flags, seed, 1 << 10);
-    open_table(&cache->weighed, seed, 1 << 10);
+    cache->stems_english = stems_english, cache->most_digits = most_digits;
+    Table *tables[] = TABLES(cache);
+    for (Table **table = tables; *table; table++)
+        open_table(*table, *table == &cache->stems || *table == &cache->words ? 1 << 16 : 1 << 10);
     *EXTEND(cache->lists, 1) = 0;
+    *EXTEND(cache->matches, 1) = (Match){0};
     add_cues(cache, cues);
-    for (size_t at = 0; at < length(flags); at++) {
-        Object *pair = item(flags, at);
-        insert(&cache->flags, padded(cache, bytes_of(item(pair, 0))), number_at(pair, 1));
+    Object *key, *value;
+    for (ptrdiff_t at = 0; PyDict_Next(item(glossary, 0), &at, &key, &value);)
+        insert(&cache->flags, padded(cache, bytes_of(key)), PyLong_AsSsize_t(value));
+    for (ptrdiff_t at = 0; PyDict_Next(item(glossary, 1), &at, &key, &value);) {
+        uint32_t long_form = stem_number(cache, bytes_of(value));
+        insert(&cache->long_forms, padded(cache, bytes_of(key)), long_form);
     }
+    cache->has_glossary = cache->long_forms.count > 0;
+    Span symbols = bytes_of(item(glossary, 2));
+    for (size_t at = 0; at < symbols.size; at++) cache->in_forms[symbols.at[at] & 127] = 1;
     RETURN(cache);
 }
 
 EXPORT void free_cache(Cache *cache) {
-    Table *tables[] = {&cache->stems, &cache->words, &cache->flags, &cache->pieces,
-                       &cache->special_chunks, &cache->matching_chunks, &cache->weighed};
-    for (size_t at = 0; at < sizeof tables / sizeof *tables; at++) close_table(tables[at]);
-    for (Field *field = cache->fields; field < cache->fields + 2; field++) {
-        free(field->text.at), free(field->expanded.at);
-        free(field->tokens.at), free(field->occurrences.at);
+    Table *tables[] = TABLES(cache);
+    for (size_t at = 0; tables[at]; at++) close_table(tables[at]);
+    for (Field *field = cache->fields; field < cache->fields + 4; field++) {
+        free(field->text.at), free(field->tokens.at), free(field->occurrences.at);
         free(field->places.at), free(field->roles.at);
     }
-    free(cache->lists.at), free(cache->matches.at), free(cache->edges.at), free(cache->listed.at);
-    free(cache->piece_keys.at), free(cache->lower.at), free(cache->key.at), free(cache->json.at);
-    free(cache->counted.at), free(cache->held_terms.at), free(cache->count_slots.at);
-    free(cache->cues.at), free(cache->starts[0].at), free(cache->starts[1].at);
-    free(cache->held_rows.at), free(cache->sums.at), free(cache);
+    void *memory[] = {
+        cache->by_stem.at, cache->lists.at, cache->cues.at, cache->matches.at, cache->weights.at,
+        cache->held_words.at, cache->held_terms.at, cache->pairs.at, cache->held_rows.at,
+        cache->tags.at, cache->sums.at, cache->dense_sums.at, cache->edges.at,
+        cache->plain_tokens.at, cache->slots.at, cache->offsets.at, cache->starts[0].at,
+        cache->starts[1].at, cache->lower.at, cache->key.at, cache->shape.at, cache->json.at,
+        cache->listed.at, cache};
+    for (size_t at = 0; at < sizeof memory / sizeof *memory; at++) free(memory[at]);
 }
 
 /* Roughly the memory that the cache holds, with what Python keeps for it. */
 EXPORT size_t cache_bytes(const Cache *cache) {
-    return table_bytes(&cache->stems) + table_bytes(&cache->words) +
-           table_bytes(&cache->special_chunks) + table_bytes(&cache->matching_chunks) +
-           8 * table_bytes(&cache->pieces) + BYTES_OF(cache->lists) + 8 * BYTES_OF(cache->matches) +
-           2 * BYTES_OF(cache->edges) + BYTES_OF(cache->json) + table_bytes(&cache->weighed) +
-           BYTES_OF(cache->counted) + BYTES_OF(cache->count_slots);
+    const Table *tables[] = TABLES(cache);
+    size_t bytes = BYTES_OF(cache->lists) + 8 * BYTES_OF(cache->matches) + BYTES_OF(cache->json) +
+                   BYTES_OF(cache->by_stem) + 2 * BYTES_OF(cache->edges) + BYTES_OF(cache->tags);
+    for (size_t at = 0; tables[at]; at++) bytes += table_bytes(tables[at]);
+    return bytes;
 }
 
 /* Each profile is given as (column, first bit, rules). The model is good for this cache alone. */
 EXPORT Model *new_model(Cache *cache, Object *profiles) {
     ON_ERROR;
     Model *model = allocated(calloc(1, sizeof(Model)));
-    open_table(&model->term_numbers, cache->stems.seed, 1 << 10);
-    open_table(&model->phrase_steps, cache->stems.seed, 1 << 12);
+    open_table(&model->term_numbers, 1 << 10);
+    open_table(&model->phrase_steps, 1 << 12);
     while (model->terms.size <= ALWAYS) *EXTEND(model->terms, 1) = (Term){0};
     *EXTEND(model->links, 1) = (Link){0};
+    *EXTEND(model->stems, 1) = (Stem){0};
     new_node(model);
     for (size_t at = 0; at < length(profiles); at++) {
         Object *profile = item(profiles, at), *rules = item(profile, 2);
@@ -93,7 +108,7 @@ EXPORT Model *new_model(Cache *cache, Object *profiles) {
 EXPORT void free_model(Model *model) {
     close_table(&model->term_numbers), close_table(&model->phrase_steps);
     free(model->terms.at), free(model->links.at), free(model->rules.at), free(model->stems.at);
-    free(model->word_stamps.at), free(model->tests.at), free(model->phrase_terms.at);
+    free(model->tests.at), free(model->phrase_terms.at);
     free(model->held.at), free(model->vector_columns.at), free(model->candidates.at);
     free(model->searches.at), free(model->parts.at), free(model);
 }
@@ -104,7 +119,7 @@ EXPORT Object *number_terms(Cache *cache, Object *weights) {
     Object *term, *weight;
     cache->json.size = 0;
     for (ptrdiff_t at = 0; PyDict_Next(weights, &at, &term, &weight);) {
-        Posting posting = number_term(cache, term, weight);
+        Posting posting = {number_term(cache, term), in_units(weight)};
         append(&cache->json, (Span){(const char *)&posting, sizeof posting});
     }
     Object *postings = checked(new_bytes(&cache->json));
@@ -125,24 +140,21 @@ EXPORT void free_index(Index *index) {
     free(index->of_term), free(index->sparse), free(index->dense), free(index);
 }
 
+/* Starts to load a text, whose characters mostly follow its header. */
+static void fetch_text(const Object *string) {
+    for (uintptr_t at = 0; at < 1024; at += 64)
+        __builtin_prefetch((void *)((uintptr_t)string + at));
+}
+
 static void read_field(Cache *cache, Field *field, Object *string) {
-    ptrdiff_t size;
-    const char *at = PyUnicode_AsUTF8AndSize(string, &size);
     field->text.size = 0;
-    if (at) {
-        append(&field->text, (Span){at, size});
-    } else {
-        PyErr_Clear();
-        Object *encoded = checked(PyUnicode_AsEncodedString(string, "utf-8", "surrogatepass"));
-        append(&field->text, bytes_of(encoded));
-        Py_DecRef(encoded);
-    }
-    tokenise(cache, field, &field->text);
+    append_string(&field->text, string);
+    tokenise(cache, field);
 }
 
 /* Adds the row, and the parts of its `Expanded`, to the list. */
 static void report(Cache *cache, Object *changed, size_t row, size_t count) {
-    const Text *title = &cache->fields[0].expanded, *text = &cache->fields[1].expanded;
+    const Text *title = &cache->fields[2].text, *text = &cache->fields[3].text;
     cache->json.at[0] = '[';
     APPEND_LITERAL(&cache->json, "]");
     Object *entry = checked(Py_BuildValue(
@@ -164,11 +176,10 @@ static size_t expand_document(Cache *cache, Object *document, int spell) {
 static void weigh(Cache *cache, const Index *const indexes[2], Object *naming, Object *words,
                   size_t row, const double *totals, double *evidence) {
     size_t columns = indexes[0]->columns;
-    cache->sums.size = 0;
-    double *sums = memset(EXTEND(cache->sums, columns), 0, columns * sizeof(double));
+    int64_t *sums = ZEROS(cache->sums, columns);
+    double divisor = UNIT * sqrt(cache->held_words.size + count_pairs(cache) + LENGTH_PRIOR);
     find_weighed(cache);
     add_weights(cache, indexes[0], sums), add_weights(cache, indexes[1], sums);
-    double divisor = UNIT * sqrt(cache->counted.size - cache->counted_negated + LENGTH_PRIOR);
     for (size_t column = 0; column < columns; column++)
         evidence[column] += sums[column] / divisor + ROUNDER - ROUNDER;
     if (!length(naming)) return;
@@ -194,6 +205,7 @@ EXPORT int run(Cache *cache, Model *model, Index *evidence_index, Index *adjustm
     int weighs = evidence_index->terms || adjustment_index->terms;
     for (size_t row = 0; row < length(documents); row++) {
         Object *document = item(documents, row), *others = item(document, 2);
+        if (row + 1 < length(documents)) fetch_text(item(item(documents, row + 1), 1));
         start_document(model);
         for (size_t at = 0; at < length(others); at++) {
             uint32_t term = find(&model->term_numbers, padded(cache, bytes_of(item(others, at))));
@@ -201,19 +213,16 @@ EXPORT int run(Cache *cache, Model *model, Index *evidence_index, Index *adjustm
         }
         for (int field = 0; field < 2; field++)
             read_field(cache, &cache->fields[field], item(document, field));
-        hold_terms(model, cache), hold_searches(model, cache);
-        cache->counted.size = cache->counted_negated = 0;
-        if (weighs) count_terms(cache);
-
         size_t count = expand_document(cache, document, spell);
-        if (count) {
-            for (Field *field = cache->fields; field < cache->fields + 2; field++)
-                tokenise(cache, field, &field->expanded);
-            hold_terms(model, cache), hold_searches(model, cache);
-            if (weighs) count_terms(cache);
-            if (spell) report(cache, changed, row, count);
-        }
-        fire(model, totals + row * columns, vectors + row * vector_columns, fired + row * width);
+        if (count && spell) report(cache, changed, row, count);
+        if (count) tokenise(cache, &cache->fields[2]), tokenise(cache, &cache->fields[3]);
+        cache->field_count = count ? 4 : 2;
+
+        count_words(cache), hold_terms(model, cache);
+        for (Field *title = cache->fields; title < cache->fields + cache->field_count; title += 2)
+            hold_searches(model, cache, title, title + 1);
+        fire(model, cache->held_words.size, totals + row * columns, vectors + row * vector_columns,
+             fired + row * width);
         if (weighs)
             weigh(cache, indexes, naming, item(firing, WORDS), row, totals + row * columns,
                   evidence + row * columns);

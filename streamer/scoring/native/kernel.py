@@ -16,7 +16,7 @@ from streamer.scoring.kernel import Expanded, Firing, Listed, Listing, Placed, R
 from streamer.scoring.native.callbacks import Callbacks, Spec, utf8
 from streamer.text.analyser import Analyser, DocumentTerms
 from streamer.text.negation import ROLES
-from streamer.text.stemming import MAX_STEMMED
+from streamer.text.stemming import KERNEL_STEMS_ENGLISH
 from streamer.text.terms import MAX_DIGITS, alternatives, is_pattern, phrases, split_term
 from streamer.values.document import Document
 from streamer.values.evidence import WordEvidence
@@ -121,18 +121,22 @@ class _Cache:
         self.lock, self.is_full = threading.Lock(), False
         self.reserved = 0
         """Bytes on top of `CACHE_BYTES`, for the terms of the word evidence."""
-        self._weighed_terms: list[str] = []
+        self._weighed_terms = [""]  # No term has the number 0.
         self._callbacks = Callbacks(analyser, expander, patterns).functions()
-        flags = dict.fromkeys(expander.matcher.first_runs, _MAY_MATCH)
-        flags |= dict.fromkeys(expander.matcher.lone_letters, _MAY_MATCH_FIRST)
-        flags["net"] = _SPECIAL  # It may be .NET.
-        pairs = tuple((utf8(word), flag) for word, flag in flags.items())
+        matcher = expander.matcher
+        flags = dict.fromkeys(map(utf8, matcher.first_runs), _MAY_MATCH)
+        flags |= dict.fromkeys(map(utf8, matcher.lone_letters), _MAY_MATCH_FIRST)
+        flags[b"net"] = _SPECIAL  # It may be .NET.
+        long_forms = {utf8(key): utf8(entry.long) for key, entry in matcher.entries.items()}
+        glossary = flags, long_forms, matcher.symbols.encode("ascii", "ignore")
         cues = tuple(
             tuple((ROLES.index(role) + 1, tuple(map(utf8, stems))) for stems, role in group)
             for group in analyser.cues.values()
         )
-        options = bool(patterns), MAX_STEMMED, MAX_DIGITS, secrets.randbits(64)
-        self.handle = library.new_cache(self._callbacks, pairs, cues, self._weighed_terms, *options)
+        stems_english = KERNEL_STEMS_ENGLISH and analyser.language == "english"
+        options = bool(patterns), stems_english, MAX_DIGITS, secrets.randbits(64)
+        given = self._callbacks, glossary, cues, self._weighed_terms
+        self.handle = library.new_cache(*given, *options)
         _free_with(self, library.free_cache)
 
 
@@ -158,7 +162,8 @@ class _Index:
         """Only the weights that `previous` lacks are read, and it is kept if none changed."""
         known = {id(each[0]): each for each in previous.postings.values()} if previous else {}
         postings = {
-            column: known.get(id(each)) or (each, library.number_terms(cache.handle, each.weights))
+            column: known.get(id(each))
+            or (each, library.number_terms(cache.handle, each.read_weights()))
             for column, each in weights.items()
             if each
         }

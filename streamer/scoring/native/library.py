@@ -8,7 +8,7 @@ from functools import cache
 from streamer.scoring.native.build import library_path
 
 _SIGNATURES: dict[str, tuple[type | None, list[type]]] = {
-    "new_cache": (c_void_p, [*[py_object] * 4, c_int, c_size_t, c_size_t, c_uint64]),
+    "new_cache": (c_void_p, [*[py_object] * 4, c_int, c_int, c_size_t, c_uint64]),
     "cache_bytes": (c_size_t, [c_void_p]),
     "free_cache": (None, [c_void_p]),
     "new_model": (c_void_p, [c_void_p, py_object]),

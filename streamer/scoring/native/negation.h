@@ -32,8 +32,8 @@ static int is_dash_or_ellipsis(const char *at) {
 
 static int gap_before(const Field *field, size_t word) {
     if (!word || word >= field->tokens.size) return CLAUSE;
-    const char *at = field->read->at + field->places.at[word - 1].end;
-    const char *end = field->read->at + field->places.at[word].start;
+    const char *at = field->text.at + field->places.at[word - 1].end;
+    const char *end = field->text.at + field->places.at[word].start;
     size_t characters = 0, breaks = is_capital(*end), stops = 0, hyphens = 0, commas = 0;
     for (; at < end; at++) {
         if (*at != ' ' && (memchr(";:!?()[]|", *at, 9) || is_dash_or_ellipsis(at))) return CLAUSE;
@@ -91,15 +91,15 @@ static const uint32_t *cue_at(const Cache *cache, const uint32_t *word, size_t w
     return cue;
 }
 
-/* Fills in the field's `roles`, once for each form of it. */
+/* Fills in the field's `roles`, once. */
 static void find_negated(Cache *cache, Field *field) {
     size_t size = field->tokens.size;
     if (field->roles.size == size) return;
     unsigned char *roles = memset(EXTEND(field->roles, size), NO_ROLE, size);
     const uint32_t *tokens = field->tokens.at, no_cue = cache->cues.size << STEM_SHIFT;
     Numbers *likely = &cache->starts[0], *found = &cache->starts[1];
-    likely->size = found->size = 0;
-    uint32_t *restrict starts = EXTEND(*likely, size), count = 0;
+    found->size = 0;
+    uint32_t *restrict starts = REFILL(*likely, size), count = 0;
     for (size_t at = 0; at < size; at++) starts[count] = at, count += tokens[at] < no_cue;
     for (size_t at = 0, end = 0; at < count; at++) {
         if (starts[at] < end) continue;

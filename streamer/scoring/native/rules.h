@@ -48,22 +48,23 @@ typedef struct {
     ARRAY(Term) terms;
     ARRAY(Link) links;
     ARRAY(Rule) rules;
-    ARRAY(Stem) stems;
-    ARRAY(Stamp) word_stamps;
+    ARRAY(Stem) stems; /* By `tested`. The first stands for those that no rule tests. */
     ARRAY(Search) searches;
     Numbers parts, tests, phrase_terms, held, vector_columns, candidates;
     uint32_t digits[DIGITS_MASK + 1];
-    Stamp stamp, form_stamp;
-    size_t distinct_words;
+    Stamp stamp;
 } Model;
 
-static uint64_t step_tag(uint32_t node, uint32_t stem) {
-    return UINT64_C(1) << 62 | (uint64_t)node << 30 | stem;
+static inline Stem *stem_in(const Model *model, const Cache *cache, uint32_t stem) {
+    uint32_t tested = cache->by_stem.at[stem].tested;
+    return &model->stems.at[tested < model->stems.size ? tested : 0];
 }
 
-static Stem *stem_entry(Model *model, uint32_t stem) {
-    while (model->stems.size <= stem) *EXTEND(model->stems, 1) = (Stem){0};
-    return &model->stems.at[stem];
+static Stem *stem_entry(Model *model, Cache *cache, uint32_t stem) {
+    uint32_t *tested = &cache->by_stem.at[stem].tested;
+    if (!*tested) *tested = ++cache->tested_stems;
+    while (model->stems.size <= *tested) *EXTEND(model->stems, 1) = (Stem){0};
+    return &model->stems.at[*tested];
 }
 
 static uint32_t new_node(Model *model) {
@@ -73,14 +74,14 @@ static uint32_t new_node(Model *model) {
 
 static void add_phrase(Model *model, Cache *cache, Object *parts, uint32_t term) {
     uint32_t second = stem_number(cache, bytes_of(item(parts, 1)));
-    Stem *first = stem_entry(model, stem_number(cache, bytes_of(item(parts, 0))));
+    Stem *first = stem_entry(model, cache, stem_number(cache, bytes_of(item(parts, 0))));
     first->followers |= UINT64_C(1) << second % 64;
     if (!first->phrase) first->phrase = new_node(model);
     uint32_t node = first->phrase;
     for (size_t at = 1; at < length(parts); at++) {
         uint32_t stem = stem_number(cache, bytes_of(item(parts, at)));
-        stem_entry(model, stem)->continues_phrase = 1;
-        uint64_t tag = step_tag(node, stem);
+        stem_entry(model, cache, stem)->continues_phrase = 1;
+        Tag tag = tag_of_pair(node, stem);
         node = find_tag(&model->phrase_steps, tag, (Span){0});
         if (node == ABSENT)
             node = insert_tag(&model->phrase_steps, tag, (Span){0}, new_node(model));
@@ -97,7 +98,7 @@ static void add_search(Model *model, Cache *cache, Object *spec, uint32_t term) 
         for (size_t at = 0; at < length(parts); at++) {
             Span part = bytes_of(item(parts, at));
             uint32_t stem = stem_number(cache, part);
-            stem_entry(model, stem);
+            stem_entry(model, cache, stem);
             *EXTEND(model->parts, 1) = part.size == 1 && *part.at == '*' ? ANY_WORD : stem;
         }
     }
@@ -115,7 +116,7 @@ static uint32_t add_term(Model *model, Cache *cache, Object *spec) {
     size_t kind = number_at(spec, 1);
     Object *parts = item(spec, 2);
     if (kind <= KIND_TWICE) {
-        Stem *stem = stem_entry(model, stem_number(cache, bytes_of(item(parts, 0))));
+        Stem *stem = stem_entry(model, cache, stem_number(cache, bytes_of(item(parts, 0))));
         if (kind == KIND_WORD) stem->word = term;
         else if (kind == KIND_TITLE) stem->title = term;
         else stem->twice = term;
@@ -165,7 +166,6 @@ static void finish_model(Model *model) {
         model->terms.at[term].first_rule = first;
         first += model->terms.at[term].rules;
     }
-    stem_entry(model, model->stems.size); /* The last entry stands for every later stem. */
     *EXTEND(model->held, model->terms.size) = 0;
     *EXTEND(model->candidates, model->rules.size + 8) = 0;
 }
@@ -179,53 +179,45 @@ static inline void hold(Model *model, uint32_t term) {
 
 static void start_document(Model *model) {
     model->terms.at[0].stamp = ++model->stamp;
-    model->held.size = model->distinct_words = 0;
+    model->held.size = 0;
     hold(model, ALWAYS);
 }
 
-static void hold_phrases(Model *model, uint32_t node, const uint32_t *next, const uint32_t *end) {
+static void hold_phrases(Model *model, const Cache *cache, uint32_t node, const uint32_t *next,
+                         const uint32_t *end) {
     for (; next < end; next++) {
         uint32_t stem = *next >> STEM_SHIFT;
-        if (stem >= model->stems.size || !model->stems.at[stem].continues_phrase) return;
-        node = find_tag(&model->phrase_steps, step_tag(node, stem), (Span){0});
+        if (!stem_in(model, cache, stem)->continues_phrase) return;
+        node = find_tag(&model->phrase_steps, tag_of_pair(node, stem), (Span){0});
         if (node == ABSENT) return;
         hold(model, model->phrase_terms.at[node]);
     }
 }
 
-static void count_words(Model *model, const Cache *cache, const Numbers *tokens) {
-    while (model->word_stamps.size < cache->stems.count) *EXTEND(model->word_stamps, 1) = 0;
-    for (size_t at = 0; at < tokens->size; at++) {
-        Stamp *stamp = &model->word_stamps.at[tokens->at[at] >> STEM_SHIFT];
-        model->distinct_words += *stamp != model->stamp;
-        *stamp = model->stamp;
-    }
-}
-
-/* Reads one form of the document. A word and its copy in the other form are not two words. */
 static void hold_terms(Model *model, const Cache *cache) {
-    Stamp form = ++model->form_stamp;
-    for (int field = 0; field < 2; field++) {
+    for (size_t at = 0; at < cache->held_words.size; at++) {
+        Held word = cache->held_words.at[at];
+        Stem *stem = stem_in(model, cache, word.number);
+        stem->stamp = model->stamp;
+        hold(model, stem->word), hold(model, stem->twice & -(word.count > 1));
+    }
+    uint32_t digit_counts = 0;
+    for (size_t field = 0; field < cache->field_count; field++) {
         const Numbers *tokens = &cache->fields[field].tokens;
         const uint32_t *end = tokens->at + tokens->size;
-        uint32_t last_stem = model->stems.size - 1, digit_counts = 0;
-        Stem none = {0}, *before = &none, *stems = model->stems.at;
+        const Stem *before = model->stems.at;
         for (const uint32_t *token = tokens->at; token < end; token++) {
             uint32_t number = *token >> STEM_SHIFT;
-            Stem *stem = &stems[number < last_stem ? number : last_stem];
-            uint32_t is_repeat = -(stem->stamp == form);
-            hold(model, (stem->twice & is_repeat) | (stem->word & ~is_repeat));
-            stem->stamp = form;
-            if (field == 0) hold(model, stem->title);
+            const Stem *stem = stem_in(model, cache, number);
+            if (field % 2 == 0) hold(model, stem->title);
             digit_counts |= 1u << (*token & DIGITS_MASK);
             if (before->followers >> number % 64 & stem->continues_phrase)
-                hold_phrases(model, before->phrase, token, end);
+                hold_phrases(model, cache, before->phrase, token, end);
             before = stem;
         }
-        for (digit_counts &= ~1u; digit_counts; digit_counts &= digit_counts - 1)
-            hold(model, model->digits[__builtin_ctz(digit_counts)]);
-        if (model->vector_columns.size) count_words(model, cache, tokens);
     }
+    for (digit_counts &= ~1u; digit_counts; digit_counts &= digit_counts - 1)
+        hold(model, model->digits[__builtin_ctz(digit_counts)]);
 }
 
 static inline uint32_t passes(const Model *model, uint32_t test) {
@@ -253,7 +245,8 @@ static size_t find_candidates(Model *model) {
 }
 
 /* Fills in the document's row of each array of a `Firing`. */
-static void fire(Model *model, double *totals, double *vectors, unsigned char *fired) {
+static void fire(Model *model, size_t words, double *totals, double *vectors,
+                 unsigned char *fired) {
     for (size_t at = 0; model->links.size > 1 && at < model->held.size; at++)
         for (uint32_t link = model->terms.at[model->held.at[at]].first_link; link;
              link = model->links.at[link].next)
@@ -273,6 +266,6 @@ static void fire(Model *model, double *totals, double *vectors, unsigned char *f
         if (rule->action == ADD) totals[rule->column] += rule->weight;
         else if (rule->weight > totals[rule->column]) totals[rule->column] = rule->weight;
     }
-    for (size_t at = 0; model->distinct_words && at < model->vector_columns.size; at++)
-        vectors[model->vector_columns.at[at]] /= model->distinct_words;
+    for (size_t at = 0; words && at < model->vector_columns.size; at++)
+        vectors[model->vector_columns.at[at]] /= words;
 }

@@ -53,19 +53,20 @@ static void stamp_patterns(Model *model, const Cache *cache, const Field *field)
     for (size_t word = 0; word < field->places.size; word++) {
         const uint32_t *patterns = cache->lists.at + field->places.at[word].patterns;
         for (uint32_t at = 1; at <= patterns[0]; at++)
-            model->stems.at[patterns[at]].stamp = model->form_stamp;
+            stem_in(model, cache, patterns[at])->stamp = model->stamp;
     }
 }
 
-/* Reads one form of the document, after `hold_terms` has stamped its stems. */
-static void hold_searches(Model *model, Cache *cache) {
-    Field *title = &cache->fields[0], *text = &cache->fields[1];
-    if (cache->has_patterns) stamp_patterns(model, cache, title), stamp_patterns(model, cache, text);
+/* Reads one form of the document, after `hold_terms` has stamped the stems of both. */
+static void hold_searches(Model *model, Cache *cache, Field *title, Field *text) {
+    if (cache->has_patterns)
+        stamp_patterns(model, cache, title), stamp_patterns(model, cache, text);
     for (size_t at = 0; at < model->searches.size; at++) {
         const Search *search = &model->searches.at[at];
         const uint32_t *part = model->parts.at + search->first_part;
         const uint32_t *end = part + search->sizes[0] + search->sizes[1];
-        while (part < end && (*part == ANY_WORD || model->stems.at[*part].stamp == model->form_stamp))
+        while (part < end &&
+               (*part == ANY_WORD || stem_in(model, cache, *part)->stamp == model->stamp))
             part++;
         if (part < end) continue;
         size_t count = count_in_field(model, cache, title, search);
