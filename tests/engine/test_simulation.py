@@ -15,6 +15,7 @@ from streamer.engine import worker
 from streamer.engine.state import examples
 from streamer.rules.export import export_profiles
 from streamer.rules.syntax import format_rule, parse_rule
+from streamer.values.answers import Answers
 from streamer.values.document import Document
 from streamer.values.profile import Rule
 from tests.engine.simulation import Simulation, WordTrainer
@@ -240,9 +241,9 @@ class Run:
     def check_answers(self, snapshot):
         standing = self.standing(with_machines=False)
         for text in TEXTS:
-            served = snapshot.answered.get(Document("new", text))
+            served = snapshot.answered.get(Document("new", text)) or Answers()
             for topic in TOPICS:
-                given = served and served.given(snapshot.profiles[self.name(topic)])
+                given = served.given(snapshot.profiles[self.name(topic)])
                 assert given == standing.get((text, topic)), (text, topic)
 
     def check_model_agrees(self):
