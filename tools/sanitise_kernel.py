@@ -9,7 +9,7 @@ from pathlib import Path
 from streamer.scoring.native.build import FLAGS, FOLDER
 
 _SANITISERS = ["-O1", "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-_CHOSEN = "in_use or (same_messages and 0) or shape or snowball or bits or threads or interruption"
+_CHOSEN = "not (same_messages and not 0) and not index_for_learning and not without_its_library"
 # pytest must not capture the descriptors, or a sanitiser's report would be lost with the process.
 _TEST = f"""
 import sys, pytest

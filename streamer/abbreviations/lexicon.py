@@ -100,12 +100,12 @@ def plural(long: str) -> str:
 
 @cache
 def _short_words() -> dict[str, int]:
-    """The small part of the lexicon that scorers keep."""
-    counts = _read_counts()
-    packed = orjson.dumps({w: counts[w] for w in _read_lemmas() if len(w) <= 7 and w in counts})
-    del counts
-    # New strings: the old ones lie among the whole lists', and would keep 20 MB from being freed.
-    return dict(orjson.loads(packed))
+    """The small part of the lexicon that scorers keep. Parsing all of it would delay them."""
+    lemmas = _resource("lemminflect", "lemma_lu.csv.gz").decode()
+    forms = set(filter(str.isalpha, re.findall(r"\n([^,]{1,7}+),", lemmas)))
+    counts = _resource("spellchecker", "en.json.gz").decode()
+    found = re.findall(r'"([^",]{1,7}+)": *+(\d{3,})', counts)
+    return {word: int(count) for word, count in found if word in forms}
 
 
 def _read_lemmas() -> dict[str, str]:

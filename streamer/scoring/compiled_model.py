@@ -12,7 +12,15 @@ from streamer.abbreviations.expander import Expander
 from streamer.rules.relevance import logistic, relevance
 from streamer.scoring.answered import Override
 from streamer.scoring.compiled_profile import UNIT, CompiledProfile
-from streamer.scoring.kernel import Expanded, Firing, Listed, Listing, Placed, PythonKernel, Results
+from streamer.scoring.kernel import (
+    Columns,
+    Expanded,
+    Firing,
+    Listing,
+    Placed,
+    PythonKernel,
+    Results,
+)
 from streamer.scoring.meaning import MeaningPart, MeaningScorer
 from streamer.scoring.native.kernel import NativeKernel
 from streamer.scoring.native.library import library
@@ -77,26 +85,22 @@ class CompiledModel:
             for scheme in {profile.scheme for profile in profiles if profile.method == "hybrid"}
         }
         sizes = (len(profile.rules) // 8 + 1 for profile in profiles)
-        self._first_bytes = list(accumulate(sizes, initial=0))
-        self.meaning = MeaningScorer(self.profiles, self._first_bytes) if semantic else None
+        first_bytes = tuple(accumulate(sizes, initial=0))
+        self.columns = Columns(tuple([each.listed for each in self.profiles]), first_bytes)
+        self.meaning = MeaningScorer(self.profiles, first_bytes) if semantic else None
         self._expander = expander
-        self.listed = tuple(
-            Listed(each.name_json, each.match_head, first_byte, each.rule_json, each.has_evidence)
-            for each, first_byte in zip(self.profiles, self._first_bytes, strict=False)
-        )
         decisive = [
-            (column, first_byte + n // 8, 1 << n % 8, 1 if each.weights[n] > 0 else -1)
-            for column, (each, first_byte) in enumerate(
-                zip(self.profiles, self._first_bytes, strict=False)
-            )
-            for n in (each.decisive if each.has_evidence else ())
+            (column, first_bytes[column] + n // 8, 1 << n % 8, 1 if each.weights[n] > 0 else -1)
+            for column, each in enumerate(self.profiles)
+            if each.has_evidence
+            for n in each.decisive
         ]
         self._decisive = np.array(decisive, np.intp).T
 
         # After an upgrade or a change of language, profiles differ in how they read text.
         groups: dict[Analyser, list[Placed]] = defaultdict(list)
         for column, compiled in enumerate(self.profiles):
-            groups[compiled.analyser].append(Placed(compiled, column, self._first_bytes[column]))
+            groups[compiled.analyser].append(Placed(compiled, column, first_bytes[column]))
         native, earlier = library(), previous._kernels if previous else {}
         self._kernels: dict[Analyser, NativeKernel | PythonKernel] = {
             analyser: NativeKernel(
@@ -113,7 +117,7 @@ class CompiledModel:
         firing = Firing(
             np.zeros(shape),
             np.zeros(shape if self._hybrid else (0, 0)),
-            np.zeros((len(documents), self._first_bytes[-1]), np.uint8),
+            np.zeros((len(documents), self.columns.first_bytes[-1]), np.uint8),
             np.zeros(shape if self._has_evidence else (0, 0)),
             {},
         )
@@ -155,4 +159,4 @@ class CompiledModel:
 
     def list_scores(self, details: ScoreDetails, floor: float) -> list[Listing]:
         results = Results(details.scores.T, details.matched.T, details.firing)
-        return next(iter(self._kernels.values())).list_scores(self.listed, results, floor)
+        return next(iter(self._kernels.values())).list_scores(self.columns, results, floor)

@@ -2,6 +2,7 @@
 
 import math
 from functools import lru_cache
+from typing import NamedTuple
 
 import orjson
 
@@ -10,7 +11,7 @@ from streamer.rules.relevance import log_odds
 from streamer.rules.syntax import format_rule
 from streamer.scoring.json_text import to_json
 from streamer.text.analyser import Analyser, analyser_of
-from streamer.text.terms import split_term
+from streamer.text.terms import alternatives, is_pattern, phrases, split_term
 from streamer.values.evidence import WordEvidence
 from streamer.values.profile import MAX_WEIGHT, Condition, Profile, Rule
 
@@ -20,6 +21,16 @@ UNIT = 1000
 
 def in_units(weight: float) -> int:
     return round(min(max(weight, -MAX_WEIGHT), MAX_WEIGHT) * UNIT)
+
+
+class Listed(NamedTuple):
+    """A profile, in the pieces of JSON that messages are made of."""
+
+    name: bytes
+    match_head: bytes
+    """Its entry in `matches`, up to the first rule."""
+    rules: tuple[bytes, ...]
+    has_evidence: bool
 
 
 class CompiledProfile:
@@ -37,21 +48,21 @@ class CompiledProfile:
         """Under `hybrid` Laplace values, of which the best counts. Else units, which add up."""
         features = profile.features if self.is_hybrid else ()
         self.features = {term for term in features if split_term(term)[0] == "word"}
-        self.rule_json = tuple(
-            _rule_json_prefix(self.analyser, rule.conditions, *(c.word for c in rule.conditions))
-            + orjson.dumps(weight if self.is_hybrid else weight / UNIT)
-            + b"}"
-            for rule, weight in zip(self.rules, self.weights, strict=True)
-        )
-        """Each rule as a score message shows it."""
-        self.name_json = to_json(profile.name)
-        self.match_head = b'{"profile":%b,"version":%d,"rules":[' % (
-            self.name_json,
-            profile.version,
-        )
+        terms = {t for rule in self.rules for c in rule.conditions for t in alternatives(c.term)}
+        self.wordless_terms = {term for term in terms if term.startswith(("field:", "has:"))}
+        parts = (part for term in terms for phrase in phrases(term) for part in phrase)
+        self.patterns = set(filter(is_pattern, parts)) - {"*"}
 
         self.evidence = evidence_in_force(profile)
         self.has_evidence = any(self.evidence)
+        rules = tuple(
+            _rule_json_prefix(self.analyser, rule.conditions, *(c.word for c in rule.conditions))
+            + b"%b}" % orjson.dumps(weight if self.is_hybrid else weight / UNIT)
+            for rule, weight in zip(self.rules, self.weights, strict=True)
+        )
+        name = to_json(profile.name)
+        head = b'{"profile":%b,"version":%d,"rules":[' % (name, profile.version)
+        self.listed = Listed(name, head, rules, self.has_evidence)
         self.word_json = _WordJson(self.evidence)
         self.bias, self.bias_alone = in_units(profile.bias), in_units(bias_alone(profile))
         # A score is rounded before it is compared with the threshold.

@@ -14,7 +14,6 @@ from streamer.rules.evidence import format_term
 from streamer.scoring.compiled_model import CompiledModel, ScoreDetails
 from streamer.scoring.compiled_profile import UNIT, CompiledProfile, in_units
 from streamer.scoring.evidence import count_terms, weigh
-from streamer.scoring.kernel import fired_rules
 from streamer.text.analyser import Analyser, TermLocator
 from streamer.values.document import Document
 from streamer.values.profile import Profile
@@ -37,8 +36,10 @@ def explain_profiles(
     order = np.argsort(-details.scores[:, 0], kind="stable").tolist()
     bits = details.firing.fired[0]
     fired = {
-        index: [(compiled.rules[n], listed.rules[n]) for n in fired_rules(listed, bits)]
-        for index, (compiled, listed) in enumerate(zip(model.profiles, model.listed, strict=True))
+        index: [
+            (each.rules[n], each.listed.rules[n]) for n in model.columns.fired_rules(index, bits)
+        ]
+        for index, each in enumerate(model.profiles)
     }
     counts = cache(lambda analyser: count_terms(analyser, document, expanded[0]))
     weighed = {

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamer.abbreviations.expander import Expander, Expansion
-from streamer.scoring.compiled_profile import UNIT, CompiledProfile
+from streamer.scoring.compiled_profile import UNIT, CompiledProfile, Listed
 from streamer.scoring.evidence import WORDS_IN_MATCH, count_terms, weigh
 from streamer.scoring.json_text import to_json
 from streamer.text.analyser import Analyser, DocumentTerms, is_listed
@@ -53,15 +53,16 @@ class Expanded(NamedTuple):
     """A JSON list."""
 
 
-class Listed(NamedTuple):
-    """A profile, in the pieces of JSON that messages are made of."""
+class Columns(NamedTuple):
+    """Of every profile: its pieces of JSON, and where its bits start in `Firing.fired`."""
 
-    name: bytes
-    match_head: bytes
-    """Its entry in `matches`, up to the first rule."""
-    first_byte: int
-    rules: tuple[bytes, ...]
-    has_evidence: bool
+    listed: tuple[Listed, ...]
+    first_bytes: tuple[int, ...]
+
+    def fired_rules(self, column: int, fired: NDArray[np.uint8]) -> list[int]:
+        """The numbers of a profile's rules that fire, from a document's row of `Firing.fired`."""
+        first, end = self.first_bytes[column : column + 2]
+        return list(np.unpackbits(fired[first:end], bitorder="little").nonzero()[0].tolist())
 
 
 class Results(NamedTuple):
@@ -74,13 +75,6 @@ class Results(NamedTuple):
 
 Listing = tuple[bytes, bytes, bytes]
 """A message's `labels`, `scores` and `matches`, as JSON."""
-
-
-def fired_rules(profile: Listed, fired: NDArray[np.uint8]) -> list[int]:
-    """The numbers of its rules that fire, from a document's row of `Firing.fired`."""
-    bits = np.unpackbits(fired[profile.first_byte :], count=len(profile.rules), bitorder="little")
-    numbers: list[int] = bits.nonzero()[0].tolist()
-    return numbers
 
 
 class PythonKernel:
@@ -106,9 +100,7 @@ class PythonKernel:
                 self._weigh(count_terms(self._analyser, document, expanded), row, out)
         return changed
 
-    def list_scores(
-        self, profiles: tuple[Listed, ...], results: Results, floor: float
-    ) -> list[Listing]:
+    def list_scores(self, profiles: Columns, results: Results, floor: float) -> list[Listing]:
         """For each document, the profiles that match or reach the floor, best first."""
         listings = []
         firing = results.firing
@@ -116,11 +108,11 @@ class PythonKernel:
             labels, entries, matches = [], [], []
             [columns] = ((scores >= floor) | matched).nonzero()
             for column in columns[(-scores[columns]).argsort(kind="stable")]:
-                profile = profiles[column]
+                profile = profiles.listed[column]
                 entries.append(b"%b:%b" % (profile.name, to_json(float(scores[column]))))
                 if matched[column]:
                     labels.append(profile.name)
-                    matches.append(_match_json(profile, firing, row, column))
+                    matches.append(_match_json(profiles, firing, row, column))
             parts = [b",".join(each) for each in (labels, entries, matches)]
             listings.append((b"[%b]" % parts[0], b"{%b}" % parts[1], b"[%b]" % parts[2]))
         return listings
@@ -149,8 +141,9 @@ class PythonKernel:
                 )
 
 
-def _match_json(profile: Listed, firing: Firing, row: int, column: int) -> bytes:
-    rules = b",".join(profile.rules[n] for n in fired_rules(profile, firing.fired[row]))
+def _match_json(profiles: Columns, firing: Firing, row: int, column: int) -> bytes:
+    profile = profiles.listed[column]
+    rules = b",".join(profile.rules[n] for n in profiles.fired_rules(column, firing.fired[row]))
     evidence = b""
     if profile.has_evidence:
         weight = to_json(int(firing.evidence[row, column]) / UNIT)

@@ -201,6 +201,23 @@ def test_both_kernels_add_weights_beyond_32_bits():
     assert scorer(heavy).score(batch) == plain_scorer(heavy).score(batch)
 
 
+def test_a_successor_reads_only_the_changed_profile_and_writes_the_same_messages(monkeypatch):
+    rng = random.Random(8)
+    batch = documents(rng, 60)
+    current, others = (profiles(rng, batch)[:2] for _ in range(2))
+    every_pattern = replace(current[0], name="z", rules=others[1].rules + current[1].rules)
+    kept = [current[0], every_pattern]
+    first = scorer(*kept, current[1], glossary=RICH)
+    expected, read, rule_specs = first.score(batch), [], kernel._rule_specs
+    monkeypatch.setattr(kernel, "_rule_specs", lambda p: read.append(p.profile) or rule_specs(p))
+    for changed in [others[1]], [], [replace(others[1], name="a")]:
+        read.clear()
+        successor = scorer(*kept, *changed, glossary=RICH, previous=first)
+        assert read == changed
+        assert successor.score(batch) == plain_scorer(*kept, *changed, glossary=RICH).score(batch)
+    assert first.score(batch) == expected
+
+
 def test_threads_agree_while_the_cache_is_replaced_under_them(monkeypatch):
     monkeypatch.setattr(kernel, "CACHE_BYTES", 0)
     rng = random.Random(7)

@@ -56,7 +56,7 @@ typedef struct {
     char in_forms[128]; /* The characters that keep a chunk from being known by its shape. */
     Table stems, words, flags;
     ARRAY(CountedWord) by_stem;
-    uint32_t tested_stems;
+    struct TermSet *terms;
     Table special_chunks, shapes; /* Each gives where a key's list is in `lists`. */
     Numbers lists;                /* A count, then the items. The first list is empty. */
     Numbers cues;                 /* Where `lists` has those that start with a stem. */

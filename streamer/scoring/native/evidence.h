@@ -65,20 +65,13 @@ static int32_t in_units(Object *weight) {
     return (fabs(units) < MAX_UNITS ? units : copysign(MAX_UNITS, units)) + ROUNDER - ROUNDER;
 }
 
-static const Posting *postings_of(Object *profile, const Posting **end) {
-    Span bytes = bytes_of(item(profile, 1));
-    *end = (const Posting *)(bytes.at + bytes.size);
-    return (const Posting *)bytes.at;
-}
-
 /* A counting sort of every profile's postings by term. At first, `first` marks large weights. */
-static void fill_index(Index *index, Object *profiles) {
-    const Posting *end;
+static void fill_index(Index *index, Object *profiles, Object *places) {
     size_t sparse = 0, dense = 0, columns = index->columns;
     size_t width = index->width = (columns + 16) / 16 * 16;
     index->of_term = allocated(calloc(index->terms + 1, sizeof(Postings)));
     for (size_t at = 0; at < length(profiles); at++)
-        for (const Posting *each = postings_of(item(profiles, at), &end); each < end; each++) {
+        FOR_EACH(Posting, each, item(profiles, at)) {
             Postings *term = &index->of_term[each->number];
             term->count++, term->first |= abs(each->weight) > MAX_DENSE;
         }
@@ -90,8 +83,8 @@ static void fill_index(Index *index, Object *profiles) {
     index->sparse = allocated(calloc(sparse + 1, sizeof(Posting)));
     index->dense = allocated(calloc((dense + 1) * width, sizeof(int16_t)));
     for (size_t at = 0; at < length(profiles); at++) {
-        uint32_t column = number_at(item(profiles, at), 0);
-        for (const Posting *each = postings_of(item(profiles, at), &end); each < end; each++) {
+        uint32_t column = number_at(places, at);
+        FOR_EACH(Posting, each, item(profiles, at)) {
             Postings *term = &index->of_term[each->number];
             if (term->count != DENSE) {
                 index->sparse[term->first + term->count++] = (Posting){column, each->weight};
@@ -220,9 +213,10 @@ static Object *strongest_words(Cache *cache, const Index *const indexes[2], size
     Part best[WORDS_IN_MATCH + 1] = {0};
     for (size_t at = 0; at < cache->held_terms.size; at++) {
         Held held = cache->held_terms.at[at];
-        double weight = weight_of(indexes[0], held.number, column) +
-                        weight_of(indexes[1], held.number, column);
+        double weight = weight_of(indexes[0], held.number, column);
+        if (indexes[1]->terms) weight += weight_of(indexes[1], held.number, column);
         Part part = {factor_of(held.count) * weight, held.number};
+        if (part.weight < best[WORDS_IN_MATCH - 1].weight) continue;
         size_t place = WORDS_IN_MATCH;
         for (; place && is_stronger(cache, part, best[place - 1]); place--)
             best[place] = best[place - 1];

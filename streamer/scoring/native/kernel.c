@@ -14,8 +14,9 @@
 #include "expansion.h"
 #include "negation.h"
 #include "counts.h"
-#include "rules.h"
+#include "terms.h"
 #include "searches.h"
+#include "rules.h"
 #include "evidence.h"
 #include "listing.h"
 
@@ -43,8 +44,8 @@ EXPORT Cache *new_cache(Object *callbacks, Object *glossary, Object *cues, Objec
     Table *tables[] = TABLES(cache);
     for (Table **table = tables; *table; table++)
         open_table(*table, *table == &cache->stems || *table == &cache->words ? 1 << 16 : 1 << 10);
-    *EXTEND(cache->lists, 1) = 0;
-    *EXTEND(cache->matches, 1) = (Match){0};
+    ZEROS(cache->lists, 1), ZEROS(cache->matches, 1);
+    cache->terms = new_term_set();
     add_cues(cache, cues);
     Object *key, *value;
     for (ptrdiff_t at = 0; PyDict_Next(item(glossary, 0), &at, &key, &value);)
@@ -66,6 +67,7 @@ EXPORT void free_cache(Cache *cache) {
         free(field->text.at), free(field->tokens.at), free(field->occurrences.at);
         free(field->places.at), free(field->roles.at);
     }
+    free_term_set(cache->terms);
     void *memory[] = {
         cache->by_stem.at, cache->lists.at, cache->cues.at, cache->matches.at, cache->weights.at,
         cache->held_words.at, cache->held_terms.at, cache->pairs.at, cache->held_rows.at,
@@ -82,35 +84,35 @@ EXPORT size_t cache_bytes(const Cache *cache) {
     size_t bytes = BYTES_OF(cache->lists) + 8 * BYTES_OF(cache->matches) + BYTES_OF(cache->json) +
                    BYTES_OF(cache->by_stem) + 2 * BYTES_OF(cache->edges) + BYTES_OF(cache->tags);
     for (size_t at = 0; tables[at]; at++) bytes += table_bytes(tables[at]);
-    return bytes;
+    /* Terms that no rule tests any more cost time too, and searches most of all. */
+    const TermSet *set = cache->terms;
+    return bytes + 256 * set->terms.size + 16384 * set->searches.size + BYTES_OF(set->tests);
 }
 
-/* Each profile is given as (column, first bit, rules). The model is good for this cache alone. */
-EXPORT Model *new_model(Cache *cache, Object *profiles) {
+/* A profile's `Rule`s, as bytes. They are good for this cache alone. */
+EXPORT Object *number_rules(Cache *cache, Object *rules) {
     ON_ERROR;
-    Model *model = allocated(calloc(1, sizeof(Model)));
-    open_table(&model->term_numbers, 1 << 10);
-    open_table(&model->phrase_steps, 1 << 12);
-    while (model->terms.size <= ALWAYS) *EXTEND(model->terms, 1) = (Term){0};
-    *EXTEND(model->links, 1) = (Link){0};
-    *EXTEND(model->stems, 1) = (Stem){0};
-    new_node(model);
-    for (size_t at = 0; at < length(profiles); at++) {
-        Object *profile = item(profiles, at), *rules = item(profile, 2);
-        size_t column = number_at(profile, 0), first_bit = number_at(profile, 1);
-        for (size_t rule = 0; rule < length(rules); rule++)
-            add_rule(model, cache, item(rules, rule), column, first_bit + rule);
+    cache->json.size = 0;
+    for (size_t at = 0; at < length(rules); at++) {
+        Rule rule = read_rule(cache->terms, cache, item(rules, at), at);
+        append(&cache->json, (Span){(const char *)&rule, sizeof rule});
     }
-    finish_model(model);
-    RETURN(model);
+    Object *numbered = checked(new_bytes(&cache->json));
+    RETURN(numbered);
 }
 
-EXPORT void free_model(Model *model) {
-    close_table(&model->term_numbers), close_table(&model->phrase_steps);
-    free(model->terms.at), free(model->links.at), free(model->rules.at), free(model->stems.at);
-    free(model->tests.at), free(model->phrase_terms.at);
-    free(model->held.at), free(model->vector_columns.at), free(model->candidates.at);
-    free(model->searches.at), free(model->parts.at), free(model);
+/* Each of the tuples has an item for each profile. */
+EXPORT RuleIndex *new_rules(Cache *cache, Object *rules, Object *columns, Object *first_bytes) {
+    ON_ERROR;
+    RuleIndex *index = allocated(calloc(1, sizeof(RuleIndex)));
+    index->terms = cache->terms->terms.size;
+    fill_rules(index, rules, columns, first_bytes);
+    RETURN(index);
+}
+
+EXPORT void free_rules(RuleIndex *index) {
+    free(index->starts), free(index->rules), free(index->candidates);
+    free(index->vector_columns.at), free(index);
 }
 
 /* The `Posting`s of a dict from terms to weights, as bytes. They are good for this cache alone. */
@@ -126,13 +128,14 @@ EXPORT Object *number_terms(Cache *cache, Object *weights) {
     RETURN(postings);
 }
 
-/* Each profile is given as (column, postings), in the order of the columns. */
-EXPORT Index *new_index(Cache *cache, Object *profiles, size_t columns) {
+/* The tuples have each profile's postings and its column, in the order of the columns. */
+EXPORT Index *new_index(Cache *cache, Object *profiles, Object *places, size_t columns) {
     ON_ERROR;
     Index *index = allocated(calloc(1, sizeof(Index)));
     index->columns = columns;
-    index->terms = length(profiles) ? PyList_Size(cache->weighed_terms) : 0;
-    fill_index(index, profiles);
+    for (size_t at = 0; at < length(profiles); at++)
+        if (bytes_of(item(profiles, at)).size) index->terms = PyList_Size(cache->weighed_terms);
+    fill_index(index, profiles, places);
     RETURN(index);
 }
 
@@ -193,7 +196,7 @@ static void weigh(Cache *cache, const Index *const indexes[2], Object *naming, O
 
 /* Each document is given as (title, text, the names of the terms of KIND_OTHER that it holds).
  * `naming` is empty, or has each column's `match_units` as bytes and its `word_json`. */
-EXPORT int run(Cache *cache, Model *model, Index *evidence_index, Index *adjustment_index,
+EXPORT int run(Cache *cache, RuleIndex *rules, Index *evidence_index, Index *adjustment_index,
                Object *documents, Object *naming, int spell, Object *changed, Object *firing) {
     ON_ERROR;
     size_t columns, vector_columns, evidence_columns, width;
@@ -202,14 +205,15 @@ EXPORT int run(Cache *cache, Model *model, Index *evidence_index, Index *adjustm
     unsigned char *fired = rows_of(item(firing, FIRED), &width);
     double *evidence = rows_of(item(firing, EVIDENCE), &evidence_columns);
     const Index *const indexes[2] = {evidence_index, adjustment_index};
+    TermSet *set = cache->terms;
     int weighs = evidence_index->terms || adjustment_index->terms;
     for (size_t row = 0; row < length(documents); row++) {
         Object *document = item(documents, row), *others = item(document, 2);
         if (row + 1 < length(documents)) fetch_text(item(item(documents, row + 1), 1));
-        start_document(model);
+        start_document(set);
         for (size_t at = 0; at < length(others); at++) {
-            uint32_t term = find(&model->term_numbers, padded(cache, bytes_of(item(others, at))));
-            if (term != ABSENT) hold(model, term);
+            uint32_t term = find(&set->term_numbers, padded(cache, bytes_of(item(others, at))));
+            if (term != ABSENT) hold(set, term);
         }
         for (int field = 0; field < 2; field++)
             read_field(cache, &cache->fields[field], item(document, field));
@@ -218,11 +222,12 @@ EXPORT int run(Cache *cache, Model *model, Index *evidence_index, Index *adjustm
         if (count) tokenise(cache, &cache->fields[2]), tokenise(cache, &cache->fields[3]);
         cache->field_count = count ? 4 : 2;
 
-        count_words(cache), hold_terms(model, cache);
+        count_words(cache), hold_terms(set, cache);
         for (Field *title = cache->fields; title < cache->fields + cache->field_count; title += 2)
-            hold_searches(model, cache, title, title + 1);
-        fire(model, cache->held_words.size, totals + row * columns, vectors + row * vector_columns,
-             fired + row * width);
+            hold_searches(set, cache, title, title + 1);
+        hold_alternatives(set);
+        fire(set, rules, cache->held_words.size, totals + row * columns,
+             vectors + row * vector_columns, fired + row * width);
         if (weighs)
             weigh(cache, indexes, naming, item(firing, WORDS), row, totals + row * columns,
                   evidence + row * columns);
@@ -230,7 +235,7 @@ EXPORT int run(Cache *cache, Model *model, Index *evidence_index, Index *adjustm
     RETURN(1);
 }
 
-/* Adds each row's labels, scores and matches to the list. `profiles` has a `Listed` a column. */
+/* Adds each row's labels, scores and matches to the list. `profiles` is a `Columns`. */
 EXPORT int list_scores(Cache *cache, Object *profiles, Object *score_array, Object *matched_array,
                        Object *firing, size_t rows, double floor, Object *listed) {
     ON_ERROR;

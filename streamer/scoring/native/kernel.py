@@ -6,33 +6,32 @@ import secrets
 import threading
 import weakref
 from array import array
-from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
-from typing import Any, Self, cast
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self, cast
 
 from streamer.abbreviations.expander import Expander
 from streamer.scoring.compiled_profile import CompiledProfile
-from streamer.scoring.kernel import Expanded, Firing, Listed, Listing, Placed, Results
+from streamer.scoring.kernel import Columns, Expanded, Firing, Listing, Placed, Results
 from streamer.scoring.native.callbacks import Callbacks, Spec, utf8
 from streamer.text.analyser import Analyser, DocumentTerms
 from streamer.text.negation import ROLES
 from streamer.text.stemming import KERNEL_STEMS_ENGLISH
-from streamer.text.terms import MAX_DIGITS, alternatives, is_pattern, phrases, split_term
+from streamer.text.terms import MAX_DIGITS, is_pattern, phrases, split_term
 from streamer.values.document import Document
 from streamer.values.evidence import WordEvidence
 
 CACHE_BYTES = 16 << 20
 """Past this size the cache of words and chunks starts again."""
 
-# As in words.h and rules.h.
+# As in words.h, terms.h and rules.h.
 _MAY_MATCH, _MAY_MATCH_FIRST, _SPECIAL = 16, 32, 64
 _ADD, _KEEP_BEST, _COUNT_FEATURE = range(3)
 _KINDS = ("word", "title", "twice", "phrase", "digits", "any", "negated", "affirmed", "near")
 _SEARCH, _OTHER = len(_KINDS), len(_KINDS) + 1
 """searches.h finds a term of the first sort, and Python tests one of the second."""
 
-_Postings = dict[int, tuple[WordEvidence, bytes]]
-"""By column: weights, and the same with the cache's numbers for their terms."""
+_Reading = tuple[Analyser, Expander, frozenset[str]]
+"""What a cache depends on. The last are the patterns."""
 
 
 class NativeKernel:
@@ -47,24 +46,17 @@ class NativeKernel:
         columns: int,
         previous: object = None,
     ) -> None:
-        self._library, self._analyser, self._expander = library, analyser, expander
-        specs = [_profile_spec(placed.compiled) for placed in profiles]
-        self._spec = tuple(
-            (placed.column, 8 * placed.first_byte, rules)
-            for placed, (rules, _) in zip(profiles, specs, strict=True)
-        )
-        unusual = {term for _, terms in specs for term in terms}
-        self._other_terms = {term for term in unusual if not phrases(term)}
-        parts = (part for term in unusual for phrase in phrases(term) for part in phrase)
-        self._patterns = frozenset(filter(is_pattern, parts)) - {"*"}
-        self._profiles, self._columns = profiles, columns
-        needed, word_json = [math.inf] * columns, [object()] * columns
+        self._library, self._profiles, self._columns = library, profiles, columns
+        self._analyser, self._other_terms = analyser, set[str]()
+        patterns, needed, word_json = set[str](), [math.inf] * columns, [object()] * columns
         for compiled, column, _ in profiles:
             needed[column], word_json[column] = compiled.match_units, compiled.word_json
+            patterns |= compiled.patterns
+            self._other_terms |= compiled.wordless_terms
         self._naming = array("d", needed).tobytes(), tuple(word_json)
-        is_kept = isinstance(previous, NativeKernel) and previous._expander is expander
-        is_kept = is_kept and cast(Self, previous)._patterns == self._patterns
-        self._model: _Model = self._compile(cast(Self, previous)._model if is_kept else None)
+        self._reading: _Reading = analyser, expander, frozenset(patterns)
+        is_same = isinstance(previous, NativeKernel) and previous._reading == self._reading
+        self._model: _Model = self._compile(cast(Self, previous)._model if is_same else None)
 
     def run(self, documents: Sequence[Document], out: Firing, spell: bool) -> dict[int, Expanded]:
         model = self._model
@@ -76,27 +68,28 @@ class NativeKernel:
         cache, naming = model.cache, self._naming if spell else ()
         changed: list[Spec] = []
         with cache.lock:
-            self._library.run(*model.handles, given, naming, spell, changed, out)
-            cache.is_full = self._library.cache_bytes(cache.handle) > CACHE_BYTES + cache.reserved
+            handles = (index.handle for index in model.indexes)
+            self._library.run(cache.handle, *handles, given, naming, spell, changed, out)
+            cache.is_full = cache.size() > CACHE_BYTES + cache.reserved
         return {row: Expanded._make(expanded) for row, expanded in changed}
 
     def _compile(self, previous: "_Model | None") -> "_Model":
-        library = self._library
-        reading = self._analyser, self._expander, self._patterns
-        cache = previous.cache if previous else _Cache(library, *reading)
-        indexes = []
+        """Only the profiles that are new to the cache are read."""
+        cache = previous.cache if previous else _Cache(self._library, *self._reading)
+        compiled, places, first_bytes = [*zip(*self._profiles, strict=True)] or [()] * 3
         with cache.lock:
-            empty = library.cache_bytes(cache.handle)
-            for part, index in enumerate(previous.indexes if previous else (None, None)):
-                weights = {p.column: p.compiled.evidence[part] for p in self._profiles}
-                indexes.append(_Index.of(library, cache, weights, self._columns, index))
+            empty = cache.size()
+            rules, *parts = [*zip(*map(cache.numbered, compiled), strict=True)] or [()] * 3
             if not previous:
-                cache.reserved = 2 * (library.cache_bytes(cache.handle) - empty)
-            return _Model(library, cache, self._spec, indexes)
+                cache.reserved = 2 * (cache.size() - empty)
+            indexes = [_Built(self._library, "rules", cache.handle, rules, places, first_bytes)]
+            for postings in parts:
+                given = cache.handle, postings, places, self._columns
+                kept = [i for i in previous.indexes if i.given == given] if previous else []
+                indexes.append(kept[0] if kept else _Built(self._library, "index", *given))
+        return _Model(cache, indexes)
 
-    def list_scores(
-        self, profiles: tuple[Listed, ...], results: Results, floor: float
-    ) -> list[Listing]:
+    def list_scores(self, profiles: Columns, results: Results, floor: float) -> list[Listing]:
         cache, rows = self._model.cache, len(results.scores)
         listings: list[Listing] = []
         with cache.lock:
@@ -108,7 +101,16 @@ class NativeKernel:
         return tuple(utf8(term) for term in self._other_terms if term in held)
 
 
-class _Cache:
+class _Built:
+    """What the library's `new_KIND` makes of these arguments. It keeps them alive."""
+
+    def __init__(self, library: ctypes.PyDLL, kind: str, *given: object) -> None:
+        self.given, self.handle = given, getattr(library, f"new_{kind}")(*given)
+        # Not at exit, when a daemon thread may still be scoring.
+        weakref.finalize(self, getattr(library, f"free_{kind}"), self.handle).atexit = False
+
+
+class _Cache(_Built):
     """The words and chunks read so far. The lock is needed as callbacks let other threads run."""
 
     def __init__(
@@ -118,11 +120,11 @@ class _Cache:
         expander: Expander,
         patterns: frozenset[str],
     ) -> None:
-        self.lock, self.is_full = threading.Lock(), False
+        self._library, self.lock, self.is_full = library, threading.Lock(), False
         self.reserved = 0
-        """Bytes on top of `CACHE_BYTES`, for the terms of the word evidence."""
-        self._weighed_terms = [""]  # No term has the number 0.
-        self._callbacks = Callbacks(analyser, expander, patterns).functions()
+        """Bytes on top of `CACHE_BYTES`, for the terms of the profiles."""
+        self._profiles = weakref.WeakKeyDictionary[CompiledProfile, tuple[bytes, ...]]()
+        self._postings = weakref.WeakKeyDictionary[WordEvidence, bytes]()
         matcher = expander.matcher
         flags = dict.fromkeys(map(utf8, matcher.first_runs), _MAY_MATCH)
         flags |= dict.fromkeys(map(utf8, matcher.lone_letters), _MAY_MATCH_FIRST)
@@ -135,80 +137,42 @@ class _Cache:
         )
         stems_english = KERNEL_STEMS_ENGLISH and analyser.language == "english"
         options = bool(patterns), stems_english, MAX_DIGITS, secrets.randbits(64)
-        given = self._callbacks, glossary, cues, self._weighed_terms
-        self.handle = library.new_cache(*given, *options)
-        _free_with(self, library.free_cache)
+        callbacks = Callbacks(analyser, expander, patterns).functions()
+        weighed_terms = [""]  # No term has the number 0.
+        super().__init__(library, "cache", callbacks, glossary, cues, weighed_terms, *options)
+
+    def size(self) -> int:
+        return int(self._library.cache_bytes(self.handle))
+
+    def numbered(self, compiled: CompiledProfile) -> tuple[bytes, ...]:
+        """Its rules, evidence and adjustments, with this cache's numbers for their terms."""
+        if not (found := self._profiles.get(compiled)):
+            rules = self._library.number_rules(self.handle, _rule_specs(compiled))
+            found = self._profiles[compiled] = rules, *map(self._number_terms, compiled.evidence)
+        return found
+
+    def _number_terms(self, part: WordEvidence) -> bytes:
+        if (found := self._postings.get(part)) is None:
+            found = self._library.number_terms(self.handle, part.read_weights())
+        return self._postings.setdefault(part, found)
 
 
-class _Index:
-    """From terms to their weights in each column: those of the evidence, or of the adjustments."""
-
-    def __init__(
-        self, library: ctypes.PyDLL, cache: _Cache, postings: _Postings, columns: int
-    ) -> None:
-        self.postings, self.columns = postings, columns
-        given = tuple((column, numbered) for column, (_, numbered) in postings.items())
-        self.handle = library.new_index(cache.handle, given, columns)
-        _free_with(self, library.free_index)
-
-    @staticmethod
-    def of(
-        library: ctypes.PyDLL,
-        cache: _Cache,
-        weights: Mapping[int, WordEvidence],
-        columns: int,
-        previous: "_Index | None",
-    ) -> "_Index":
-        """Only the weights that `previous` lacks are read, and it is kept if none changed."""
-        known = {id(each[0]): each for each in previous.postings.values()} if previous else {}
-        postings = {
-            column: known.get(id(each))
-            or (each, library.number_terms(cache.handle, each.read_weights()))
-            for column, each in weights.items()
-            if each
-        }
-        if previous and (previous.columns, previous.postings) == (columns, postings):
-            return previous
-        return _Index(library, cache, postings, columns)
+class _Model(NamedTuple):
+    cache: _Cache
+    indexes: list[_Built]
+    """Of the rules, the evidence and the adjustments."""
 
 
-class _Model:
-    def __init__(
-        self, library: ctypes.PyDLL, cache: _Cache, spec: Spec, indexes: Sequence[_Index]
-    ) -> None:
-        self.cache, self.indexes = cache, indexes
-        self.handle = library.new_model(cache.handle, spec)
-        self.handles = cache.handle, self.handle, *(index.handle for index in indexes)
-        _free_with(self, library.free_model)
+def _rule_specs(compiled: CompiledProfile) -> Spec:
+    """Its rules and then its features, as `read_rule` reads them."""
+    action = _KEEP_BEST if compiled.is_hybrid else _ADD
+    rules = [
+        (action, float(weight), tuple([(_term_spec(c.term), c.present) for c in rule.conditions]))
+        for rule, weight in zip(compiled.rules, compiled.weights, strict=True)
+    ]
+    return *rules, *((_COUNT_FEATURE, 1.0, ((_term_spec(t), True),)) for t in compiled.features)
 
 
-def _free_with(owner: _Cache | _Index | _Model, free: Callable[[int], None]) -> None:
-    # Not at exit, when a daemon thread may still be scoring.
-    weakref.finalize(owner, free, owner.handle).atexit = False
-
-
-_profile_specs: weakref.WeakKeyDictionary[CompiledProfile, tuple[Spec, list[str]]]
-_profile_specs = weakref.WeakKeyDictionary()
-
-
-def _profile_spec(compiled: CompiledProfile) -> tuple[Spec, list[str]]:
-    """Its rules and then its features, as `add_rule` reads them, and its unusual terms."""
-    if compiled not in _profile_specs:
-        action = _KEEP_BEST if compiled.is_hybrid else _ADD
-        rules = [
-            (action, float(weight), tuple([(_term_spec(c.term), c.present) for c in r.conditions]))
-            for r, weight in zip(compiled.rules, compiled.weights, strict=True)
-        ]
-        rules += [(_COUNT_FEATURE, 1.0, ((_term_spec(term), True),)) for term in compiled.features]
-        terms = (
-            t for rule in compiled.rules for c in rule.conditions for t in alternatives(c.term)
-        )
-        others = [term for term in terms if _term_spec(term)[1] >= _SEARCH]
-        _profile_specs[compiled] = tuple(rules), others
-    return _profile_specs[compiled]
-
-
-@lru_cache(maxsize=1 << 15)
 def _term_spec(term: str) -> Spec:
     kind, parts = split_term(term)
     if kind not in _KINDS:

@@ -2,7 +2,8 @@
 
 #define SCORE_UNIT 10000 /* `DECIMALS` in compiled_model.py. */
 
-enum { NAME, MATCH_HEAD, FIRST_BYTE, RULES, HAS_EVIDENCE }; /* The fields of a `Listed`. */
+enum { NAME, MATCH_HEAD, RULES, HAS_EVIDENCE }; /* The fields of a `Listed`. */
+enum { LISTED, FIRST_BYTES };                   /* Those of `Columns`. */
 
 static int ascending(const void *one, const void *other) {
     uint64_t a = *(const uint64_t *)one, b = *(const uint64_t *)other;
@@ -30,7 +31,6 @@ static void start_item(Text *json, Object *profile, size_t field) {
 static void append_fired(Text *json, Object *profile, const unsigned char *fired) {
     Object *rules = item(profile, RULES);
     size_t count = length(rules), before = json->size;
-    fired += number_at(profile, FIRST_BYTE);
     for (size_t byte = 0; 8 * byte < count; byte++)
         for (unsigned bits = fired[byte]; bits; bits &= bits - 1) {
             if (json->size > before) APPEND_LITERAL(json, ",");
@@ -55,14 +55,14 @@ static Object *list_document(Cache *cache, Object *profiles, const char *matched
     APPEND_LITERAL(labels, "["), APPEND_LITERAL(scores, "{"), APPEND_LITERAL(matches, "[");
     for (size_t at = 0; at < cache->listed.size; at++) {
         uint32_t column = cache->listed.at[at];
-        Object *profile = item(profiles, column);
+        Object *profile = item(item(profiles, LISTED), column);
         start_item(scores, profile, NAME);
         APPEND_LITERAL(scores, ":");
         append_decimal(scores, SCORE_UNIT - (cache->listed.at[at] >> 32), SCORE_UNIT);
         if (!matched[column]) continue;
         start_item(labels, profile, NAME);
         start_item(matches, profile, MATCH_HEAD);
-        append_fired(matches, profile, fired);
+        append_fired(matches, profile, fired + number_at(item(profiles, FIRST_BYTES), column));
         APPEND_LITERAL(matches, "]");
         if (number_at(profile, HAS_EVIDENCE))
             append_evidence(matches, evidence[column], entry_at(words, first_cell + column));

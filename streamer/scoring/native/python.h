@@ -125,6 +125,11 @@ static Span bytes_of(Object *bytes) {
     return (Span){at, size};
 }
 
+/* Each item of an array that is kept in a bytes object. */
+#define FOR_EACH(Type, each, bytes)                                   \
+    for (const Type *each = (const Type *)bytes_of(bytes).at,         \
+                    *end = each + bytes_of(bytes).size / sizeof(Type); each < end; each++)
+
 /* The memory of a two-dimensional, contiguous numpy array that the caller keeps alive. */
 static void *rows_of(Object *array, size_t *columns) {
     enum { WRITABLE = 1, WITH_SHAPE = 8 };

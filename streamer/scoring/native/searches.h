@@ -31,8 +31,8 @@ static int follows(const Numbers *earlier, size_t size, const Numbers *later, si
     return 0;
 }
 
-static size_t count_in_field(const Model *model, Cache *cache, Field *field, const Search *search) {
-    const uint32_t *parts = model->parts.at + search->first_part, *sizes = search->sizes;
+static size_t count_in_field(const TermSet *set, Cache *cache, Field *field, const Search *search) {
+    const uint32_t *parts = set->parts.at + search->first_part, *sizes = search->sizes;
     int is_scoped = search->kind == KIND_NEGATED || search->kind == KIND_AFFIRMED;
     if (is_scoped) find_negated(cache, field);
     if (search->kind == KIND_NEGATED && !field->negated_count) return 0;
@@ -49,28 +49,28 @@ static size_t count_in_field(const Model *model, Cache *cache, Field *field, con
     return search->kind == KIND_NEGATED ? negated : one->size - negated;
 }
 
-static void stamp_patterns(Model *model, const Cache *cache, const Field *field) {
+static void stamp_patterns(TermSet *set, const Cache *cache, const Field *field) {
     for (size_t word = 0; word < field->places.size; word++) {
         const uint32_t *patterns = cache->lists.at + field->places.at[word].patterns;
         for (uint32_t at = 1; at <= patterns[0]; at++)
-            stem_in(model, cache, patterns[at])->stamp = model->stamp;
+            stem_in(set, cache, patterns[at])->stamp = set->stamp;
     }
 }
 
 /* Reads one form of the document, after `hold_terms` has stamped the stems of both. */
-static void hold_searches(Model *model, Cache *cache, Field *title, Field *text) {
+static void hold_searches(TermSet *set, Cache *cache, Field *title, Field *text) {
     if (cache->has_patterns)
-        stamp_patterns(model, cache, title), stamp_patterns(model, cache, text);
-    for (size_t at = 0; at < model->searches.size; at++) {
-        const Search *search = &model->searches.at[at];
-        const uint32_t *part = model->parts.at + search->first_part;
+        stamp_patterns(set, cache, title), stamp_patterns(set, cache, text);
+    for (size_t at = 0; at < set->searches.size; at++) {
+        const Search *search = &set->searches.at[at];
+        const uint32_t *part = set->parts.at + search->first_part;
         const uint32_t *end = part + search->sizes[0] + search->sizes[1];
         while (part < end &&
-               (*part == ANY_WORD || stem_in(model, cache, *part)->stamp == model->stamp))
+               (*part == ANY_WORD || stem_in(set, cache, *part)->stamp == set->stamp))
             part++;
         if (part < end) continue;
-        size_t count = count_in_field(model, cache, title, search);
-        if (search->kind != KIND_TITLE) count += count_in_field(model, cache, text, search);
-        if (count > (search->kind == KIND_TWICE)) hold(model, search->term);
+        size_t count = count_in_field(set, cache, title, search);
+        if (search->kind != KIND_TITLE) count += count_in_field(set, cache, text, search);
+        if (count > (search->kind == KIND_TWICE)) hold(set, search->term);
     }
 }
