@@ -405,7 +405,7 @@ def _parse(fields: Mapping[str, Any]) -> Command:
 
 
 def _json(message: object) -> bytes:
-    """As a record, so that a message is held to just what the daemon would hold it to."""
+    """A message becomes a record, so that it passes the same checks as in the daemon."""
     try:
         return orjson.dumps(message, default=_plain, option=orjson.OPT_SERIALIZE_NUMPY)
     except orjson.JSONEncodeError as error:

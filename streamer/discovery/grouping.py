@@ -42,7 +42,7 @@ class Neighbours:
         weights = csr_array(weights * (counts.sign().sum(axis=0) > 1))
         dimensions = min(_DIMENSIONS, max(2, counts.shape[0] // 8))
         left, strengths, _ = randomized_svd(weights, dimensions, n_iter=3, random_state=0)
-        # What is left of a document that these dimensions miss is noise, and must stay short.
+        # A document that these dimensions miss has a short vector of noise, which is not scaled up.
         latent = left * strengths
         latent /= np.maximum(np.linalg.norm(latent, axis=1, keepdims=True), 0.05)
         spaces = [(weights, 1), (latent, 1)]

@@ -69,7 +69,7 @@ def discover(
 
 
 def _is_same(subject: Mask, dismissed: Mask) -> bool:
-    """A grouping shifts as documents come. A small part of a dismissed subject may be news."""
+    """By overlap, since groups shift as documents come. A small part counts as a new subject."""
     shared = (subject & dismissed).sum()
     return bool(shared >= subject.sum() / 2 and shared >= dismissed.sum() / 5)
 

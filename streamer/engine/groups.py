@@ -74,7 +74,7 @@ def wait_until_calibrated(state: State) -> Wait[None]:
 
 
 def keep_calibrated(state: State) -> Wait[None]:
-    """It runs for as long as the engine does."""
+    """Calibrates each group that comes due, for as long as the engine runs."""
     while True:
         # While a file is being learned, its first labels would only call for this again.
         is_early = state.context.is_behind and state.training.window.is_open

@@ -41,7 +41,7 @@ def latest_answers(copies: Sequence[tuple[LabelHistory, Answers]]) -> Answers:
 
 
 def with_authors(answers: Answers, histories: Sequence[LabelHistory]) -> Answers:
-    """An answer's author gave it last, or else gave the last yes, which implies a group's no."""
+    """With who gave each answer last. A no that a group implies is by whoever gave the yes."""
     standing = (event for each in histories for event in standing_events(each.events).values())
     events = sorted(standing, key=attrgetter("stamp"), reverse=True)
     if not any(event.by for event in events):

@@ -129,7 +129,7 @@ class AuditSample:
         total = max(self._seen["match"] + self._seen["other"], 1)
         matching = self._seen["match"] / total
         if self._chooser:
-            # While it chooses nothing, the surer half are the choices that it has yet to back.
+            # If the group chooses nothing yet, `near` is the surer half of what its members match.
             ranked, share = close, self._seen["close"] / total
             count = len(close) // (1 if matches else 2)
         else:

@@ -18,7 +18,7 @@ class LabelledText(NamedTuple):
     """The labels that were given for this text."""
     answers: Answers
     of_people: Answers
-    """The same without machines' labels. Only these are served, or count in a figure."""
+    """The same without machines' labels. Only these overrule scores, or count in a figure."""
 
 
 def labelled_texts(history: LabelHistory, groups: Collection[Group]) -> list[LabelledText]:

@@ -232,7 +232,7 @@ def standing_events(events: Iterable[LabelEvent]) -> dict[str | None, LabelEvent
 def _prune(events: list[LabelEvent]) -> list[LabelEvent]:
     """Drop all before the last forgetting, and the oldest of the overruled events.
 
-    Each author's last word is kept apart from those, so that a flood of labels from one author
+    Each author's latest label is kept besides, so that a flood of labels from one author
     cannot push out the answer of another.
     """
     kept: list[LabelEvent] = []

@@ -117,7 +117,7 @@ def with_overruled(
 def _said(
     message: dict[str, Any], others: Iterable[Answers], undone: Collection[str]
 ) -> dict[str, bool]:
-    """Its answers, for every profile on which it and the others could disagree."""
+    """The message's answer for each profile on which the others could disagree with it."""
     if "labels" not in message:
         return {} if message["match"] is None else {message["profile"]: message["match"]}
     names = {*message["labels"], *(name for each in others for name in each.yes)}

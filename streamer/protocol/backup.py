@@ -99,8 +99,8 @@ def restore(settings: Settings, file: Path) -> None:
 
 
 def _move(source: Log, stored: Settings, log: Log, settings: Settings) -> None:
-    """Offsets hold only in the very topics that they were taken in. Others are read from their
-    start, and are given what the learner and the scorers had still to read.
+    """Offsets are valid only in the topics that the backup was taken from. Any other topic is
+    read from its start, and gets the records that the learner or the scorers had not yet read.
     """
     learned, topics = _read_learned(source, stored), settings.topics
     labels, documents = stored.topics.labels, stored.topics.documents
@@ -133,8 +133,8 @@ def _require_empty(log: Log, settings: Settings) -> None:
 
 
 def _read_learned(log: Log, settings: Settings) -> _Learned:
-    """While the learner goes on. The position ends a transaction's state, and names the revision
-    of the progress that ends its models.
+    """Reads one transaction's result while the learner goes on. In the state topic a transaction
+    ends with the position, and in the models topic with the progress of the same revision.
     """
     learned, state, models = _Learned(), Table(settings.state_topic), Table(settings.models_topic)
     uncommitted: list[Row] = []
@@ -235,7 +235,7 @@ def _opened(file: Path, settings: Settings) -> Iterator[tuple[EmbeddedLog, Setti
 
 
 def _names_in(held: list[str], settings: Settings, folder: Path) -> Settings:
-    """Those of the settings where the file has them, and otherwise its own or the defaults."""
+    """Settings for reading the file, with the application id and topic names that it holds."""
     applications = [name.removesuffix(".state") for name in held if name.endswith(".state")]
     is_held = settings.application_id in applications or not applications
     inputs = {"documents": settings.topics.documents, "labels": settings.topics.labels}

@@ -182,7 +182,7 @@ def _strings(value: Any, is_document: bool) -> Iterator[str]:
 
 
 def _delete_alerts(log: Log, settings: Settings, ids: set[str], command: Erase) -> None:
-    """That of an emerging subject holds its keywords and the ids of typical documents."""
+    """An emerging subject's alert holds its keywords and the ids of typical documents."""
     if any(stored_rows(log, settings.positions_topic, "alert")):
         with closing(Positions(log, settings)) as positions:
             for number, alert in positions.all("alert").items():
@@ -192,7 +192,7 @@ def _delete_alerts(log: Log, settings: Settings, ids: set[str], command: Erase) 
 
 
 def _leftovers(log: Log, settings: Settings, command: Erase) -> Iterator[str]:
-    """Such as the name of a profile or of an author, which are not documents."""
+    """A warning if the text is still stored, as in the name of a profile or of an author."""
     holds: dict[tuple[str, str], bool] = {}
     for topic in (settings.state_topic, settings.models_topic) if command.containing else ():
         for row in stored_rows(log, topic):

@@ -45,7 +45,7 @@ class TimeRange:
 
 
 def existing(log: Log, topics: Sequence[str]) -> list[str]:
-    """Kafka has no topics before the first `run`, when it must read as a new embedded log does."""
+    """Those of the topics that exist. Before the first `run`, Kafka may have none."""
     found = []
     for topic in topics:
         try:

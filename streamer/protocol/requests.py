@@ -1,4 +1,4 @@
-"""Commands and replies on their way, in as many records as they need."""
+"""Splits a command or a reply into records, and joins them again."""
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass

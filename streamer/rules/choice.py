@@ -37,8 +37,8 @@ def base_score(profile: Profile) -> float:
 
 
 def least_supported_score(profile: Profile) -> float:
-    """Under this a member is not chosen even if it matches, as one with a high bias does on any
-    text that lacks the other members' words."""
+    """The score that a member needs to be chosen. With a high bias it would otherwise be chosen
+    for any text that lacks the other members' words."""
     return float(logistic(profile.bias + _LEAST_EVIDENCE)) if profile.method == "weighted" else 0.0
 
 

@@ -65,5 +65,5 @@ def erased_controls(controls: Controls, is_named: Callable[[str], bool]) -> Cont
 
 
 def _names(is_named: Callable[[str], bool], term: str, word: str) -> bool:
-    """The kind of a term, such as `title:`, is nobody's text."""
+    """A term's prefix, such as `title:`, is left out, so that erasing "title" spares it."""
     return is_named(term.split(":", 1)[-1]) or is_named(word)

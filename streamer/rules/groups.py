@@ -81,7 +81,7 @@ def needs_calibration(
 ) -> bool:
     """`feed` is the size of the feed's sample. While all its members are frozen, a group stays."""
     last = group.calibration
-    # One audit may be all that a promise lacks, however many labels there are.
+    # While its precision is not backed, one audit's answers may change that, so they are enough.
     is_waiting = last.feed is None or (group.precision is not None and not is_kept(group))
     step = min((_GROWTH - 1) * last.labels, _ANSWERS_WHILE_WAITING if is_waiting else math.inf)
     has_more_feed = last.feed is not None and feed >= max(2 * last.feed, MIN_FEED)

@@ -19,7 +19,7 @@ def meaning_in_force(profile: Profile) -> Meaning | None:
 
 
 def firm_rules(profile: Profile) -> list[Rule]:
-    """Where a person's own rule or keyword fires, meaning has no say."""
+    """The pinned rules and keywords. Where one of them fires, meaning adds nothing."""
     given = (*profile.controls.pinned, *starting_rules(profile.controls, analyser_of(profile)))
     ids = {rule.id for rule in given}
     return [rule for rule in profile.rules if rule.id in ids]

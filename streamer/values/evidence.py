@@ -30,7 +30,7 @@ class WordEvidence(Mapping[str, float]):
     ) -> None:
         """Weights are kept to thousandths. `words` has the real words of any terms, for display.
 
-        A `meaning` is fitted to these weights' doubts, so it is stored and replaced with them.
+        A `meaning` is fitted to the scores of these weights, so it is replaced along with them.
         """
         rounded = {
             term: units / 1000  # Several times quicker than round(weight, 3).

@@ -35,6 +35,6 @@ class Label:
     source: Source | None = None
     """Copied from the document's score, so that the learner can fetch just that record."""
     machine: bool = False
-    """A program gave it. It teaches at a lower weight, and is never served as an answer."""
+    """A program gave it. It teaches at a lower weight, and never overrules a score."""
     audit: str | None = None
     """Copied from a review item that was drawn for an audit."""

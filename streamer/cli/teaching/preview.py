@@ -35,7 +35,7 @@ class Preview:
         self._reused_ids = 0
 
     def read_ahead(self, paths: Sequence[Path], inputs: Inputs) -> bool:
-        """Count the files quietly, for a second reading to report on. A pipe is left unread."""
+        """Count the files' labels before any is sent. False for a pipe, which is read only once."""
         if STANDARD_INPUT in paths or not all(path.is_file() for path in paths):
             return False
 
