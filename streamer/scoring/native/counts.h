@@ -52,6 +52,7 @@ static inline void count_pair(PairCounter *counter, Tag tag, size_t form) {
 }
 
 /* Counts the pairs and then the negated words in `pairs`. Returns the number of distinct pairs. */
+VECTORISED
 static size_t count_pairs(Cache *cache) {
     size_t most = count_tokens(cache) + 1;
     Field *end = cache->fields + cache->field_count;

@@ -18,7 +18,8 @@ typedef struct {
 } Suffix;
 #define S(text, replacement, ...) {text, replacement, sizeof text - 1, __VA_ARGS__}
 
-/* Of a list, only the first suffix that the word has is tried. */
+/* Of a list, only the first suffix that the word has is tried. Each has two letters or more,
+ * and the first has the widest region. */
 static const Suffix EXCEPTIONS[] = {
     S("skis", "ski"), S("skies", "sky"), S("idly", "idl"), S("gently", "gentl"), S("ugly", "ugli"),
     S("early", "earli"), S("only", "onli"), S("singly", "singl"), S("sky", "sky"),
@@ -70,6 +71,7 @@ static int has_short_syllable(const Word *word, ptrdiff_t end) {
 
 static int replace_suffix(Word *word, const Suffix *suffix, int is_whole) {
     const char *end = word->at + word->size;
+    if (word->size - word->regions[(int)suffix->region] < 2) return 0;
     while (suffix->size && !(is_at(end - suffix->size, suffix->text, suffix->size) &&
                              (!is_whole || suffix->size == word->size)))
         suffix++;
@@ -133,7 +135,8 @@ static void remove_ed_or_ing(Word *word) {
 static Span stem_english(Word *word, Span letters) {
     *word = (Word){.size = letters.size};
     char *at = memcpy(word->at, letters.at, letters.size);
-    if (word->size < 3 || replace_suffix(word, EXCEPTIONS, 1)) return (Span){at, word->size};
+    if (word->size < 3 || (word->size < 7 && replace_suffix(word, EXCEPTIONS, 1)))
+        return (Span){at, word->size};
     find_regions(word), remove_plural(word), remove_ed_or_ing(word);
     ptrdiff_t last = word->size - 1;
     if (last > 1 && (at[last] | 32) == 'y' && !is_vowel(at[last - 1])) at[last] = 'i';

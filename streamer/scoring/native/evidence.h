@@ -98,6 +98,7 @@ static void fill_index(Index *index, Object *profiles, Object *places) {
 }
 
 /* Lists in `held_terms` the counted words and pairs that any profile weighs. */
+VECTORISED
 static void find_weighed(Cache *cache) {
     size_t words = cache->held_words.size, pairs = cache->pairs.size, size = 0, likely = 0;
     Held *restrict held = REFILL(cache->held_terms, words + pairs);
@@ -160,6 +161,7 @@ static void add_dense(Cache *cache, const Index *index, const HeldRow *row, cons
 }
 
 /* The terms are sorted into dense and sparse without a branch, and then their weights fetched. */
+VECTORISED
 static void add_weights(Cache *cache, const Index *given, int64_t *restrict sums) {
     const Index copy = *given, *index = &copy; /* No store can then seem to change it. */
     if (!index->terms) return;

@@ -166,16 +166,18 @@ static void report(Cache *cache, Object *changed, size_t row, size_t count) {
     add_to_list(changed, entry);
 }
 
-static size_t expand_document(Cache *cache, Object *document, int spell) {
+static size_t expand_document(Cache *cache, Object *documents, size_t row, int spell) {
     if (!cache->fields[0].occurrences.size && !cache->fields[1].occurrences.size) return 0;
     int has_certain = has_certain_match(cache);
     size_t count = cache->json.size = 0;
     for (int field = 0; field < 2; field++)
-        count += expand(cache, &cache->fields[field], item(document, field), has_certain, spell);
+        count += expand(cache, &cache->fields[field], item(item(documents, field), row),
+                        has_certain, spell);
     return count;
 }
 
 /* Adds the document's evidence to its row, and names the strongest words of likely matches. */
+VECTORISED
 static void weigh(Cache *cache, const Index *const indexes[2], Object *naming, Object *words,
                   size_t row, const double *totals, double *evidence) {
     size_t columns = indexes[0]->columns;
@@ -194,7 +196,7 @@ static void weigh(Cache *cache, const Index *const indexes[2], Object *naming, O
                                       divisor));
 }
 
-/* Each document is given as (title, text, the names of the terms of KIND_OTHER that it holds).
+/* `documents` has their titles, their texts, and the names of their terms of KIND_OTHER.
  * `naming` is empty, or has each column's `match_units` as bytes and its `word_json`. */
 EXPORT int run(Cache *cache, RuleIndex *rules, Index *evidence_index, Index *adjustment_index,
                Object *documents, Object *naming, int spell, Object *changed, Object *firing) {
@@ -207,17 +209,17 @@ EXPORT int run(Cache *cache, RuleIndex *rules, Index *evidence_index, Index *adj
     const Index *const indexes[2] = {evidence_index, adjustment_index};
     TermSet *set = cache->terms;
     int weighs = evidence_index->terms || adjustment_index->terms;
-    for (size_t row = 0; row < length(documents); row++) {
-        Object *document = item(documents, row), *others = item(document, 2);
-        if (row + 1 < length(documents)) fetch_text(item(item(documents, row + 1), 1));
+    for (size_t row = 0, rows = length(item(documents, 0)); row < rows; row++) {
+        Object *others = item(item(documents, 2), row);
+        if (row + 1 < rows) fetch_text(item(item(documents, 1), row + 1));
         start_document(set);
         for (size_t at = 0; at < length(others); at++) {
             uint32_t term = find(&set->term_numbers, padded(cache, bytes_of(item(others, at))));
             if (term != ABSENT) hold(set, term);
         }
         for (int field = 0; field < 2; field++)
-            read_field(cache, &cache->fields[field], item(document, field));
-        size_t count = expand_document(cache, document, spell);
+            read_field(cache, &cache->fields[field], item(item(documents, field), row));
+        size_t count = expand_document(cache, documents, row, spell);
         if (count && spell) report(cache, changed, row, count);
         if (count) tokenise(cache, &cache->fields[2]), tokenise(cache, &cache->fields[3]);
         cache->field_count = count ? 4 : 2;

@@ -62,9 +62,10 @@ class NativeKernel:
         model = self._model
         if model.cache.is_full:
             model = self._model = self._compile(None)
-        given = tuple(
-            [(d.title, d.text, self._others(d) if self._other_terms else ()) for d in documents]
+        others = (
+            tuple(map(self._others, documents)) if self._other_terms else ((),) * len(documents)
         )
+        given = tuple([d.title for d in documents]), tuple([d.text for d in documents]), others
         cache, naming = model.cache, self._naming if spell else ()
         changed: list[Spec] = []
         with cache.lock:

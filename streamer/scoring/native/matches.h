@@ -1,7 +1,7 @@
 /* Finding a glossary's short forms in a chunk, as `Matcher.matches` does.
  *
  * Python splits a chunk into tokens, once for each shape. In a shape, a run of small letters, of
- * capitals or of digits is cut to two alike, and a letter alone is `a` or `s`. That is all that the
+ * capitals or of digits is cut to two alike, and only a lone `s` stays itself. That is all that the
  * patterns of abbreviations/tokens.py tell apart, so `SUPVR/` and `TWR/` are split as `AA/` is.
  */
 
@@ -41,7 +41,8 @@ static uint32_t find_shape(Cache *cache, Span chunk) {
     for (size_t at = 0, end = 1; at < chunk.size; at = end++) {
         char c = chunk.at[at], class = is_kept ? 0 : class_of(c);
         while (class && end < chunk.size && class_of(chunk.at[end]) == class) end++;
-        int stays = !class || (end == at + 1 && (c | 32) == 's');
+        int is_alone = end == at + 1 && (end == chunk.size || !is_letter(chunk.at[end]));
+        int stays = !class || (is_alone && (c | 32) == 's' && !(at && is_letter(chunk.at[at - 1])));
         offsets[size] = at, shape[size++] = stays ? c : class;
         if (end > at + 1) offsets[size] = at + 1, shape[size++] = class;
     }

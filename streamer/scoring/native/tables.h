@@ -4,9 +4,9 @@
 
 #define PADDING 16 /* Bytes past the end of an array or a key that may be read. */
 
-/* For a loop over vectors: it is compiled twice, and the processor decides which one runs. */
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
-#define VECTORISED __attribute__((target_clones("avx2", "default")))
+/* Such a function is compiled twice, and the processor decides which one runs. */
+#if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 12
+#define VECTORISED __attribute__((target_clones("arch=x86-64-v3", "default")))
 #else
 #define VECTORISED __attribute__((noinline))
 #endif

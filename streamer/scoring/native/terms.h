@@ -165,6 +165,7 @@ static void hold_phrases(TermSet *set, const Cache *cache, uint32_t node, const 
     }
 }
 
+VECTORISED
 static void hold_terms(TermSet *set, const Cache *cache) {
     for (size_t at = 0; at < cache->held_words.size; at++) {
         Held word = cache->held_words.at[at];

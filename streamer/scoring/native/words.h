@@ -31,7 +31,8 @@ static uint32_t add_word(Cache *cache, Span word) {
         token |= stem_number(cache, word) << STEM_SHIFT;
         if (digits == word.size) token |= digits < cache->most_digits ? digits : cache->most_digits;
     } else if (cache->stems_english) {
-        token |= stem_number(cache, stem_english(&(Word){0}, word)) << STEM_SHIFT;
+        Word stemmed;
+        token |= stem_number(cache, stem_english(&stemmed, word)) << STEM_SHIFT;
     } else {
         Object *stem = ask(cache->stem, new_string(word));
         token |= stem_number(cache, bytes_of(stem)) << STEM_SHIFT;
@@ -99,7 +100,8 @@ static inline unsigned char in_lower(unsigned char c, unsigned char before) {
 
 /* Puts the text in `lower`, with zeros between words, and each word's start and end in `edges`.
  * The edges of 64 bytes are found as bits, with no branch for each byte. */
-VECTORISED static void find_edges(Cache *cache, const Text *text) {
+VECTORISED
+static void find_edges(Cache *cache, const Text *text) {
     size_t size = text->size, count = 0;
     const unsigned char *restrict written = (const unsigned char *)text->at;
     char *restrict lower = REFILL(cache->lower, size + 64);
@@ -125,6 +127,7 @@ static inline Span plain_word(const char *lower, const uint32_t *edges, size_t w
 }
 
 /* Puts each word's token in `plain_tokens`, and lists in `slots` the words with any of `flags`. */
+VECTORISED
 static void look_up_words(Cache *cache, uint32_t flags) {
     size_t size = cache->edges.size / 2, flagged = 0;
     const uint32_t *edges = cache->edges.at;
