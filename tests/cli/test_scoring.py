@@ -96,3 +96,15 @@ def test_explain_gives_a_kept_documents_score_by_the_version_that_gave_it(
     assert "is not kept" in cli("explain", "smoke", "--version", "9", status=1).stderr
     assert "'r-2'" in cli("explain", "--id", "r-2", status=1).stderr
     assert "either" in cli("explain", status=1).stderr
+
+
+def test_word_evidence_is_shown_until_a_profile_is_set_to_rules_only(served, teach):
+    name = teach()
+    for option, has_words in ("--rules-only", False), ("--no-rules-only", True):
+        served("rules", "set", name, option)
+        explained = served.json("explain", "smoke", "--profile", name)
+        [match] = (each for each in explained["matches"] if each["profile"] == name)
+        assert ("evidence" in match) == has_words
+        assert ("  words  " in served("explain", "smoke", "--profile", name).stdout) == has_words
+        assert ("word evidence is off" in served("rules", "list", name).stdout) != has_words
+    assert match["evidence"]["words"][0]["text"] == "smoke"
