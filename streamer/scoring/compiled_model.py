@@ -46,12 +46,6 @@ class ScoreMatrix:
     matched: NDArray[np.bool_]
     strengths: Floats
     """What the threshold is compared with: the score, or the best rule's Laplace value."""
-
-
-@dataclass(frozen=True, slots=True)
-class ScoreDetails(ScoreMatrix):
-    """The scores, with what messages and explanations need."""
-
     firing: Firing
     expanded: dict[int, Expanded]
     """The documents that the glossary changed, by column."""
@@ -111,7 +105,7 @@ class CompiledModel:
             for analyser, group in (groups or {ENGLISH: []}).items()
         }
 
-    def score(self, documents: Sequence[Document], spell: bool = True) -> ScoreDetails:
+    def score(self, documents: Sequence[Document], spell: bool = True) -> ScoreMatrix:
         """Without `spell`, the expanded texts are not written out."""
         shape = len(documents), len(self.profiles)
         firing = Firing(
@@ -144,7 +138,7 @@ class CompiledModel:
             relevances = relevance(best, firing.vectors[:, at], thresholds, scheme)
             scores[:, at], strengths[:, at] = relevances.round(DECIMALS), best
             matched[:, at] = best > thresholds
-        return ScoreDetails(scores.T, matched.T, strengths.T, firing, expanded, meanings)
+        return ScoreMatrix(scores.T, matched.T, strengths.T, firing, expanded, meanings)
 
     def _sums(self, firing: Firing) -> Integers:
         """Of rules and words, in units. Evidence that a pinned rule overrules becomes 0."""
@@ -157,6 +151,6 @@ class CompiledModel:
         sums = np.empty(totals.shape, np.intp)
         return np.add(totals, evidence if self._has_evidence else 0, sums, casting="unsafe")
 
-    def list_scores(self, details: ScoreDetails, floor: float) -> list[Listing]:
+    def list_scores(self, details: ScoreMatrix, floor: float) -> list[Listing]:
         results = Results(details.scores.T, details.matched.T, details.firing)
         return next(iter(self._kernels.values())).list_scores(self.columns, results, floor)

@@ -11,7 +11,7 @@ import orjson
 
 from streamer.abbreviations.expander import Expansion
 from streamer.rules.evidence import format_term
-from streamer.scoring.compiled_model import CompiledModel, ScoreDetails
+from streamer.scoring.compiled_model import CompiledModel, ScoreMatrix
 from streamer.scoring.compiled_profile import UNIT, CompiledProfile, in_units
 from streamer.scoring.evidence import count_terms, weigh
 from streamer.text.analyser import Analyser, TermLocator
@@ -30,7 +30,7 @@ _Span = tuple[str, int, int]
 
 
 def explain_profiles(
-    model: CompiledModel, details: ScoreDetails, document: Document, expanded: _Expanded
+    model: CompiledModel, details: ScoreMatrix, document: Document, expanded: _Expanded
 ) -> list[dict[str, Any]]:
     """An entry for each scoring profile, best first, from the scores of this document alone."""
     order = np.argsort(-details.scores[:, 0], kind="stable").tolist()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from streamer.scoring.compiled_model import ScoreDetails
+    from streamer.scoring.compiled_model import ScoreMatrix
 
 
 @dataclass(slots=True)
@@ -16,7 +16,7 @@ class MatchCounts:
     """By group, and `chosen` or `unsure`."""
 
     def add(
-        self, names: Sequence[str], details: "ScoreDetails", messages: Sequence[Mapping[str, Any]]
+        self, names: Sequence[str], details: "ScoreMatrix", messages: Sequence[Mapping[str, Any]]
     ) -> None:
         """`names` are those of the rows of `details`. The messages hold the groups' choices."""
         self.matches.update(map(names.__getitem__, details.matched.T.nonzero()[1].tolist()))

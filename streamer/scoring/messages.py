@@ -6,7 +6,7 @@ from typing import Any
 from orjson import Fragment
 
 from streamer.errors import BadSettings
-from streamer.scoring.compiled_model import CompiledModel, ScoreDetails
+from streamer.scoring.compiled_model import CompiledModel, ScoreMatrix
 from streamer.scoring.json_text import parsed, to_json
 from streamer.values.document import Document
 
@@ -27,7 +27,7 @@ _OPTIONAL_FIELDS = (
 
 def build_messages(
     model: CompiledModel,
-    details: ScoreDetails,
+    details: ScoreMatrix,
     documents: Sequence[Document],
     floor: float,
     glossary: int,

@@ -10,7 +10,7 @@ from streamer.abbreviations.expander import Expander
 from streamer.abbreviations.glossary import Glossary
 from streamer.scoring.answered import AnsweredTexts, explain_overrides, note_overrides
 from streamer.scoring.choices import Chooser
-from streamer.scoring.compiled_model import CompiledModel, ScoreDetails, ScoreMatrix
+from streamer.scoring.compiled_model import CompiledModel, ScoreMatrix
 from streamer.scoring.compiled_profile import UNIT
 from streamer.scoring.explanation import explain_profiles
 from streamer.scoring.json_text import parsed
@@ -124,7 +124,7 @@ class Scorer:
         explanation: dict[str, Any] = parsed(message)
         return explanation
 
-    def _score_slice(self, documents: Sequence[Document], spell: bool = True) -> ScoreDetails:
+    def _score_slice(self, documents: Sequence[Document], spell: bool = True) -> ScoreMatrix:
         """Every score passes through here, so steps that adjust the matrix belong here."""
         details = self._model.score(documents, spell)
         details.overrides.extend(
@@ -135,7 +135,7 @@ class Scorer:
         return details
 
     def _messages(
-        self, documents: Sequence[Document], details: ScoreDetails
+        self, documents: Sequence[Document], details: ScoreMatrix
     ) -> list[dict[str, Any]]:
         """Every message passes through here, so further fields are added here."""
         messages = build_messages(

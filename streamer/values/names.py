@@ -11,9 +11,10 @@ MAX_GROUP_NAME_LENGTH = 200
 
 @lru_cache(maxsize=4096)
 def appearance(name: str) -> str:
-    """The same for names that differ only in case, Unicode form, spaces or invisible marks."""
+    """The same whatever a name's case, Unicode form, spaces, invisible marks or final full stop."""
     folded = unicodedata.normalize("NFKC", name).casefold()
-    return " ".join("".join(c for c in folded if unicodedata.category(c) != "Cf").split())
+    visible = " ".join("".join(c for c in folded if unicodedata.category(c) != "Cf").split())
+    return visible.removesuffix(".") or visible
 
 
 def check_name(

@@ -105,6 +105,11 @@ def test_a_given_separator_turns_the_guesses_off(read):
         assert read_cell(read, cell, label_separator="") == (cell,)
 
 
+def test_names_that_look_alike_take_the_first_spelling(read):
+    rows = read("text,label\na,Late fee\nb,LATE  FEE.\nc,late\u200b fee\nd,.\n")
+    assert answers(rows) == [("Late fee",)] * 3 + [(".",)]
+
+
 def test_a_column_for_each_label(read):
     content, columns = "text,Billing,Access\nx,1,0\ny,,X\nz,2,0\n", ("billing", "access")
     *rows, refused = read(content, label_columns=columns, empty_label="no")

@@ -48,6 +48,7 @@ def test_a_model_starts_a_profile_in_the_same_way():
         ("\u200b", {}, "bad_name"),
         ("x" * 5000, {}, "bad_name"),
         ("fire ", {}, "profile_exists"),
+        ("Fire.", {}, "profile_exists"),
         ("FI\u200bRE", {}, "profile_exists"),
         ("other", {"keywords": ["?!"]}, "bad_keyword"),
         ("other", {"like": [{"id": "no text"}]}, "missing_text"),

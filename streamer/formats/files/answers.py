@@ -8,6 +8,7 @@ from streamer.errors import BadInput
 from streamer.formats.files import label_cells
 from streamer.formats.files.layout import AmbiguousCell, Layout
 from streamer.formats.records.paths import FieldPath
+from streamer.values.names import appearance
 
 Answer = dict[str, Any]
 """The fields of a label message that say yes or no: `labels`, or `profile` and `match`."""
@@ -98,13 +99,12 @@ class AnswerReader:
         return self._layout.empty_label == "no"
 
     def _spelled(self, name: object) -> object:
-        """Names that differ only in case, Unicode form, spacing or a full stop take the first."""
+        """Names that look alike take the first spelling."""
         if not isinstance(name, str):
             return name
         label_cells.refuse_error_value(name, "bad_answer", "label")
         name = unicodedata.normalize("NFC", name.strip())
-        folded = " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
-        first = self._spellings.setdefault(folded, name)
+        first = self._spellings.setdefault(appearance(name), name)
         if first != name:
             self._note("Spellings of one name, such as in another case, were read as one profile.")
         return first

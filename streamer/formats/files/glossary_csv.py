@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import get_args
 
@@ -21,7 +21,9 @@ from streamer.abbreviations.edits import (
 from streamer.abbreviations.glossary import Entry, Glossary, Status, Usage, ranked
 from streamer.abbreviations.tokens import key_of
 from streamer.errors import BadInput
-from streamer.formats.files.tables import Row, Table
+from streamer.formats.files.headers import Row, Wanted
+from streamer.formats.files.layout import Layout
+from streamer.formats.files.tables import Table
 
 SCHEMA = 1
 _COLUMNS = ("short", "long", "status", "confidence", "count", "usage", "schema")
@@ -51,7 +53,7 @@ def import_csv(glossary: Glossary, text: str, overwrite: bool = True) -> Glossar
     """Add or replace entries, all or none. What the file changes counts as a person's decision."""
     imported: dict[str, tuple[int, Entry]] = {}
     entries = dict(glossary.entries)
-    for line, cells in _rows(text, [["short"], ["long"]], _COLUMNS[2:]):
+    for line, cells in _rows(text, ["short"], ["long"], optional=_COLUMNS[2:]):
         try:
             entry = _entry(cells)
         except BadInput as error:
@@ -146,7 +148,7 @@ def _usage(cell: str, long: str) -> Usage:
 def read_gold(text: str) -> dict[str, set[str]]:
     """The column `short`, and `accepted` or `long` with `|` between the accepted forms."""
     gold: dict[str, set[str]] = {}
-    for line, cells in _rows(text, [["short"], ["accepted", "long"]]):
+    for line, cells in _rows(text, ["short"], ["accepted", "long"]):
         longs = {
             long.strip() for long in (cells.get("accepted") or cells.get("long", "")).split("|")
         }
@@ -159,13 +161,12 @@ def read_gold(text: str) -> dict[str, set[str]]:
 
 def read_leave_alone(text: str) -> set[str]:
     """The column `word`."""
-    return {key_of(cells["word"].strip()) for _, cells in _rows(text, [["word"]])}
+    return {key_of(cells["word"].strip()) for _, cells in _rows(text, ["word"])}
 
 
-def _rows(
-    text: str, needed: Sequence[Collection[str]], optional: Collection[str] = ()
-) -> Iterator[Row]:
-    for row in Table(io.StringIO(text.removeprefix("\ufeff"), newline=""), needed, optional):
+def _rows(text: str, *needed: list[str], optional: tuple[str, ...] = ()) -> Iterator[Row]:
+    lines = io.StringIO(text.removeprefix("\ufeff"), newline="")
+    for row in Table(lines, Wanted(needed, optional), Layout(), lambda note: None):
         if isinstance(row, BadInput):
             raise row
         yield row

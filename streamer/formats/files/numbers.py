@@ -16,9 +16,8 @@ def plain_number(cell: str, decimal_mark: str | None) -> str:
     """`1.500,25` as `1500.25`. Any cell that is no number stays as it is."""
     text = cell.strip()
     if decimal_mark is None:
-        if any(form.fullmatch(text) for form in _BY_DECIMAL_MARK.values()) and _LOCAL.fullmatch(
-            text
-        ):
+        is_number = any(form.fullmatch(text) for form in _BY_DECIMAL_MARK.values())
+        if is_number and _LOCAL.fullmatch(text):
             detail = f"The value of {text} depends on the country. Give --decimal-mark . or ,"
             raise AmbiguousCell("ambiguous_number", detail)
         return cell

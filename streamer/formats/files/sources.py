@@ -75,8 +75,7 @@ class Source:
             self.records = self._objects(array_items(file.read_some))
         elif lines := self._lines(layout):
             if self.format == "csv":
-                columns = (wanted.needed, wanted.optional, wanted.repeatable)
-                table = Table(lines, *columns, layout, note)
+                table = Table(lines, wanted, layout, note)
                 self._take_table(table.header, table)
             else:
                 self.records = self._one_a_line(lines)

@@ -5,14 +5,12 @@ The separator is the one with which the header names the needed columns.
 
 import csv
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from streamer.errors import BadInput
 from streamer.formats.files.headers import TITLE_ROWS, Header, Row, Wanted, fold_name
 from streamer.formats.files.layout import Layout
-
-__all__ = ["MAX_ROW", "Row", "Table"]
 
 MAX_ROW = 16_000_000
 """Characters. A longer row most likely comes from a quote that is never closed."""
@@ -26,22 +24,14 @@ _NO_SEPARATOR = "\x1f"
 class Table:
     """Yields each row, or a `BadInput` with its line in place of a malformed one.
 
-    `needed`, `optional` and `repeatable` are as in `Wanted`. `lines` keep their endings, as those
-    of `io.StringIO(text, newline="")` do. A file that has no such header, or cannot be read on,
-    raises `BadInput`.
+    `lines` keep their endings, as those of `io.StringIO(text, newline="")` do. A file that has no
+    such header, or cannot be read on, raises `BadInput`.
     """
 
     def __init__(
-        self,
-        lines: Iterable[str],
-        needed: Sequence[Collection[str]],
-        optional: Collection[str] = (),
-        repeatable: Collection[str] = (),
-        layout: Layout | None = None,
-        note: Callable[[str], None] = lambda note: None,
+        self, lines: Iterable[str], wanted: Wanted, layout: Layout, note: Callable[[str], None]
     ) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW))
-        layout, wanted = layout or Layout(), Wanted(needed, optional, repeatable)
         self._lines, self._note = iter(lines), note
         self._quote = '"' if layout.quote is None else layout.quote
         self._line = 0
