@@ -201,7 +201,7 @@ def test_both_kernels_add_weights_beyond_32_bits():
     assert scorer(heavy).score(batch) == plain_scorer(heavy).score(batch)
 
 
-def test_a_successor_reads_only_the_changed_profile_and_writes_the_same_messages(monkeypatch):
+def test_a_successor_reads_only_the_changed_profile_and_scores_alike(monkeypatch):
     rng = random.Random(8)
     batch = documents(rng, 60)
     current, others = (profiles(rng, batch)[:2] for _ in range(2))
