@@ -82,26 +82,18 @@ def test_a_threshold_is_set_and_rolled_back(page, app):
     click(page, "Set threshold")
     until(lambda: app.profile(BIRDS)["threshold"] == 0)
 
-    click(page, f"Compare version {before['version']}")
-    expect(page.get_by_role("group", name="Changes")).to_contain_text("Threshold50% → 0%")
-    preview = page.get_by_role("dialog").get_by_role("group", name="Preview")
-    expect(preview).to_contain_text("1 gained, 0 lost")
-    confirm(page, "Cancel")
+    lowered = app.profile(BIRDS)["version"]
     app.command("add_rule", profile=BIRDS, text="swan")
     app.command("set_options", profile=BIRDS, threshold=0.5)
-    *_, middle = (
-        v
-        for v in app.command("list_versions", profile=BIRDS)["versions"]
-        if v["profile"]["controls"]["threshold"] == 0
-    )
     app.publish({"id": "white", "text": "a swan"})
-    page.reload()
+    expect(page.get_by_role("button", name=f"Compare version {lowered + 1}")).to_be_visible()
     click(page, f"Compare version {before['version']}")
     changes = page.get_by_role("group", name="Changes")
+    preview = page.get_by_role("dialog").get_by_role("group", name="Preview")
     expect(changes).to_contain_text("Newswan")
     expect(preview).to_contain_text("1 gained, 0 lost")
     expect(preview).to_contain_text("Gained a swan")
-    page.get_by_label("To", exact=True).select_option(str(middle["version"]))
+    page.get_by_label("To", exact=True).select_option(str(lowered))
     expect(changes).to_have_text("SetThreshold50% → 0%")
     expect(preview).to_contain_text("2 gained, 0 lost")
     click(page, f"Roll back to version {before['version']}…")

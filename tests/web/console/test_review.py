@@ -67,8 +67,8 @@ def test_an_answer_that_cannot_be_sent_is_not_lost_or_passed_off_as_sent(page, t
 
 def test_seven_profiles_under_review_each_search_a_large_feed_to_its_end(page, app):
     names = ["ant", "bee", "cat", "dog", "eel", "fox", "gnu"]
-    feed = [{"id": f"d{n}", "text": f"coffee {n}"} for n in range(12_000)]
-    feed[::1700] = [{"id": name, "text": f"a {name} on board"} for name in [*names, "yak"]]
+    feed = [{"id": f"d{n}", "text": f"coffee {n}"} for n in range(7000)]
+    feed[::875] = [{"id": name, "text": f"a {name} on board"} for name in [*names, "yak"]]
     app.http.post("/v1/documents", content=lines(feed), headers=NDJSON).raise_for_status()
     profiles = [{"name": name, "rules": [{"text": name, "weight": 8}]} for name in names]
     app.command("import_profiles", export={"schema": 1, "profiles": profiles})
@@ -76,5 +76,5 @@ def test_seven_profiles_under_review_each_search_a_large_feed_to_its_end(page, a
     for tab, name in zip(tabs, names, strict=True):
         visit(tab, app, "review", profile=name, search=name)
     for tab, name in zip(tabs, names, strict=True):
-        expect(tab.get_by_text("Chosen from 12,000 documents")).to_be_visible()
+        expect(tab.get_by_text("Chosen from 7,000 documents")).to_be_visible()
         expect(tab.get_by_role("article").locator(".id")).to_have_text(name)

@@ -99,6 +99,7 @@ def test_a_key_does_not_answer_for_a_document_that_has_only_just_come(page, trai
         document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "n", bubbles: true }));
     }).observe(document.body, { childList: true, subtree: true })""")
     trained.publish({"id": "sudden", "text": "a quoll that came late"})
+    trained.learn([{"id": "other", "text": "tea", "labels": []}])  # Review then looks at once.
     expect(page.get_by_role("status")).to_contain_text("nothing was answered")
     click(page, "Yes")
     expect(page.get_by_text("Saved.")).to_have_count(2)
