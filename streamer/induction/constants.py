@@ -121,22 +121,21 @@ FEW_LABELS = 20
 
 # Teaching one profile by itself.
 
-ANSWER_COST, FEED_COST = 0.25, 0.015
+ANSWER_COST, FEED_COST = 0.35, 0.015
 """In the ridge regression that ranks the feed."""
 TEACHING_ROUNDS = 2
 """The first starts from the keywords' hits, and the next from its result."""
-KEYWORD_BONUS = 0.5
+KEYWORD_BONUS = 0.35
 """Added to the score of a document that a keyword matches, where those score 1 on average."""
-POSITIVE_LEAD, HIT_LEAD = 0.7, 0.55
-"""For the prior on the number of positives: one has this share of the lead over the feed that
-held-out positives have, or that the keywords' hits have."""
-LONE_SHARE = 0.01
-"""The same from a single positive, as a share of the feed."""
-COUNT_SPREAD = 0.35
-"""The standard deviation of that prior's logarithm."""
-BEST_F1_COUNT = 1.3
-"""F1 is best this many times further down the ranking than where half of the answers are yes."""
-RANK_SLOPE, ANSWER_NOISE = 2.5, 0.03
-"""P(yes) at a rank = 1 / (1 + (rank / count)^slope), and at least the noise away from 0 and 1."""
+UNSEEN_SHARE = 0.003
+"""The prior on the number of positives is the keywords' hits and this share of the feed."""
+POSITIVE_LEAD = 0.7
+"""Without hits, a positive has this share of the lead over the feed that held-out ones have."""
+RANK_SLOPE = 2.0
+"""The log-odds at a rank = slope * log(count / rank)."""
+BEST_F1_SHIFT = 0.9
+"""F1 is best where the log-odds of a yes are this far under 0."""
+COUNT_RIDGE, HIT_RIDGE = 1.0, 1.0
+"""The L2 penalties on what answers add to those log-odds, and to those of a keyword's hits."""
 NAME_RECALL, NAME_PRECISION = 0.5, 0.2
 """A name such as `coffee` serves as a keyword if it does this well on randomly drawn labels."""

@@ -1,15 +1,17 @@
-"""Linear models with an L2 penalty, fitted by conjugate gradients. Each column is one model."""
+"""Linear models with an L2 penalty."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 
 Matrix = NDArray[np.floating[Any]]
 
 _LINE_STEPS = 2
 _TINY = 1e-20
+_NEWTON_STEPS, _LONGEST_STEP = 30, 2.0
 
 
 def fit_linear(
@@ -22,7 +24,8 @@ def fit_linear(
     """Minimizes |w|^2 / 2 + sum(costs * (X w - targets)^2), and returns `a` such that w = X.T a.
 
     `kernel(a)` is X X.T a. With `signs` it is an SVM: a row that is past its target, in the
-    direction of its sign, costs nothing. A row with no cost is held out.
+    direction of its sign, costs nothing. A row with no cost is held out. Each column is one model,
+    fitted by conjugate gradients.
     """
     costs = (2 * costs).astype(np.float32)
     errors = np.broadcast_to(-targets, costs.shape).astype(np.float32)
@@ -46,6 +49,27 @@ def fit_linear(
             step = -slope / (np.abs(_dot(weighted + direction, moved)) + _TINY)
             duals, errors = duals + step * direction, errors + step * moved
     return duals
+
+
+def fit_logistic(
+    features: NDArray[np.float64],
+    positive: NDArray[np.bool_],
+    weights: NDArray[np.float64],
+    offsets: NDArray[np.float64],
+    priors: NDArray[np.float64],
+    ridges: NDArray[np.float64],
+) -> NDArray[np.float64]:
+    """The coefficients of a logistic regression with a Gaussian prior."""
+    fitted = priors.copy()
+    for _ in range(_NEWTON_STEPS):
+        chances = expit(features @ fitted + offsets)
+        gradient = features.T @ (weights * (positive - chances)) - ridges * (fitted - priors)
+        hessian = (features.T * (weights * chances * (1 - chances))) @ features + np.diag(ridges)
+        step = np.linalg.solve(hessian, gradient)
+        if (longest := np.abs(step).max()) < 1e-3:
+            break
+        fitted += step * min(1, _LONGEST_STEP / longest)
+    return fitted
 
 
 def _dot(one: Matrix, other: Matrix) -> Matrix:

@@ -4,17 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import expit
 
 from streamer.induction import constants
 from streamer.induction.evidence import WordModel
-from streamer.induction.index import Mask
+from streamer.induction.linear import fit_logistic
 from streamer.induction.regression import Floats
 from streamer.induction.training_set import TrainingSet
 from streamer.rules.relevance import log_odds
 from streamer.values.profile import Rule
-
-_NEWTON_STEPS, _LONGEST_STEP = 30, 2.0
 
 
 def mix(
@@ -74,24 +71,3 @@ def bias_shift(training_set: TrainingSet, rows: np.ndarray, scores: Floats) -> f
 
 def _tests_a_field(rule: Rule) -> bool:
     return any(condition.term.startswith("field:") for condition in rule.conditions)
-
-
-def fit_logistic(
-    features: Floats,
-    positive: Mask,
-    weights: Floats,
-    offsets: Floats,
-    priors: Floats,
-    ridges: Floats,
-) -> Floats:
-    """The coefficients of a logistic regression with a Gaussian prior."""
-    fitted = priors.copy()
-    for _ in range(_NEWTON_STEPS):
-        chances = expit(features @ fitted + offsets)
-        gradient = features.T @ (weights * (positive - chances)) - ridges * (fitted - priors)
-        hessian = (features.T * (weights * chances * (1 - chances))) @ features + np.diag(ridges)
-        step = np.linalg.solve(hessian, gradient)
-        if (longest := np.abs(step).max()) < 1e-3:
-            break
-        fitted += step * min(1, _LONGEST_STEP / longest)
-    return fitted

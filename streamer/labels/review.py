@@ -26,15 +26,12 @@ from streamer.values.profile import Profile
 Reason = Literal["likely", "uncertain", "random", "audit"]
 
 FEW_POSITIVES = 10
+_RANDOM_EVERY, _RANDOM_EVERY_AT_FIRST = 3, 5
+"""A random document is seldom a positive, so there are fewer while positives are few."""
 _NEAR_DUPLICATE = 0.7
 """The Jaccard similarity of two documents' words from which one answer serves for both."""
 _SKETCH_SIZE = 128
 _ANSWERED_SKETCHES = 1000
-
-
-def random_every(seeking: bool) -> int:
-    """A random document is seldom a positive, so there are fewer while positives are sought."""
-    return 5 if seeking else 3
 
 
 def review_order(
@@ -45,6 +42,7 @@ def review_order(
     seeking: bool = False,
     sample: Sequence[str] | None = None,
     is_new: Callable[[str], bool] = lambda id: True,
+    every: int = _RANDOM_EVERY,
 ) -> list[tuple[str, Reason]]:
     """Up to `limit` ids. One with no score can only be drawn at random.
 
@@ -52,7 +50,7 @@ def review_order(
     neither the ranking nor the test for near duplicates, `is_new`, biases them.
     """
     sample = list(scores) if sample is None else sample
-    shuffled, every = rng.sample(sample, len(sample)), random_every(seeking)
+    shuffled = rng.sample(sample, len(sample))
     turns = set(range(every, limit + 1, every))
     # A last, partial round gets its share by chance, so that even a limit of 1 has random ones.
     if rng.random() < limit % every / every:
@@ -109,6 +107,10 @@ class CandidatePool:
         """The teacher has found the likely ones already, and needs to know where they end."""
         return self._profile.positives < FEW_POSITIVES and not self._profile.taught_positives
 
+    @property
+    def random_every(self) -> int:
+        return _RANDOM_EVERY_AT_FIRST if self._profile.positives < FEW_POSITIVES else _RANDOM_EVERY
+
     def use(self, profile: Profile, glossary: Glossary) -> bool:
         """Rank by this version of the profile. Returns whether the ranking may have changed."""
         before = self._scorer and (
@@ -153,8 +155,10 @@ class CandidatePool:
 
         scores = {id: candidate.score for id, candidate in self.candidates.items()}
         sample = self._by_hash()[: self._sample_size]
-        threshold = self._profile.threshold
-        order = review_order(scores, threshold, limit, self._rng, self.seeking, sample, is_new)
+        threshold, every = self._profile.threshold, self.random_every
+        order = review_order(
+            scores, threshold, limit, self._rng, self.seeking, sample, is_new, every
+        )
         return [(self.candidates[id], reason) for id, reason in order]
 
     def _scored(self, candidates: list[Candidate]) -> list[Candidate]:

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from streamer.induction.feed_sample import Reservoir, draw_sample, priority
-from streamer.induction.teacher.single import count_by_answers
+from streamer.induction.teacher.single import shifts_by_answers
 from streamer.induction.teacher.vector_cache import VectorCache
 from streamer.induction.trainer import Trainer
 from streamer.rules.keywords import with_keywords
@@ -81,11 +81,25 @@ def test_keywords_alone_learn_related_words():
 def test_the_count_of_positives_moves_to_the_rank_where_answers_turn():
     def count(*noes):
         ranks = np.array([*range(5, 75, 5), *noes])
-        return count_by_answers(300, ranks, ranks < 75)
+        no_keywords = np.zeros((len(ranks), 0), bool)
+        [shift] = shifts_by_answers(2 * np.log(300 / ranks), ranks < 75, no_keywords)
+        return 300 * np.exp(shift / 2)
 
-    assert 70 < count(*range(80, 160, 5)) < 120
+    assert 70 < count(*range(80, 160, 5)) < 130
     assert count(2000, 5000) > 230
     assert count() == 300
+
+
+def test_answers_tell_a_good_keyword_from_a_bad_one():
+    fired = np.array([[True, False], [False, True]] * 5)
+    _, good, bad = shifts_by_answers(np.zeros(10), fired[:, 0], fired)
+    assert good > 1 > -0.5 > bad
+
+
+def test_keywords_alone_are_taught_about_as_many_documents_as_they_match():
+    started = with_keywords(Profile("fire"), SUBJECTS["fire"][:5])
+    hits = sum(matches(started, each.text) for each in SAMPLE)
+    assert hits <= with_sample([]).rebuild(started).taught_positives <= 1.1 * hits
 
 
 def test_counts_and_examples_are_of_peoples_labels_only():

@@ -12,7 +12,7 @@ from statistics import mean
 
 from streamer import Model, Settings
 from streamer.abbreviations.glossary import Glossary
-from streamer.labels.review import Candidate, CandidatePool, random_every
+from streamer.labels.review import Candidate, CandidatePool
 from streamer.rules.export_file import import_profiles
 from streamer.settings.http import HttpSettings
 from tools import corpora
@@ -113,7 +113,7 @@ def review(model: Model, name: str, feed: Rows, batch: int, rng: random.Random) 
             pool.add(candidates)
         queue, labels = pool.queue(5 * batch), []
         for number in range(start + 1, min(start + batch, ANSWERS) + 1):
-            at_random = number % random_every(pool.seeking) == 0
+            at_random = number % pool.random_every == 0
             item = next((each for each in queue if (each[1] == "random") == at_random), queue[0])
             queue.remove(item)
             row = rows[item[0].document.id]

@@ -1,44 +1,50 @@
 """Teaching one profile by itself: rank the sample, and estimate how much of it is positive."""
 
-import math
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from streamer.induction import constants
 from streamer.induction.index import Mask, Rows
-from streamer.induction.linear import Matrix, fit_linear
+from streamer.induction.linear import Matrix, fit_linear, fit_logistic
 from streamer.induction.regression import Floats
 from streamer.induction.teacher.features import FeedFeatures, Vectors
 
 _STEPS = 5
 
 
-def probabilities(
-    features: FeedFeatures, answered: Vectors, answers: Mask, keywords: str, hits: Mask
-) -> Floats:
-    """That each document of the sample is positive.
+class Keywords(NamedTuple):
+    """The rows are the sample's documents, and then the answered ones."""
 
-    `hits` says which the keywords match, of the sample and then of the answered documents.
-    """
-    size = len(features.rows)
+    text: str
+    fired: Mask
+    """By row and keyword."""
+    hits: Mask
+    """The rows that the keywords match."""
+
+
+def probabilities(
+    features: FeedFeatures, answered: Vectors, answers: Mask, keywords: Keywords
+) -> Floats:
+    """That each document of the sample is positive."""
+    size, hits = len(features.rows), keywords.hits
     folds = np.where(answers, answers.cumsum(), (~answers).cumsum()) % constants.FOLDS
     targets: Matrix = np.repeat(hits[:size, None], constants.FOLDS + 1, axis=1).astype(float)
     own = size + np.arange(len(folds)), folds
     for _ in range(constants.TEACHING_ROUNDS):
-        scores = _scores(features, answered, answers, folds, keywords, targets)
+        scores = _scores(features, answered, answers, folds, keywords.text, targets)
         leads = scores - np.median(scores[:size], axis=0)
-        expected, is_hit = size * constants.LONE_SHARE, hits[:size]
-        if is_hit.any():
-            lead = leads[:size][is_hit].mean(axis=0)
-            is_alike = leads[:size, -1] >= constants.HIT_LEAD * lead[-1]
-            expected = float((is_hit | is_alike).sum())
+        expected = size * constants.UNSEEN_SHARE + hits[:size].sum()
+        if hits[:size].any():
+            lead = leads[:size][hits[:size]].mean(axis=0)
             scores += constants.KEYWORD_BONUS * hits[:, None] * lead
         elif answers.sum() > 1:
             least = constants.POSITIVE_LEAD * leads[own][answers].mean()
             expected = 1 + (leads[:size, :-1] >= least).sum() / constants.FOLDS
-        ranks = _ranks(scores, size)
-        expected = min(max(count_by_answers(expected, ranks[own], answers), 3), size - 3)
-        targets = _chance(ranks[:size], expected)
+        log_odds = constants.RANK_SLOPE * np.log(max(expected, 3) / _ranks(scores, size))
+        shifts = shifts_by_answers(log_odds[own], answers, keywords.fired[size:])
+        targets = expit(log_odds[:size] + shifts[0] + keywords.fired[:size] @ shifts[1:, None])
     return targets[:, -1].astype(float)
 
 
@@ -49,25 +55,18 @@ def _ranks(scores: Matrix, size: int) -> Rows:
     return np.asarray(size + 1 - np.column_stack(places), np.intp)
 
 
-def count_by_answers(expected: float, ranks: Rows, answers: Mask) -> float:
-    """How many to teach as positive, given the rank at which answers turn from yes to no.
+def shifts_by_answers(log_odds: Floats, answers: Mask, fired: Mask) -> Floats:
+    """What to add to all log-odds, and then to those of each keyword's hits.
 
-    A review shows the best matches, so the share of yeses says little. The chance of a yes at a
+    A review shows chosen documents, so the share of yeses says little. The chance of a yes at a
     given rank has no such bias, unless only yeses are given.
     """
+    ridges = np.array([constants.COUNT_RIDGE, *[constants.HIT_RIDGE] * fired.shape[1]])
     if answers.all():
-        return expected
-    shifts = np.linspace(-3, 3, 121)
-    yes = _chance(ranks, expected / constants.BEST_F1_COUNT * np.exp(shifts)[:, None])
-    yes = constants.ANSWER_NOISE + (1 - 2 * constants.ANSWER_NOISE) * yes
-    log_posterior = np.log(np.where(answers, yes, 1 - yes)).sum(axis=1)
-    log_posterior -= (shifts / constants.COUNT_SPREAD) ** 2 / 2
-    weights = np.exp(log_posterior - log_posterior.max())
-    return expected * math.exp(np.average(shifts, weights=weights))
-
-
-def _chance(ranks: Rows, count: float | Floats) -> Floats:
-    return np.asarray(1 / (1 + (ranks / count) ** constants.RANK_SLOPE))
+        return np.zeros(len(ridges))
+    features, weights = np.c_[np.ones(len(answers)), fired], np.ones(len(answers))
+    offsets = log_odds - constants.BEST_F1_SHIFT
+    return fit_logistic(features, answers, weights, offsets, np.zeros(len(ridges)), ridges)
 
 
 def _scores(

@@ -99,10 +99,8 @@ class Teacher:
         current = ~(training_set.faded | training_set.hints)[self._rows]
         positive = training_set.positive[self._rows] & current
         negative = training_set.negative[self._rows] & current
-        strengths = np.full(len(index), UNLEARNED_BIAS)
-        for rule in training_set.starting_rules:
-            strengths[index.cover(rule.conditions)] += rule.weight
-        hits = strengths >= 0
+        fired = index.fired(training_set.starting_rules)
+        hits = UNLEARNED_BIAS + fired @ [rule.weight for rule in training_set.starting_rules] >= 0
         keywords = keyword_text(controls, index.analyser)
         if not keywords and self._covers_feed:
             name = training_set.name.replace("_", " ")
@@ -115,11 +113,13 @@ class Teacher:
                 constants.NAME_PRECISION * (right + wrong),
             )
             if right >= max(*needed, 1):
-                keywords, hits = name, hits | named
+                keywords, hits, fired = name, named, named[:, None]
         answered = np.flatnonzero(positive | negative)
-        hits = hits[np.append(self._features.rows, self._rows[answered])]
-        vectors = self._vectors[answered]
-        return single.probabilities(self._features, vectors, positive[answered], keywords, hits)
+        rows = np.append(self._features.rows, self._rows[answered])
+        given = single.Keywords(keywords, fired[rows], hits[rows])
+        return single.probabilities(
+            self._features, self._vectors[answered], positive[answered], given
+        )
 
 
 def _start(document: Document) -> tuple[str, str]:

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Query, Response
 
 from streamer.errors import BadInput
 from streamer.labels.audit import review_item
-from streamer.labels.review import Candidate, Reason, random_every
+from streamer.labels.review import Candidate, Reason
 from streamer.runtime.daemon import Daemon
 from streamer.text.search import Search
 from streamer.values.draw import Draw, Subject
@@ -93,7 +93,7 @@ def routes(daemon: Daemon) -> APIRouter:
                 holds.give(profile, reviewer, (candidate.document.id for candidate, _ in queue))
             counts = {
                 "unanswered": len(found.pool.candidates),
-                "random_every": random_every(found.pool.seeking),
+                "random_every": found.pool.random_every,
                 "kept": found.kept,
                 "searched": found.searched,
             }
