@@ -14,7 +14,7 @@ from scipy.sparse import csc_array, csr_array
 from streamer.induction import constants
 from streamer.induction.beam_search import Literals, SearchLimits, beam_search
 from streamer.induction.index import Columns, Mask, Rows
-from streamer.induction.readability import readable, rule_penalty, term_penalties
+from streamer.induction.readability import may_lead, readable, rule_penalty, term_penalties
 from streamer.induction.regression import Floats, on_grid
 from streamer.induction.training_set import TrainingSet
 from streamer.induction.vocabulary import Keys, distinct
@@ -120,6 +120,7 @@ class _Sample:
         keys = index.keys(columns)
         penalties = term_penalties(keys)
         gains, hashes = _gain(totals) / penalties, index.vocabulary.hashes(keys)
+        gains *= may_lead(training_set, columns)
         best = _top(gains, hashes, _TOP_BY_GAIN)
         chosen = distinct(np.append(best, _top(totals[3], hashes, _TOP_BY_GRADIENT)))
         chosen = chosen[np.argsort(hashes[chosen])]

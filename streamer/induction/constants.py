@@ -20,8 +20,11 @@ FADED_WEIGHT = 0.25
 
 # The mix of rules and word evidence.
 
-RULE_SHARE = 0.3
-"""Of the log-odds. The word evidence has the rest."""
+RULE_SHARE, RARE_ODDS = 0.3, 1000
+"""Of the log-odds. The word evidence has the rest, but cedes half of it where there are so many
+negatives to a positive: a rare subject is told by a word or two."""
+FEW_POSITIVES_SHIFT = 1.3
+"""Divided by sqrt(positives) and added to the bias. Unseen positives lack the words of the few."""
 PRIOR_BIAS = -2.0
 """Until examples say otherwise, a document with nothing in its favour does not match."""
 HIGHEST_BIAS = -0.3
@@ -43,8 +46,8 @@ RATIO_SHARE = 0.5
 POSITIVE_POWER = 0.4
 """A positive weighs (negatives / positives) to this power, so rare profiles keep their recall."""
 FOLDS = 4
-PRIOR_SLOPE, SLOPE_RIDGE = 4.0, 0.3
-"""The prior on the log-odds that one unit of the SVM's margin is worth."""
+PRIOR_SLOPE, SLOPE_RIDGE = 2.0, 0.3
+"""The prior on the log-odds that a unit of margin is worth, as a factor on the prior bias."""
 NEGATIVES_PER_POSITIVE, MIN_NEGATIVES = 8, 600
 """Beyond these, negatives are sampled, so a profile's cost does not grow with the others."""
 TERMS_PER_POSITIVE, MIN_TERMS, MAX_TERMS = 30, 400, 4000
@@ -52,7 +55,7 @@ TERMS_PER_POSITIVE, MIN_TERMS, MAX_TERMS = 30, 400, 4000
 
 # Corrections.
 
-WRONG_MARGIN, CORRECTED_MARGIN = 0.3, 1.0
+WRONG_MARGIN, CORRECTED_MARGIN = 0.5, 1.5
 """An answer that is right by less than the first, in log-odds, is made right by the second."""
 CORRECTION_COST = 100.0
 TERMS_PER_CORRECTION, CORRECTION_TERMS = 24, 800
@@ -65,6 +68,8 @@ RULES = 25
 SPARE_RULES = 5
 MIN_SUPPORT, MIN_SUPPORT_SHARE = 3, 0.03
 """A rule fits this many documents, and this share of the positives."""
+MIN_INFORMATION, MIN_INFORMATION_AGAINST = 0.05, 0.12
+"""By itself a rule tells this share of what the best term tells of the answer."""
 WEAK_SUPPORT, WEAK_LIFT = 15, 3.0
 """A term with a weak word must be in this many positives, and this much commoner in them."""
 TEMPLATE_SHARE = 0.25
@@ -135,7 +140,8 @@ RANK_SLOPE = 2.0
 """The log-odds at a rank = slope * log(count / rank)."""
 BEST_F1_SHIFT = 0.9
 """F1 is best where the log-odds of a yes are this far under 0."""
-COUNT_RIDGE, HIT_RIDGE = 1.0, 1.0
-"""The L2 penalties on what answers add to those log-odds, and to those of a keyword's hits."""
+HIT_RIDGE, COUNT_RIDGE = 1.0, 2.5
+"""The L2 penalty on what answers add to those log-odds. Without keywords it is the second, since
+the prior then comes from the same answers."""
 NAME_RECALL, NAME_PRECISION = 0.5, 0.2
 """A name such as `coffee` serves as a keyword if it does this well on randomly drawn labels."""

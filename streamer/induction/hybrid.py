@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from streamer.induction.beam_search import Literals, SearchLimits, beam_search
 from streamer.induction.index import Mask, Rows
+from streamer.induction.scored_rows import ScoredRows
 from streamer.induction.training_set import TrainingSet
 from streamer.induction.vocabulary import KINDS, kinds, plain_words
 from streamer.values.profile import Profile, Rule
@@ -36,9 +37,12 @@ def rebuild(training_set: TrainingSet, profile: Profile) -> Profile:
     return recount(training_set, replace(profile, rules=tuple(rules), features=tuple(features)))
 
 
-def needs_update(answer: bool, fired: Sequence[float]) -> bool:
+def needs_update(profile: Profile, window: ScoredRows, answers: Mask) -> Mask:
     """A positive may need a rule, and any example changes the counts of the rules that fire."""
-    return answer or bool(fired)
+    is_needed = answers.copy()
+    for rule in profile.rules:
+        is_needed[window.cover(rule.conditions)] = True
+    return is_needed
 
 
 def update(training_set: TrainingSet, profile: Profile, new_rows: Rows) -> Profile:

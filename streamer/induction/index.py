@@ -1,9 +1,10 @@
 """The examples in a worker, by row, with the terms of each and the rows of each term."""
 
+import math
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -19,7 +20,7 @@ from streamer.text.templates import template_terms
 from streamer.text.terms import is_pattern, phrases, plain_term, split_term
 from streamer.text.words import join_words
 from streamer.values.document import Document
-from streamer.values.evidence import LENGTH_PRIOR
+from streamer.values.evidence import LENGTH_PRIOR, WordEvidence
 from streamer.values.example import Example
 from streamer.values.profile import Condition, Rule
 
@@ -44,11 +45,11 @@ class Index:
         self.vocabulary = Vocabulary(analyser)
         self.examples: list[Example] = []
         self.row_of: dict[str, int] = {}
-        self.columns: list[Columns] = []
-        """The terms of each row."""
-        self._values: list[NDArray[np.float32]] = []
-        """With `columns`: the frequency of each term."""
-        self._frequencies: csr_array | None = None
+        self._row_starts = np.zeros(1, np.int32)
+        self._entries: Columns = np.zeros(0, np.int32)
+        """The terms of each row in turn, and then spare room."""
+        self._values = np.zeros(0, np.float32)
+        """With `_entries`: the frequency of each term."""
         self._spellings = {"person": Counter[str](), "teacher": Counter[str]()}
         """How often each word occurs in the living rows of each source."""
         self.sizes = np.zeros(0, np.intp)
@@ -63,11 +64,10 @@ class Index:
         self._short_forms: dict[int, Keys] = {}
         self._all_short_forms: Keys | None = None
         self._outside_prose: dict[int, Mask] = {}
-        """With the `columns` of a living row that has technical parts: which only those give."""
-        self._technical: Mask | None = None
-        self._template: list[str] | None = None
+        """With the terms of a living row that has technical parts: which only those give."""
         self._keys: Keys = np.zeros(0, np.int64)
         """The key of each column: sorted for the compiled ones, then the tail's, then spare."""
+        self._counts: Columns = np.zeros(0, np.int32)
         self._compiled_rows = 0
         self._starts = np.zeros(1, np.intp)
         self._postings = np.zeros(0, np.int32)
@@ -91,14 +91,14 @@ class Index:
 
     def add(self, examples: Sequence[Example]) -> None:
         """Add examples whose ids are not in the index."""
-        keys = []
-        self._frequencies = self._technical = self._template = None
+        keys, values = [], []
+        self._forget("frequencies", "technical", "template")
         for row, example in enumerate(examples, len(self)):
             own, frequencies = self._read(
                 example.document, example.expanded, self._spellings[example.source]
             )
             keys.append(own)
-            self._values.append(frequencies)
+            values.append(frequencies)
             self._note_short_forms(row, example, own)
             if (prose := technical.prose(example.expanded)) != example.expanded:
                 self._outside_prose[row] = ~np.isin(own, self.vocabulary.mentions(prose))
@@ -123,17 +123,20 @@ class Index:
         self.complete = _extended(self.complete, (each.answers.complete for each in examples))
         self.epochs = _extended(self.epochs, (each.answers.epoch for each in examples))
         self._has_yes = _extended(self._has_yes, (bool(each.answers.yes) for each in examples))
+        filled = int(self._row_starts[-1])
+        self._row_starts = np.append(0, np.cumsum(self.sizes)).astype(np.int32)
+        self._values = _written(self._values, filled, values)
         if len(self) - self._compiled_rows > max(_MIN_TAIL, self._compiled_rows // 16):
-            self._compile(keys)
+            self._compile(filled, keys)
         else:
-            for each in keys:
-                self._append(each)
+            rows = enumerate(keys, len(self) - len(keys))
+            self._entries = _written(self._entries, filled, [self._append(*row) for row in rows])
 
     def remove(self, id: str) -> None:
         if id in self.row_of:
             row = self.row_of.pop(id)
             self.alive[row] = self.labelled[row] = False
-            self._technical = self._template = None
+            self._forget("technical", "template")
             self._outside_prose.pop(row, None)
             self._spellings[self.examples[row].source].subtract(self._words(self.examples[row]))
             if self._short_forms.pop(row, None) is not None:
@@ -147,28 +150,23 @@ class Index:
             self._all_short_forms = distinct(np.concatenate(parts))
         return self._all_short_forms
 
-    @property
+    @cached_property
     def technical(self) -> Mask:
         """Which terms most of their documents have only in a URL, in code and the like."""
-        if self._technical is None:
-            found = [self.columns[row][outside] for row, outside in self._outside_prose.items()]
-            outside, dead = (
-                np.bincount(np.concatenate([np.zeros(0, np.intp), *each]), minlength=self.width)
-                for each in (found, [self.gather(np.flatnonzero(~self.alive))])
-            )
-            is_worded = ~is_kind(self._keys[: self.width], "has")
-            self._technical = is_worded & (2 * outside > self.row_counts - dead)
-        return self._technical
+        found = [self.columns(row)[outside] for row, outside in self._outside_prose.items()]
+        outside, dead = (
+            np.bincount(np.concatenate([np.zeros(0, np.intp), *each]), minlength=self.width)
+            for each in (found, [self.gather(np.flatnonzero(~self.alive))])
+        )
+        is_worded = ~is_kind(self._keys[: self.width], "has")
+        return is_worded & (2 * outside > self.row_counts - dead)
 
-    @property
+    @cached_property
     def template(self) -> list[str]:
         """The terms of the lines that most labelled documents share, judged on a sample."""
-        if self._template is None:
-            rows = np.flatnonzero(self.labelled)
-            sample = rows[np.argsort(self.hashes[rows])[:_TEMPLATE_SAMPLE]].tolist()
-            documents = [self.examples[row].expanded for row in sample]
-            self._template = sorted(template_terms(documents, self.analyser))
-        return self._template
+        rows = np.flatnonzero(self.labelled)
+        sample = rows[np.argsort(self.hashes[rows])[:_TEMPLATE_SAMPLE]].tolist()
+        return sorted(template_terms([self.examples[r].expanded for r in sample], self.analyser))
 
     def answers(self, profile: str, implied_negatives: bool) -> tuple[Mask, Mask]:
         """The positive and the negative rows of a profile, as `Answers.of` decides them."""
@@ -187,32 +185,24 @@ class Index:
             rows[row] = not people or people.of(profile, implied_negatives) is None
         return rows
 
-    @property
+    @cached_property
     def frequencies(self) -> csr_array:
         """By row and term: what word evidence multiplies. Other kinds of term hold a 0."""
-        if self._frequencies is None:
-            values = np.concatenate([np.zeros(0, np.float32), *self._values])
-            starts = np.append(0, np.cumsum(self.sizes)).astype(np.int32)
-            parts = values, self.gather(np.arange(len(self))), starts
-            self._frequencies = csr_array(parts, (len(self), self.width))
-        return self._frequencies
+        filled = self._row_starts[-1]
+        values, entries = self._values[:filled], self._entries[:filled]
+        values.flags.writeable = entries.flags.writeable = False
+        return csr_array((values, entries, self._row_starts), (len(self), self.width))
 
     @property
-    def row_counts(self) -> Rows:
+    def row_counts(self) -> Columns:
         """For each term, the number of its `rows`."""
-        counts = np.pad(np.diff(self._starts), (0, len(self._tail_columns)))
-        counts[list(self._tail_postings)] += np.fromiter(
-            map(len, self._tail_postings.values()), int
-        )
-        return counts
+        return self._counts[: self.width]
 
-    def term_frequencies(self, document: Document, expanded: Document) -> dict[str, float]:
-        """As a row of `frequencies`, for any document."""
-        keys, values = self._read(document, expanded)
-        terms = map(self.vocabulary.term, keys[values > 0].tolist())
-        return dict(zip(terms, values[values > 0].tolist(), strict=True))
+    def evidence_of(self, evidence: WordEvidence, text: str) -> float:
+        keys, frequencies = self._read(Document("", text), Document("", text))
+        return math.fsum(self.vocabulary.weights(evidence, keys) * frequencies)
 
-    def spell(self, term: str, with_sample: bool) -> str:
+    def as_written(self, term: str, with_sample: bool) -> str:
         """A word or a pair, with each stem as it is most often written."""
         people, sample = self._spellings["person"], self._spellings["teacher"]
 
@@ -232,11 +222,13 @@ class Index:
     def keys(self, columns: Columns | Rows) -> Keys:
         return self._keys[columns]
 
+    def columns(self, row: int) -> Columns:
+        """The terms of a row."""
+        return self._entries[self._row_starts[row] : self._row_starts[row + 1]]
+
     def gather(self, rows: Rows) -> Columns:
         """The terms of these rows, concatenated."""
-        return np.concatenate(
-            [np.zeros(0, np.int32), *map(self.columns.__getitem__, rows.tolist())]
-        )
+        return np.asarray(self.frequencies[rows].indices)
 
     def column(self, term: str) -> int | None:
         if term in self._column_cache:
@@ -299,7 +291,8 @@ class Index:
         if kind == "field":
             return FieldValues(example.document.fields).passes(parts[0])
         if kind == "affirmed" and is_listed(word := plain_term(term)) and len(parts) == 1:
-            own, values = self.columns[row], self._values[row]
+            own = self.columns(row)
+            values = self._values[self._row_starts[row] :][: len(own)]
             every, negated = (values[own == self.column(t)] for t in (word, f"negated:{word}"))
             if every > negated or example.document == example.expanded:
                 return bool(every > negated)
@@ -347,7 +340,7 @@ class Index:
             if self._all_short_forms is not None:
                 self._all_short_forms = distinct(np.append(self._all_short_forms, short))
 
-    def _append(self, keys: Keys) -> None:
+    def _append(self, row: int, keys: Keys) -> Columns:
         compiled = len(self._starts) - 1
         columns = self._keys[:compiled].searchsorted(keys)
         known = columns < compiled
@@ -355,35 +348,41 @@ class Index:
         tail = self._tail_columns
         columns[~known] = [tail.setdefault(k, compiled + len(tail)) for k in keys[~known].tolist()]
         if self.width > len(self._keys):
-            self._keys = np.pad(self._keys, (0, self.width - len(self._keys) + self.width // 8))
+            spare = 0, self.width - len(self._keys) + self.width // 8
+            self._keys, self._counts = np.pad(self._keys, spare), np.pad(self._counts, spare)
         self._keys[columns] = keys
+        self._counts[columns] += 1
         for column in columns.tolist():
-            self._tail_postings[column].append(len(self.columns))
-        self.columns.append(columns.astype(np.int32))
+            self._tail_postings[column].append(row)
+        return columns.astype(np.int32)
 
-    def _compile(self, new_keys: list[Keys]) -> None:
+    def _compile(self, filled: int, new_keys: list[Keys]) -> None:
         old = self._keys[: self.width]
         self._keys = distinct(np.concatenate([old, *new_keys]))
-        moved = self._keys.searchsorted(old).astype(np.int32)
-        entries = np.concatenate(
-            [
-                moved[self.gather(np.arange(len(self.columns)))],
-                *(self._keys.searchsorted(keys).astype(np.int32) for keys in new_keys),
-            ]
-        )
-        ends = np.cumsum(self.sizes)
-        # As parts of one array each. Thousands of small ones would pin the freed keys' memory.
-        values, bounds = np.concatenate(self._values), list(pairwise([0, *ends.tolist()]))
-        self.columns = [entries[a:b] for a, b in bounds]
-        self._values = [values[a:b] for a, b in bounds]
-        starts = np.append(0, ends).astype(np.int32)
-        shape = (len(self), len(self._keys))
-        by_column = csr_array((np.ones(len(entries), bool), entries, starts), shape).tocsc()
+        moved = self._keys.searchsorted(old).astype(np.int32)[self._entries[:filled]]
+        new = [self._keys.searchsorted(keys).astype(np.int32) for keys in new_keys]
+        entries = self._entries = np.concatenate([moved, *new])
+        parts = np.ones(len(entries), bool), entries, self._row_starts
+        by_column = csr_array(parts, (len(self), len(self._keys))).tocsc()
         self._starts, self._postings = by_column.indptr.astype(np.intp), by_column.indices
-        self._compiled_rows = len(self)
+        self._counts, self._compiled_rows = np.diff(by_column.indptr), len(self)
         self._column_cache.clear()
         self._tail_columns.clear()
         self._tail_postings.clear()
+
+    def _forget(self, *cached: str) -> None:
+        for name in cached:
+            vars(self).pop(name, None)
+
+
+def _written(room: NDArray[_Scalar], start: int, parts: list[NDArray[_Scalar]]) -> NDArray[_Scalar]:
+    """`room` with the parts from `start` on. It grows by an eighth more, so it is seldom copied."""
+    end = start + sum(map(len, parts))
+    if end > len(room):
+        room = np.pad(room[:start], (0, end + end // 8 - start))
+    if parts:
+        np.concatenate(parts, out=room[start:end])
+    return room
 
 
 def _extended(start: NDArray[_Scalar], values: Iterable[object]) -> NDArray[_Scalar]:

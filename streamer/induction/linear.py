@@ -10,7 +10,7 @@ from scipy.special import expit
 Matrix = NDArray[np.floating[Any]]
 
 _LINE_STEPS = 2
-_TINY = 1e-20
+_TINY, _CONVERGED = 1e-20, 1e-7
 _NEWTON_STEPS, _LONGEST_STEP = 30, 2.0
 
 
@@ -31,6 +31,7 @@ def fit_linear(
     errors = np.broadcast_to(-targets, costs.shape).astype(np.float32)
     duals, direction, moved, previous = (np.zeros_like(costs) for _ in range(4))
     previous_size = np.ones(costs.shape[1], np.float32)
+    first_size = np.zeros_like(previous_size)
 
     def active(errors: Matrix) -> Matrix:
         return costs if signs is None else costs * (errors * signs < 0)
@@ -39,10 +40,15 @@ def fit_linear(
         gradient = active(errors) * errors + duals
         image = kernel(gradient)
         size = _dot(gradient, image)
+        first_size = np.maximum(first_size, size)
+        # What is left of a converged model's gradient is rounding, which would grow without bound.
+        if not (is_open := size > _CONVERGED * first_size).any():
+            break
         # Polak and Ribiere's rule, in the inner product that the kernel defines.
         kept = np.maximum(size - _dot(previous, image), 0) / (previous_size + _TINY)
-        direction, moved = kept * direction - gradient, kept * moved - image
-        previous, previous_size = gradient, size
+        direction = (kept * direction - gradient) * is_open
+        moved = (kept * moved - image) * is_open
+        previous, previous_size = gradient, np.where(is_open, size, 1)
         for _ in range(1 if signs is None else _LINE_STEPS):  # Newton's method along the line.
             weighted = active(errors) * moved
             slope = _dot(weighted, errors) + _dot(moved, duals)

@@ -4,8 +4,8 @@ import numpy as np
 
 from streamer.induction import constants
 from streamer.induction.index import Rows
-from streamer.induction.linear import Matrix
-from streamer.induction.mixing import bias_shift, fit_logistic
+from streamer.induction.linear import Matrix, fit_logistic
+from streamer.induction.mixing import bias_shift
 from streamer.induction.regression import Floats
 from streamer.induction.teacher.features import embed
 from streamer.induction.teacher.vector_cache import VectorCache

@@ -22,7 +22,9 @@ def mix(
     The held-out margins become log-odds by Platt's method. Keywords and tests of fields take part
     in that regression too, as the words cannot be relied on to stand in for them.
     """
-    rows, share = words.rows, constants.RULE_SHARE
+    rows, (positives, negatives) = words.rows, training_set.class_weights
+    rarity = negatives / (negatives + constants.RARE_ODDS * positives)
+    share = constants.RULE_SHARE + (1 - constants.RULE_SHARE) * rarity
     fired = training_set.index.fired(rules)[rows]
     is_negative = ~training_set.positive[rows]
     typical = words.margins[is_negative].mean() if is_negative.any() else words.intercept
@@ -32,7 +34,7 @@ def mix(
     priors = np.zeros(features.shape[1])
     priors[: 2 + keywords] = (
         training_set.prior_bias,
-        constants.PRIOR_SLOPE,
+        -constants.PRIOR_SLOPE * training_set.prior_bias,
         *training_set.keyword_priors,
     )
     ridges = np.array([1, constants.SLOPE_RIDGE, *[constants.KEYWORD_RIDGE] * len(shared)])
@@ -49,6 +51,8 @@ def mix(
     bias = share * bias + fitted[0] + fitted[1] * (words.intercept - typical)
     mixed = [replace(rule, weight=w) for rule, w in zip(rules, weights.tolist(), strict=True)]
     shift = bias_shift(training_set, rows, held_out)
+    if not training_set.taught[0]:
+        shift += constants.FEW_POSITIVES_SHIFT / training_set.positives**0.5
     return float(bias + shift), mixed, float(fitted[1]), held_out + shift
 
 

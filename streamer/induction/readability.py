@@ -42,6 +42,23 @@ def readable(training_set: TrainingSet, columns: Rows) -> Mask:
     return allowed
 
 
+def is_informative(training_set: TrainingSet, inside: Rows, outside: Rows, in_favour: bool) -> Mask:
+    """Whether tests that hold for so many positives and negatives say enough by themselves.
+
+    The word evidence has the others. A profile of rules alone needs them all.
+    """
+    least = constants.MIN_INFORMATION if in_favour else -constants.MIN_INFORMATION_AGAINST
+    is_enough = training_set.information(inside, outside) / least >= 1
+    return is_enough | training_set.controls.rules_only
+
+
+def may_lead(training_set: TrainingSet, columns: Rows) -> Mask:
+    """Which terms may be a rule's first condition."""
+    inside, outside = (counts[columns] for counts in training_set.term_counts)
+    in_favour = is_informative(training_set, inside, outside, True)
+    return in_favour | is_informative(training_set, inside, outside, False)
+
+
 def term_penalties(keys: Keys) -> np.ndarray:
     return np.where(is_kind(keys, *_PLAIN_KINDS), 1, constants.FORM_PENALTY)
 
@@ -57,6 +74,9 @@ def rule_penalty(training_set: TrainingSet, keys: Keys, cover: Rows, in_favour: 
     if np.count_nonzero(side[cover]) < max(
         training_set.min_support, constants.MIN_SUPPORT * (not in_favour)
     ):
+        return math.inf
+    yes, no = training_set.positive[cover].sum(), training_set.negative[cover].sum()
+    if not is_informative(training_set, np.array(yes), np.array(no), in_favour):
         return math.inf
     positives, negatives = training_set.class_weights
     smoothing = 0.3 / min(positives, negatives)

@@ -35,7 +35,8 @@ def narrowed(matrix: csr_array) -> tuple[csr_array, Rows]:
     """The matrix without its empty columns, and the numbers of the others."""
     used = np.zeros(matrix.shape[1], bool)
     used[matrix.indices] = True
-    columns, places = np.flatnonzero(used), np.cumsum(used, dtype=np.int32) - 1
+    columns, places = np.flatnonzero(used), np.empty(len(used), np.int32)
+    places[columns] = np.arange(len(columns))
     parts = matrix.data, places[matrix.indices], matrix.indptr
     return csr_array(parts, (matrix.shape[0], len(columns))), columns
 

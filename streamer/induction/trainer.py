@@ -10,14 +10,14 @@ from streamer.induction import hybrid, weighted
 from streamer.induction.calibration import FOLDS, group_folds, profile_cutoff
 from streamer.induction.index import Index, Mask
 from streamer.induction.regression import Floats
+from streamer.induction.scored_rows import ScoredRows
 from streamer.induction.teacher.conditions import MIN_SAMPLE, can_teach
 from streamer.induction.teacher.features import FeedFeatures
 from streamer.induction.teacher.teacher import Teacher
 from streamer.induction.teacher.vector_cache import VectorCache
-from streamer.induction.term_matrix import TermMatrix
+from streamer.induction.term_matrix import TermMatrix, presence
 from streamer.induction.training_set import TrainingSet
 from streamer.induction.vocabulary import KINDS, kinds
-from streamer.induction.window import Window
 from streamer.rules.choice import base_score
 from streamer.rules.conversion import convert_profile
 from streamer.rules.keywords import with_keywords
@@ -113,7 +113,12 @@ class Trainer:
 
     def update(self, profiles: Sequence[Profile], window: Sequence[str]) -> list[Profile]:
         """Learn from the examples with these ids. Returns the profiles that changed."""
-        read = cache(lambda index: Window(index, window, self._settings.implied_negatives))
+
+        @cache
+        def read(index: Index) -> ScoredRows:
+            rows = sorted({index.row_of[id] for id in window if id in index.row_of})
+            return ScoredRows(index, np.array(rows, np.intp))
+
         changed = []
         for profile in profiles:
             if not (profile.controls.frozen or profile.controls.retired):
@@ -262,7 +267,7 @@ class Trainer:
         """Each row's score, and the strength that the threshold is compared with."""
         index = self._index
         if profile.method == "weighted":
-            scores = logistic(weighted.profile_log_odds(index, profile, self.encode))
+            scores = logistic(ScoredRows(index).log_odds(profile, self.encode))
             return scores, scores
         weights = np.array([rule.weight for rule in profile.rules])
         best = (index.fired(profile.rules) * weights).max(axis=1, initial=0)
@@ -275,19 +280,24 @@ class Trainer:
         for feature in profile.features:
             shared[index.rows(index.column(feature))] += 1
         is_word = kinds(index.keys(np.arange(index.width))) == KINDS.index("word")
-        return shared / np.maximum([np.count_nonzero(is_word[row]) for row in index.columns], 1)
+        words: Floats = presence(index.frequencies) @ is_word
+        return shared / np.maximum(words, 1)
 
-    def _update(self, profile: Profile, window: Window) -> Profile:
-        if not window.answers(profile):
+    def _update(self, profile: Profile, window: ScoredRows) -> Profile:
+        examples, implied = self._index.examples, self._settings.implied_negatives
+        answers = [examples[row].answers.of(profile.name, implied) for row in window.rows.tolist()]
+        if not (is_answered := np.array([each is not None for each in answers], bool)).any():
             return profile
         has_learned = profile.rules or profile.features or profile.evidence
         if profile.warming or (profile.bias == UNLEARNED_BIAS and not has_learned):
             return self.rebuild(profile)
-        if not len(hard := window.hard_rows(profile)):
+        method = hybrid if profile.method == "hybrid" else weighted
+        is_hard = is_answered & method.needs_update(profile, window, np.array(answers, bool))
+        if not is_hard.any():
             return profile
         training_set = TrainingSet(self._index, profile, self._settings)
         # Examples may have been removed since it was built. A taught profile needs no negatives.
         if training_set.warming() and not profile.taught_negatives:
             return self.rebuild(profile)
-        update = hybrid.update if profile.method == "hybrid" else weighted.update
-        return update(training_set, profile, hard)
+        updated: Profile = method.update(training_set, profile, window.rows[is_hard])
+        return updated

@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import xlogy
 
 from streamer.induction import constants
 from streamer.induction.ageing import age_weights
@@ -137,6 +138,25 @@ class TrainingSet:
         )
         return inside, index.row_counts - inside - unanswered
 
+    def information(self, inside: Rows, outside: Rows) -> Floats:
+        """Of tests that hold for so many positives and negatives: their mutual information with
+        the answer, as a share of the best term's. It is negative for one that speaks against."""
+        return self._information(inside, outside) / self._best_information
+
+    @cached_property
+    def _best_information(self) -> float:
+        inside, outside = self.term_counts
+        fitting = inside >= self.min_support
+        return float(self._information(inside[fitting], outside[fitting]).max(initial=1e-9))
+
+    def _information(self, inside: Rows, outside: Rows) -> Floats:
+        def entropy(yes: Rows, no: Rows) -> Floats:
+            return np.asarray(xlogy(yes + no, yes + no) - xlogy(yes, yes) - xlogy(no, no))
+
+        yes, no = self.positive.sum(), self.negative.sum()
+        gain = entropy(yes, no) - entropy(inside, outside) - entropy(yes - inside, no - outside)
+        return np.asarray(gain * np.sign(inside * no - outside * yes))
+
     def pinned_log_odds(self) -> Floats:
         pinned = self.controls.pinned
         return np.asarray(self.index.fired(pinned) @ [rule.weight for rule in pinned], float)
@@ -211,14 +231,16 @@ class TrainingSet:
             positives if rule.weight > 0 else negatives, self.index.hashes, _SHOWN_EXAMPLES
         )
         return Rule(
-            tuple(c if c.word else replace(c, word=self._spell(c.term)) for c in rule.conditions),
+            tuple(
+                c if c.word else replace(c, word=self._as_written(c.term)) for c in rule.conditions
+            ),
             rule.weight,
             len(positives),
             len(negatives),
             tuple(self.index.examples[row].document.id for row in shown),
         )
 
-    def _spell(self, term: str) -> str:
+    def _as_written(self, term: str) -> str:
         """The commonest way to write a term in a few short examples, positives if it has any."""
         kind, stems = split_term(term)
         if kind in ("digits", "has"):

@@ -7,6 +7,7 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import chain, pairwise
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,7 @@ from streamer.text import patterns
 from streamer.text.analyser import ENGLISH, Analyser, is_listed
 from streamer.text.terms import LISTED_KINDS, bans_term, make_term, split_term
 from streamer.values.document import Document
+from streamer.values.evidence import WordEvidence
 
 Keys = NDArray[np.int64]
 
@@ -57,6 +59,7 @@ class Vocabulary:
         self._words = _WordNumbers(analyser)
         self._hashes = np.zeros(1, np.uint64)
         self._weak = np.zeros(1, bool)
+        self._evidence = WeakKeyDictionary[WordEvidence, tuple[Keys, NDArray[np.float64]]]()
 
     def keys(self, *forms: Document) -> Keys:
         """The keys of `terms` for a document in each of its forms, sorted."""
@@ -89,6 +92,23 @@ class Vocabulary:
         if _UNKNOWN in numbers or not is_listed(term):
             return _UNKNOWN
         return _FLAG[kind] | numbers[0] << _BITS | sum(numbers[1:])
+
+    def weights(self, evidence: WordEvidence, keys: Keys) -> NDArray[np.float64]:
+        """The weight that the evidence gives to each of these terms."""
+        if evidence not in self._evidence:
+            weights = {term: w for term, w in evidence.read_weights().items() if is_listed(term)}
+            number = self._words.number
+            # Its stems are numbered now, so that its keys stay right as documents come.
+            found = [
+                _FLAG[kind] | number(first) << _BITS | sum(map(number, second))
+                for kind, (first, *second) in map(split_term, weights)
+            ]
+            own = np.array([*found, np.iinfo(np.int64).max])
+            order = np.argsort(own)
+            self._evidence[evidence] = own[order], np.array([*weights.values(), 0.0])[order]
+        own, values = self._evidence[evidence]
+        places = own.searchsorted(keys)
+        return np.asarray(values[places] * (own[places] == keys))
 
     def term(self, key: int) -> str:
         numbers = (key >> _BITS & _MASK, key & _MASK)

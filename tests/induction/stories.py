@@ -69,6 +69,10 @@ def matches(profile, text):
     return bool(_scorer(profile).score([document])[0]["labels"])
 
 
+def score(profile, document):
+    return next(_scorer(profile).score_matrices([document])).scores.item()
+
+
 def accuracy(profile, examples):
     right = [matches(profile, each.document) == each.answers.of("fire") for each in examples]
     return sum(right) / len(right)

@@ -8,7 +8,7 @@ import pytest
 from streamer.abbreviations.glossary import Glossary
 from streamer.induction.index import Index
 from streamer.induction.linear import fit_linear
-from streamer.induction.weighted import profile_log_odds
+from streamer.induction.scored_rows import ScoredRows
 from streamer.rules.export import profile_from_json, profile_to_json
 from streamer.rules.relevance import logistic
 from streamer.rules.syntax import parse_rule
@@ -45,7 +45,9 @@ def test_learning_scores_its_examples_as_the_scorer_does():
     index.add(examples)
     scorer = Scorer([profile], Glossary(), ScoringSettings())
     [matrix] = scorer.score_matrices([each.document for each in examples])
-    assert logistic(profile_log_odds(index, profile)) == pytest.approx(matrix.scores[0], abs=1e-3)
+    log_odds, some = ScoredRows(index).log_odds(profile), np.arange(len(index))[::-7]
+    assert logistic(log_odds) == pytest.approx(matrix.scores[0], abs=1e-3)
+    assert ScoredRows(index, some).log_odds(profile) == pytest.approx(log_odds[some])
 
 
 def test_rare_words_are_evidence_and_not_rules():

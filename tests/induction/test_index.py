@@ -52,7 +52,8 @@ def test_rows_of_a_term_are_right_however_the_examples_arrived(batches):
         for term in sorted({"flame", "unseen"}.union(*held[-3:], *held[:3])):
             rows = [row for row, its_terms in enumerate(held) if term in its_terms]
             assert index.rows(index.column(term)).tolist() == rows
-    assert [{*map(index.vocabulary.term, index.keys(c).tolist())} for c in index.columns] == held
+    keys = (index.keys(index.columns(row)).tolist() for row in range(len(index)))
+    assert [{*map(index.vocabulary.term, each)} for each in keys] == held
 
 
 @given(st.lists(st.builds(Answers, names, names, st.booleans(), names)), st.booleans())

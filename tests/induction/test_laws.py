@@ -46,11 +46,14 @@ def test_a_rebuild_finds_the_causes(method):
 
 
 def test_a_stream_finds_the_causes(method):
-    trainer, profile, examples = trained([], method=method), Profile("fire"), stories(400)
-    for start in range(0, 400, 8):
-        profile = taught(trainer, profile, *examples[start : start + 8])
-    assert profile.method == method
-    assert accuracy(profile, stories(300, seed=1)) > 0.9
+    accuracies = []
+    for seed in 0, 2, 3, 4:
+        trainer, profile, examples = trained([], method=method), Profile("fire"), stories(400, seed)
+        for start in range(0, 400, 8):
+            profile = taught(trainer, profile, *examples[start : start + 8])
+        assert profile.method == method
+        accuracies.append(accuracy(profile, stories(300, seed=1)))
+    assert sum(accuracies) / 4 > 0.9
 
 
 def test_a_rebuild_ignores_order_and_whatever_was_held_before(method):

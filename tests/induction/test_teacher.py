@@ -19,7 +19,7 @@ from streamer.values.document import Document
 from streamer.values.example import Example
 from streamer.values.profile import Profile
 from tests.induction.feeds import SUBJECTS, f1, feed
-from tests.induction.stories import built, example, matches, taught, trained
+from tests.induction.stories import built, example, matches, score, taught, trained
 
 SAMPLE = [document for document, _ in feed(600)]
 
@@ -43,8 +43,7 @@ POSITIVES = labels(feed(8, 1, ["fire"]), complete=False)
 
 def test_the_feed_teaches_the_words_that_the_labels_lack():
     examples = labels(feed(12, seed=1))
-    assert f1_of(built(trained(examples))) < 0.8
-    assert f1_of(built(with_sample(examples))) > 0.9
+    assert f1_of(built(with_sample(examples))) > max(0.9, f1_of(built(trained(examples))) + 0.1)
 
 
 def test_a_yes_with_a_no_for_all_the_others_teaches_as_a_full_label():
@@ -75,14 +74,32 @@ def test_labels_that_are_no_random_sample_do_not_set_the_share():
 
 def test_keywords_alone_learn_related_words():
     started = with_keywords(Profile("fire"), SUBJECTS["fire"][:5])
-    assert f1_of(with_sample([]).rebuild(started)) > f1_of(started) + 0.05
+    missed = [pair for pair in feed(240, seed=99) if not matches(started, pair[0])]
+    profile = with_sample([]).rebuild(started)
+    related, others = (
+        [score(profile, each) for each, subject in missed if (subject == "fire") == is_related]
+        for is_related in (True, False)
+    )
+    assert len(related) > 10
+    assert min(related) > max(others)
+
+
+def test_a_few_answers_at_the_threshold_extend_keywords_to_the_related_words():
+    trainer, unanswered = with_sample([]), dict(feed(600))
+    profile = trainer.rebuild(started := with_keywords(Profile("fire"), SUBJECTS["fire"][:5]))
+    for _ in range(4):
+        ranked = sorted(unanswered, key=lambda each: abs(score(profile, each) - 0.5))
+        for each in *ranked[:4], ranked[len(ranked) // 2]:  # Review draws one in five at random.
+            trainer.put([example(each.id, each.text, unanswered.pop(each) == "fire")])
+        profile = trainer.rebuild(profile)
+    assert f1_of(profile) > f1_of(started) + 0.15
 
 
 def test_the_count_of_positives_moves_to_the_rank_where_answers_turn():
     def count(*noes):
         ranks = np.array([*range(5, 75, 5), *noes])
-        no_keywords = np.zeros((len(ranks), 0), bool)
-        [shift] = shifts_by_answers(2 * np.log(300 / ranks), ranks < 75, no_keywords)
+        no_hits = np.zeros((len(ranks), 1), bool)
+        shift, _ = shifts_by_answers(2 * np.log(300 / ranks), ranks < 75, no_hits)
         return 300 * np.exp(shift / 2)
 
     assert 70 < count(*range(80, 160, 5)) < 130

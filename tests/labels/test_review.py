@@ -40,7 +40,7 @@ def test_the_queue_is_full_and_has_no_repeats(scores, limit):
 
 def test_the_highest_scores_come_first_while_positives_are_sought():
     scores = {"near": 0.51, "best": 0.99, "low": 0.2, "good": 0.8}
-    order = review_order(scores, 0.5, 4, random.Random(0), seeking=True)
+    order = review_order(scores, 0.5, 4, random.Random(0), seeking=True, every=5)
     assert order == [
         ("best", "likely"),
         ("good", "likely"),

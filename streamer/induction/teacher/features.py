@@ -66,7 +66,7 @@ class FeedFeatures:
         self._keys, self._weights = keys[order], weights[order].astype(np.float32)
         self._by_key = np.argsort(self._keys)
 
-        self._tfidf = self._to_tfidf([index.keys(index.columns[row]) for row in self.rows])
+        self._tfidf = self._to_tfidf([index.keys(index.columns(row)) for row in self.rows])
         self._share = constants.LSA_SHARE
         if encode:
             is_short = np.median(index.sizes[rows]) <= constants.SHORT_TERMS
@@ -80,7 +80,7 @@ class FeedFeatures:
 
     def of_rows(self, rows: Rows) -> Vectors:
         index = self._index
-        tfidf = self._to_tfidf([index.keys(index.columns[row]) for row in rows])
+        tfidf = self._to_tfidf([index.keys(index.columns(row)) for row in rows])
         documents = [index.examples[row].expanded for row in rows.tolist()]
         return self._join(tfidf, self._embed(tfidf, documents))
 

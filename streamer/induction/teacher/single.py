@@ -61,7 +61,8 @@ def shifts_by_answers(log_odds: Floats, answers: Mask, fired: Mask) -> Floats:
     A review shows chosen documents, so the share of yeses says little. The chance of a yes at a
     given rank has no such bias, unless only yeses are given.
     """
-    ridges = np.array([constants.COUNT_RIDGE, *[constants.HIT_RIDGE] * fired.shape[1]])
+    keywords = fired.shape[1]
+    ridges = np.full(1 + keywords, constants.HIT_RIDGE if keywords else constants.COUNT_RIDGE)
     if answers.all():
         return np.zeros(len(ridges))
     features, weights = np.c_[np.ones(len(answers)), fired], np.ones(len(answers))
