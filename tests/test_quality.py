@@ -140,6 +140,9 @@ def test_a_group_among_other_subjects_promises_nothing_until_it_is_audited():
         items = model.audit(unlabelled, group="queue", limit=60, seed=seed)
         model.learn(feed[item["document"]["id"]] | {"audit": item["audit"]} for item in items)
     assert model.groups()["queue"]["kept"]
+    items = model.audit(unlabelled, group="queue", limit=60, seed=2)
+    model.learn(feed[item["document"]["id"]] | {"audit": item["audit"]} for item in items)
+    assert model.quality(group="queue")["recall"]["estimate"] > 0.8
     new = list(tickets(500, 2, strangers=0.8))
     chosen = (model.score(each["text"])["choices"]["queue"]["profile"] for each in new)
     right = [name in each["labels"] for name, each in zip(chosen, new, strict=True) if name]

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
+from streamer.rules.choice import threshold
 from streamer.rules.groups import Groups, members_of
 from streamer.values.draw import Basis, Subject
 from streamer.values.profile import Profile
@@ -20,7 +21,8 @@ def basis_of(
     """`counts` gives a profile's positives and negatives."""
     if subject.kind == "group":
         group = groups[subject.name]
-        members, asked = members_of(group, profiles), group.precision
+        # Draws from while it chose nothing are all misses, and would hold down its later recall.
+        members, asked = members_of(group, profiles), (group.precision, threshold(group) >= 1)
     else:
         members, asked = [profiles[subject.name]], None
     decisions = repr((asked, sorted(map(_decisions, members))))
