@@ -37,19 +37,21 @@ static size_t expand(Cache *cache, Field *field, Object *string, int has_certain
     const char *text = field->text.at;
     Position position = {text, 0, 0};
     size_t count = 0, copied = 0;
+    int is_plain = is_ascii((Span){text, field->text.size});
     Text *expanded = &field[2].text;
     expanded->size = 0;
     for (size_t at = 0; at < field->occurrences.size; at++) {
         Occurrence occurrence = field->occurrences.at[at];
         Match match = cache->matches.at[occurrence.match];
         size_t from = occurrence.start, to = occurrence.end;
-        size_t start = advance(&position, from), end = advance(&position, to);
+        size_t start = is_plain ? from : advance(&position, from);
+        size_t end = is_plain ? to : advance(&position, to);
         const Text *written = &field->text;
         Meaning meaning = {match.replacement, match.json, -1};
         Object *answer = NULL;
         if (match.fixed && has_certain) {
             /* The chunk alone decides. */
-        } else if (match.context && is_ascii(window(written, from, to, REACH))) {
+        } else if (match.context && (is_plain || is_ascii(window(written, from, to, REACH)))) {
             if (!choose_meaning(cache, written, from, to, match, has_certain, &meaning))
                 continue;
         } else {
