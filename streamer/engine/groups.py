@@ -11,7 +11,6 @@ from streamer.engine.scheduling.scheduler import PROFILES_PER_JOB
 from streamer.engine.state.state import State
 from streamer.errors import Unavailable
 from streamer.labels.examples import labelled_texts
-from streamer.rules.choice import least_supported_score
 from streamer.rules.groups import Groups, group_to_json, members_of, needs_calibration
 from streamer.values.group import Group
 
@@ -98,9 +97,8 @@ def _calibrate(state: State, group: Group) -> Wait[None]:
         return tuple(profile.name for profile in members_of(group, state.profiles))
 
     sequence, names = state.examples.sequence, members()
-    profiles = (state.profiles[name] for name in names)
-    thresholds = [max(each.threshold, least_supported_score(each)) for each in profiles]
-    validation = GroupValidation(group, names, thresholds, state.grading.drawn_for(group.name))
+    profiles = [state.profiles[name] for name in names]
+    validation = GroupValidation(group, profiles, state.grading.drawn_for(group.name))
     is_taught = any(map(state.training.is_teachable, names))
     parts = [names[at : at + PROFILES_PER_JOB] for at in range(0, len(names), PROFILES_PER_JOB)]
     for fold in validation.folds():

@@ -20,7 +20,6 @@ from streamer.engine.scheduling.jobs import Job, Outcome, Trained
 from streamer.engine.state.sample import read_sampled
 from streamer.engine.storage import Storage
 from streamer.induction.bans import AbbreviationBans
-from streamer.induction.precision_curve import Flags
 from streamer.induction.teacher.vector_cache import VectorCache
 from streamer.induction.trainer import Trainer
 from streamer.induction.working_set import select
@@ -29,7 +28,7 @@ from streamer.labels.examples import LabelledText, labelled_texts
 from streamer.labels.history import LabelHistory
 from streamer.protocol.models import Snapshot
 from streamer.protocol.table import Row
-from streamer.rules.choice import Floats
+from streamer.rules.choice import Flags, Floats
 from streamer.scoring.scorer import Scorer
 from streamer.settings import Settings
 from streamer.values.answers import Answers

@@ -1,17 +1,18 @@
 """Thresholds and probabilities from cross-validation: scores of examples that were held out."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import expit
 
 from streamer.induction.cutoff import HeldOutLabels, choose_cutoff
-from streamer.induction.precision_curve import Flags
 from streamer.rules import choice
-from streamer.rules.choice import Floats
-from streamer.rules.groups import MIN_FEED
+from streamer.rules.choice import Flags, Floats
+from streamer.rules.groups import MIN_FEED, is_kept
 from streamer.values.answers import Answers
 from streamer.values.group import Calibration, Cutoff, Group
+from streamer.values.profile import Profile
 
 FOLDS = 5
 _ENOUGH_EXAMPLES = 2500
@@ -50,15 +51,8 @@ def profile_cutoff(
 class GroupValidation:
     """Gathers the held-out scores of a group's members, fold by fold."""
 
-    def __init__(
-        self,
-        group: Group,
-        members: Sequence[str],
-        thresholds: Sequence[float] = (),
-        drawn: Collection[str] = (),
-    ) -> None:
-        """`thresholds` are the members'. `drawn` are the examples that were drawn at random."""
-        self._thresholds = thresholds or [0.5] * len(members)
+    def __init__(self, group: Group, members: Sequence[Profile], drawn: Collection[str]) -> None:
+        """`drawn` are the examples that were drawn at random."""
         self._drawn = drawn
         self._group = group
         self._members = members
@@ -80,10 +74,10 @@ class GroupValidation:
         for id in sorted(set.intersection(*map(set, by_id))):
             scores = [member[id][0] for member in by_id]
             best = scores.index(max(scores))
-            if (answer := answers_of(id).of(self._members[best])) is not None:
+            if (answer := answers_of(id).of(self._members[best].name)) is not None:
                 self._ids.append(id)
                 self._scores.append(scores)
-                self._matches.append(by_id[best][id][1] >= self._thresholds[best])
+                self._matches.append(by_id[best][id][1] >= self._members[best].threshold)
                 self._right.append(answer)
 
     def calibration(
@@ -97,17 +91,29 @@ class GroupValidation:
         scores = np.array(self._scores).reshape(-1, len(self._members)).T
         right, wanted = np.array(self._right, bool), self._group.precision
         coefficients = _fit(choice.features(scores), right)
-        values = choice.probabilities(scores, coefficients) * self._matches
-        held_out = HeldOutLabels(
-            values, right, np.array([id in self._drawn for id in self._ids], bool)
-        )
-        feed_values = None
-        if feed and feed[0].shape[1] >= MIN_FEED:
-            best_matches = np.take_along_axis(feed[1], feed[0].argmax(axis=0)[None], axis=0)[0]
-            feed_values = choice.probabilities(feed[0], coefficients) * best_matches
+        drawn = np.array([id in self._drawn for id in self._ids], bool)
         usual = choice.DEFAULT_THRESHOLD if wanted is None else max(wanted, 0.5)
-        cutoff = choose_cutoff(held_out, feed_values, wanted, usual, is_group=True)
-        return Calibration(coefficients, cutoff, labels, sample)
+
+        def calibrated(needs_match: bool) -> Calibration:
+            support = choice.Support(self._members, needs_match)
+
+            def values(scores: Floats, matched: Flags) -> Floats:
+                is_supported = support.of(scores.argmax(axis=0), scores.max(axis=0), matched)
+                return choice.probabilities(scores, coefficients) * is_supported
+
+            held_out = HeldOutLabels(values(scores, np.array(self._matches, bool)), right, drawn)
+            feed_values = None
+            if feed and feed[0].shape[1] >= MIN_FEED:
+                best = feed[0].argmax(axis=0)
+                feed_values = values(feed[0], feed[1][best, np.arange(len(best))])
+            cutoff = choose_cutoff(held_out, feed_values, wanted, usual, is_group=True)
+            return Calibration(coefficients, cutoff, labels, sample, needs_match)
+
+        if wanted and len(right) >= _ENOUGH_EXAMPLES:
+            wider = calibrated(needs_match=False)
+            if is_kept(replace(self._group, calibration=wider)):
+                return wider
+        return calibrated(needs_match=True)
 
 
 def _fit(features: Floats, right: Flags) -> tuple[float, float, float]:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from streamer.induction.precision_curve import (
-    Flags,
     PrecisionCurve,
     at_least,
     familiar_share,
@@ -14,7 +13,7 @@ from streamer.induction.precision_curve import (
     precision_curve,
     unlabelled_bound,
 )
-from streamer.rules.choice import NO_CHOICES, Floats
+from streamer.rules.choice import NO_CHOICES, Flags, Floats
 from streamer.values.estimate import Z, wilson_interval
 from streamer.values.group import Cutoff
 

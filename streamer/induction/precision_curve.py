@@ -6,9 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from streamer.rules.choice import Floats
-
-Flags = NDArray[np.bool_]
+from streamer.rules.choice import Flags, Floats
 
 _LABELS_PER_BIN = 15
 _MAX_BINS = 20

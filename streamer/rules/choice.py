@@ -5,6 +5,8 @@
 `best` and `others` are log-odds, and "none of them" is among the others.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,6 +15,7 @@ from streamer.values.group import Group
 from streamer.values.profile import Profile
 
 Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 
 DEFAULT_THRESHOLD = 0.7
 """The probability under which a group that asks for no precision is unsure."""
@@ -36,10 +39,24 @@ def base_score(profile: Profile) -> float:
     return float(logistic(profile.bias)) + 1e-4 if profile.method == "weighted" else 0.0
 
 
-def least_supported_score(profile: Profile) -> float:
-    """The score that a member needs to be chosen. With a high bias it would otherwise be chosen
-    for any text that lacks the other members' words."""
-    return float(logistic(profile.bias + _LEAST_EVIDENCE)) if profile.method == "weighted" else 0.0
+class Support:
+    """Whether a member that leads may be chosen, or leads only by the absence of the others."""
+
+    def __init__(self, members: Sequence[Profile], needs_match: bool) -> None:
+        # One with a high bias matches any text that lacks the other members' words.
+        least = (p.bias + _LEAST_EVIDENCE if p.method == "weighted" else -np.inf for p in members)
+        self._least = logistic(np.fromiter(least, float))
+        self._needs_match = np.array([needs_match or _has_own_threshold(p) for p in members], bool)
+
+    def of(self, best: NDArray[np.intp], scores: Floats, matched: Flags) -> Flags:
+        """For each document, given its best member, that one's score and whether it matches."""
+        supported: Flags = (matched | ~self._needs_match[best]) & (scores > self._least[best])
+        return supported
+
+
+def _has_own_threshold(profile: Profile) -> bool:
+    controls = profile.controls
+    return profile.method == "hybrid" or (controls.threshold, controls.precision) != (None, None)
 
 
 def features(scores: Floats) -> Floats:

@@ -21,7 +21,7 @@ class Choices(NamedTuple):
     probabilities: Floats
     sure: NDArray[np.bool_]
     supported: NDArray[np.bool_]
-    """Whether the best member matches."""
+    """Whether the best member may be chosen."""
 
 
 class Chooser:
@@ -37,8 +37,9 @@ class Chooser:
         self._rows = np.array(rows, np.intp)
         self._base_scores = np.zeros(max(len(self.names), 1))
         self._base_scores[: len(rows)] = [choice.base_score(scoring[row]) for row in rows]
-        self._least_scores = np.zeros(len(self._base_scores))
-        self._least_scores[: len(rows)] = [choice.least_supported_score(scoring[r]) for r in rows]
+        self._support = choice.Support(
+            self._members or [Profile("")], group.calibration.needs_match
+        )
 
     def choose(
         self, all_scores: Floats, all_matched: NDArray[np.bool_], answered: Mapping[int, Answers]
@@ -66,8 +67,7 @@ class Chooser:
         probabilities = np.where(
             has_evidence, probabilities, np.minimum(probabilities, best_scores)
         )
-        # A member that does not match leads only by the absence of the others.
-        supported = matched[best, np.arange(len(best))] & (best_scores > self._least_scores[best])
+        supported = self._support.of(best, best_scores, matched[best, np.arange(len(best))])
         threshold = choice.threshold(self.group)
         sure = supported & (probabilities >= threshold) & (threshold < choice.NO_CHOICES)
         probabilities[confirmed] = sure[confirmed] = 1

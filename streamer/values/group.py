@@ -34,6 +34,8 @@ class Calibration:
     """How many labels had changed an example by then."""
     feed: int | None = None
     """The size of the feed's sample by then. None if an earlier release ignored the feed."""
+    needs_match: bool = True
+    """False where thousands of held-out answers back its precision without that condition."""
 
 
 @dataclass(frozen=True, slots=True)
