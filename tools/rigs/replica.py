@@ -100,12 +100,17 @@ class Replica:
         return self
 
     def until(self, condition: Callable[[], T], seconds: float = TIMEOUT_SECONDS) -> T:
-        """The condition's first true value. Fails, with the output, if the daemon ends first."""
+        """The condition's first true value. Fails, with the output, if the daemon ends first.
+
+        After a time-out the output ends with the stack of each thread.
+        """
         deadline = time.monotonic() + seconds
         while not (value := condition()):
             if not self.is_running or time.monotonic() > deadline:
                 how = "timed out" if self.is_running else f"ended with {self.exit_code}"
-                raise RuntimeError(f"The replica in {self.folder} {how}:\n{self.output[-3000:]}")
+                if self.is_running:
+                    self.abort()
+                raise RuntimeError(f"The replica in {self.folder} {how}:\n{self.output[-12_000:]}")
             time.sleep(0.05)
         return value
 

@@ -6,6 +6,10 @@ profile. Memory is the sum of the processes' resident sizes, so shared libraries
 
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+
+import psutil
 
 from tools import corpora
 from tools.benchmarks.speed.bench import Bench
@@ -23,13 +27,24 @@ def rows(bench: Bench) -> Iterator[Row]:
             app.send(app.settings.topics.documents, copies(reports, 1))
             inductions = "streamer_induction_duration_seconds_count"
             replica.until(lambda: replica.metric(inductions, kind="glossary"))
-            replica.ask("rebuild")
             time.sleep(IDLE_SECONDS / 3)
-            work, memory = "The daemon, its scorer and its workers", replica.memory() / 1e6
-            yield Row(f"{work}, all {len(replica.workers())} running", "MB", [memory], target="700")
+            with ThreadPoolExecutor(1) as pool:
+                rebuilding, sizes = pool.submit(replica.ask, "rebuild"), []
+                while not wait([rebuilding], 1).done:
+                    with suppress(psutil.NoSuchProcess):
+                        sizes.append(replica.memory() / 1e6)
+            rebuilding.result()
+            yield Row(
+                "The daemon, its scorer and its workers in a rebuild", "MB", sizes, target="700"
+            )
             replica.until(lambda: len(replica.workers()) == 1, 600)
             before = replica.cpu_seconds()
             time.sleep(IDLE_SECONDS)
             share = 100 * (replica.cpu_seconds() - before) / IDLE_SECONDS
-            yield Row("The same once the idle workers have ended", "MB", [replica.memory() / 1e6])
+            yield Row(
+                "The same once the idle workers have ended",
+                "MB",
+                [replica.memory() / 1e6],
+                target="700",
+            )
             yield Row("An idle daemon", "% of a core", [share], target="under 2")
