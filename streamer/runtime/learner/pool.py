@@ -16,6 +16,7 @@ _NICENESS = 10
 """Of all workers but the first, which takes the windows: scoring and windows go before rebuilds."""
 _IDLE_SECONDS = 120
 """Those others end when they have had no job for this long, which frees their memory."""
+_WINDOW_SECONDS = 1
 _GLOSSARY_IDLE_SECONDS = 3
 """On a young feed, one update of the glossary follows another."""
 
@@ -37,8 +38,8 @@ class WorkerPool:
 
     @property
     def is_awaited(self) -> bool:
-        """Whether the worker that takes the windows has a job."""
-        return 0 in self._running
+        """Whether the worker that takes the windows has a job that may end at any moment."""
+        return 0 in self._running and self._running[0].job_seconds < _WINDOW_SECONDS
 
     def start(self, number: int, job: Job) -> None:
         workers = self._for_glossary if isinstance(job, InduceGlossary) else self._workers

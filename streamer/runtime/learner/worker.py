@@ -43,11 +43,15 @@ class Worker:
         self._io_thread = ThreadPoolExecutor(1, "worker")
         self._child: tuple[BaseProcess, Connection] | None = None
         self._running: Future[Outcome] | None = None
-        self._deadline = 0.0
+        self._started_at = 0.0
+
+    @property
+    def job_seconds(self) -> float:
+        return time.monotonic() - self._started_at
 
     def start(self, job: Job) -> None:
         _, pipe = self._child = self._child or self._spawn()
-        self._deadline = time.monotonic() + self._timeout
+        self._started_at = time.monotonic()
         self._running = self._io_thread.submit(_exchange, pipe, job)
 
     def outcome(self) -> Outcome | None:
@@ -55,7 +59,7 @@ class Worker:
         assert self._running
         if self._running.done():
             outcome = self._running.result()
-        elif time.monotonic() > self._deadline:
+        elif self.job_seconds > self._timeout:
             outcome = Outcome(failure=f"the job took more than {self._timeout:g} seconds")
             # It may have been only slow, and its replacement must read the examples first.
             self._timeout *= 2

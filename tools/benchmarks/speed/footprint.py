@@ -8,7 +8,7 @@ import os
 import subprocess
 import tarfile
 from collections.abc import Iterator
-from itertools import cycle, islice
+from itertools import cycle, islice, pairwise
 from pathlib import Path
 
 import orjson
@@ -46,15 +46,15 @@ def _more_documents(bench: Bench, stories: Rows) -> Iterator[Row]:
         state = _megabytes(app.settings.data_dir)
         memory, disk = [], []
         with app.replica() as replica:
-            for start, end in ((0, DOCUMENTS), (DOCUMENTS, 10 * DOCUMENTS)):
+            for start, end in pairwise([0, DOCUMENTS, 5 * DOCUMENTS, 10 * DOCUMENTS]):
                 app.send(app.settings.topics.documents, _feed(stories, start, end))
                 app.await_scores(end)
                 memory.append([replica.memory(workers=False) / 1e6])
                 disk.append([_megabytes(app.settings.data_dir) - state])
     after, tenth = f"after {10 * DOCUMENTS:,} documents", "after a tenth of them"
-    yield Row(f"The daemon's memory {after}", "MB", memory[1], tenth, memory[0], "1", True)
-    bound = f"retention {2 * RETENTION_BYTES // 10**6} MB"
-    yield Row(f"The embedded log's growth {after}", "MB", disk[1], tenth, disk[0], bound, True)
+    yield Row(f"The daemon's memory {after}", "MB", memory[2], tenth, memory[0], "1", True)
+    # Beyond two topics' retention it holds the sample and the write-ahead log, which fill early.
+    yield Row(f"The embedded log's growth {after}", "MB", disk[2], "after half", disk[1], "1", True)
 
 
 def _with_profiles(bench: Bench, stories: Rows, count: int) -> float:

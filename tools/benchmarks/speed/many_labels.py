@@ -6,14 +6,15 @@ import sys
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from itertools import count, cycle, islice
 from pathlib import Path
 
+from streamer.protocol.follower import Follower
 from tools import corpora
 from tools.benchmarks.speed.bench import STREAMER, Bench
 from tools.benchmarks.speed.timing import Row
 from tools.rigs.application import TIMEOUT_SECONDS, Application, new_application
-from tools.rigs.replica import Replica
 
 RESTART_LABELS = 50_000
 RENAME_LABELS = 200_000
@@ -29,7 +30,7 @@ def _restart(bench: Bench) -> Iterator[Row]:
         app.copy_state(_learned(bench, RESTART_LABELS))
         app.send(app.settings.topics.labels, [_label(0)])
         with app.replica() as replica:
-            replica.until(lambda: replica.metric("streamer_label_to_profile_seconds_count"), 600)
+            replica.ask("settle")
             whole, own = replica.cpu_seconds(), replica.cpu_seconds(workers=False)
     work = f"A restart with {RESTART_LABELS:,} examples, to its first learned label"
     yield Row(work, "CPU s", [whole], target="9")
@@ -41,28 +42,28 @@ def _rename(bench: Bench) -> Iterator[Row]:
     command = json.dumps({"command": "rename_profile", "profile": "earn", "to": "earnings"})
     with new_application(None) as app:
         app.copy_state(_learned(bench, RENAME_LABELS))
-        with app.replica() as replica, ThreadPoolExecutor(1) as pool:
+        follower = Follower(app.log, app.settings.models_topic)
+        with closing(follower), app.replica() as replica, ThreadPoolExecutor(1) as pool:
             numbers = count()
-            _seconds_until_stored(app, replica, next(numbers))
+            _seconds_until_served(app, follower, next(numbers))
             replica.ask("settle")
             began, waits = time.monotonic(), []
             renaming = pool.submit(
                 replica.request, "/v1/commands", command.encode(), seconds=TIMEOUT_SECONDS
             )
             while not renaming.done():
-                waits.append(_seconds_until_stored(app, replica, next(numbers)))
-            seconds, documents = (
-                time.monotonic() - began,
-                json.loads(renaming.result()[1])["documents"],
-            )
+                waits.append(_seconds_until_served(app, follower, next(numbers)))
+            seconds = time.monotonic() - began
+    documents = json.loads(renaming.result()[1])["documents"]
     yield Row(f"Renaming a profile of {documents:,} among {RENAME_LABELS:,} labels", "s", [seconds])
-    yield Row("The longest wait meanwhile until a label is stored", "s", [max(waits)], target="1")
+    yield Row("The longest wait meanwhile for a label's answer", "s", [max(waits)], target="1")
 
 
-def _seconds_until_stored(app: Application, replica: Replica, number: int) -> float:
-    began = time.monotonic()
-    app.send(app.settings.topics.labels, [_label(number)])
-    replica.until(lambda: replica.metric("streamer_labels_total", outcome="applied") > number)
+def _seconds_until_served(app: Application, follower: Follower, number: int) -> float:
+    began, label = time.monotonic(), _label(number)
+    app.send(app.settings.topics.labels, [label])
+    document = corpora.document(label)
+    follower.wait(lambda: bool(follower.snapshot.answered.get(document)), TIMEOUT_SECONDS)
     return time.monotonic() - began
 
 
