@@ -136,7 +136,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser = corpora.parser(__doc__)
     parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument(
-        "--batch", type=int, default=3, help="answers between two rounds of learning"
+        "--batch", type=int, default=5, help="answers between two rounds of learning"
     )
     parser.add_argument("--tuning", action="store_true", help="measure on a part of the feed")
     parser.add_argument("--only", default="", help="only profiles whose CORPUS/NAME holds this")
@@ -169,8 +169,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     corpora.print_table(header, table())
     found, before, after = zip(*totals, strict=True)
     print(f"10+ positives: {sum(n >= 10 for n in found)} of {len(found)} (mean {mean(found):.1f})")
-    better = sum(new > old for old, new in zip(before, after, strict=True))
-    print(f"F1 above keywords: {better} of {len(found)} ({mean(before):.3f} to {mean(after):.3f})")
+    gains = [new - old for old, new in zip(before, after, strict=True)]
+    print(f"Mean F1: {mean(before):.3f} from keywords, {mean(after):.3f} after the answers")
+    print(f"Down by over .03: {sum(gain < -0.03 for gain in gains)}; the worst {min(gains):+.3f}")
 
 
 if __name__ == "__main__":

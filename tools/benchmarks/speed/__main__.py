@@ -16,6 +16,7 @@ BENCHMARKS = [
     "exactly_once",
     "feed",
     "latency",
+    "label_latency",
     "growth",
     "costs",
     "footprint",

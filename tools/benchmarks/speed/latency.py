@@ -37,6 +37,7 @@ from tools.benchmarks.speed.bench import Bench
 from tools.benchmarks.speed.timing import Row
 from tools.rigs.application import Application, copies, new_application
 from tools.rigs.kafka import any_broker
+from tools.rigs.replica import Replica
 
 SECONDS = 15
 LABELS_A_SECOND = 50
@@ -85,21 +86,15 @@ def _rows(bench: Bench, test: list[Story], brokers: str | None, name: str) -> It
 def _run(bench: Bench, test: list[Story], brokers: str | None) -> tuple[Any, ...]:
     with new_application(brokers) as app:
         app.copy_state(bench.learned())
-        count = 20 * len(test)
         with app.replica() as replica:
-            # A backlog that is there from the start may be gone before the daemon is ready.
-            replica.pause()
-            app.send(app.settings.topics.documents, copies(test, 20))
-            replica.resume()
-            first, began = app.await_scores(count // 5), time.perf_counter()
-            top = (app.await_scores(count) - first) / (time.perf_counter() - began)
+            top = top_rate(app, replica, test, 20)
             # What a start sets off must be over: the glossary's first update, and its rebuilds.
             seconds = "streamer_induction_duration_seconds_count"
             replica.until(lambda: replica.metric(seconds, kind="glossary"))
             replica.ask("settle")
             quiet = Load(app, test, [], []).run(top / 2)
-            missed, each = _missed(bench, test), SECONDS * PROBES_A_SECOND
-            probes, light_probes = missed[:each], missed[each : 2 * each]
+            misses, each = missed(bench, test), SECONDS * PROBES_A_SECOND
+            probes, light_probes = misses[:each], misses[each : 2 * each]
             light = Load(app, test, [], light_probes).run(top / 10)
             replica.ask("settle")
             probed = {probe.story["id"] for probe in probes + light_probes}
@@ -108,14 +103,24 @@ def _run(bench: Bench, test: list[Story], brokers: str | None) -> tuple[Any, ...
     return top, quiet, busy, light
 
 
-def _missed(bench: Bench, test: list[Story]) -> list[Probe]:
+def top_rate(app: Application, replica: Replica, stories: list[Story], times: int) -> float:
+    """A backlog that is there from the start may be gone before the daemon is ready."""
+    count = times * len(stories)
+    replica.pause()
+    app.send(app.settings.topics.documents, copies(stories, times))
+    replica.resume()
+    first, began = app.await_scores(count // 5), time.perf_counter()
+    return (app.await_scores(count) - first) / (time.perf_counter() - began)
+
+
+def missed(bench: Bench, test: list[Story]) -> list[Probe]:
     settings = Settings(data_dir=bench.learned())
     snapshot = read_snapshot(settings)
     scorer = Scorer(snapshot.profiles.values(), snapshot.glossary, settings.scoring)
     probes = []
     for story, score in zip(test, scorer.score(list(map(corpora.document, test))), strict=True):
-        missed = snapshot.profiles.keys() & set(story["labels"]) - set(score["labels"])
-        probes += [Probe(story, min(missed))] if missed else []
+        names = snapshot.profiles.keys() & set(story["labels"]) - set(score["labels"])
+        probes += [Probe(story, min(names))] if names else []
     return probes
 
 
