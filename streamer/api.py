@@ -30,7 +30,7 @@ from streamer.formats.records.decoding import decode_object
 from streamer.formats.records.headers import BATCH
 from streamer.formats.records.parser import RecordParser
 from streamer.formats.times import parse_document_time
-from streamer.induction.feed_sample import draw_sample, require_teacher
+from streamer.induction.examples.feed_sample import draw_sample, require_teacher
 from streamer.labels.audit import AuditSample, review_item
 from streamer.labels.review import Candidate
 from streamer.protocol.commands import COMMAND, Command, ListLabels

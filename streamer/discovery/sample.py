@@ -9,8 +9,8 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from streamer.induction.feed_sample import draw_sample, shortened
-from streamer.induction.working_set import stable_hash
+from streamer.induction.examples.feed_sample import draw_sample, shortened
+from streamer.induction.examples.working_set import stable_hash
 from streamer.settings import Settings
 from streamer.text import encoder
 from streamer.values.document import Document

@@ -91,7 +91,7 @@ def keep_calibrated(state: State) -> Wait[None]:
 
 
 def _calibrate(state: State, group: Group) -> Wait[None]:
-    from streamer.induction.calibration import GroupValidation  # It loads scipy.
+    from streamer.induction.thresholds.calibration import GroupValidation  # It loads scipy.
 
     def members() -> tuple[str, ...]:
         return tuple(profile.name for profile in members_of(group, state.profiles))

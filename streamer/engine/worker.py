@@ -20,9 +20,9 @@ from streamer.engine.scheduling.jobs import Job, Outcome, Trained
 from streamer.engine.state.sample import read_sampled
 from streamer.engine.storage import Storage
 from streamer.induction.bans import AbbreviationBans
+from streamer.induction.examples.working_set import select
 from streamer.induction.teacher.vector_cache import VectorCache
 from streamer.induction.trainer import Trainer
-from streamer.induction.working_set import select
 from streamer.labels.draws import graded_draws
 from streamer.labels.examples import LabelledText, labelled_texts
 from streamer.labels.history import LabelHistory

@@ -3,12 +3,12 @@
 import numpy as np
 
 from streamer.induction import constants
-from streamer.induction.index import Rows
+from streamer.induction.examples.index import Rows
+from streamer.induction.examples.term_matrix import narrowed
+from streamer.induction.examples.training_set import TrainingSet
+from streamer.induction.examples.vocabulary import Keys, distinct
 from streamer.induction.linear import Matrix, fit_linear
 from streamer.induction.scored_rows import ScoredRows
-from streamer.induction.term_matrix import narrowed
-from streamer.induction.training_set import TrainingSet
-from streamer.induction.vocabulary import Keys, distinct
 from streamer.values.profile import Profile
 
 _STEPS = 30

@@ -6,12 +6,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from streamer.induction import constants
-from streamer.induction.index import Mask, Rows
+from streamer.induction.examples.index import Mask, Rows
+from streamer.induction.examples.term_matrix import TermMatrix, narrowed, presence
+from streamer.induction.examples.training_set import TrainingSet
+from streamer.induction.examples.vocabulary import Keys
 from streamer.induction.linear import Matrix, fit_linear
-from streamer.induction.regression import Floats
-from streamer.induction.term_matrix import TermMatrix, narrowed, presence
-from streamer.induction.training_set import TrainingSet
-from streamer.induction.vocabulary import Keys
+from streamer.induction.search.regression import Floats
 
 _CONSTANT_ROWS = 3000
 

@@ -8,11 +8,11 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from streamer.induction.beam_search import Literals, SearchLimits, beam_search
-from streamer.induction.index import Mask, Rows
+from streamer.induction.examples.index import Mask, Rows
+from streamer.induction.examples.training_set import TrainingSet
+from streamer.induction.examples.vocabulary import KINDS, kinds, plain_words
 from streamer.induction.scored_rows import ScoredRows
-from streamer.induction.training_set import TrainingSet
-from streamer.induction.vocabulary import KINDS, kinds, plain_words
+from streamer.induction.search.beam_search import Literals, SearchLimits, beam_search
 from streamer.values.profile import Profile, Rule
 
 Bits = NDArray[np.uint64]

@@ -3,13 +3,13 @@
 import numpy as np
 
 from streamer.induction import constants
-from streamer.induction.index import Rows
+from streamer.induction.examples.index import Rows
+from streamer.induction.examples.training_set import TrainingSet
 from streamer.induction.linear import Matrix, fit_logistic
 from streamer.induction.mixing import bias_shift
-from streamer.induction.regression import Floats
+from streamer.induction.search.regression import Floats
 from streamer.induction.teacher.features import embed
 from streamer.induction.teacher.vector_cache import VectorCache
-from streamer.induction.training_set import TrainingSet
 from streamer.values.meaning import KnownExample, Meaning
 
 _EXAMPLES_A_SIDE = 24

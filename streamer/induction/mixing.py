@@ -7,9 +7,9 @@ import numpy as np
 
 from streamer.induction import constants
 from streamer.induction.evidence import WordModel
+from streamer.induction.examples.training_set import TrainingSet
 from streamer.induction.linear import fit_logistic
-from streamer.induction.regression import Floats
-from streamer.induction.training_set import TrainingSet
+from streamer.induction.search.regression import Floats
 from streamer.rules.relevance import log_odds
 from streamer.values.profile import Rule
 

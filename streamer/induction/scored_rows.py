@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from streamer.induction.index import Index, Rows
-from streamer.induction.regression import Floats
+from streamer.induction.examples.index import Index, Rows
+from streamer.induction.examples.term_matrix import narrowed
+from streamer.induction.search.regression import Floats
 from streamer.induction.teacher.features import Encode, embed
-from streamer.induction.term_matrix import narrowed
 from streamer.rules.evidence import DECISIVE_PIN, bias_alone, evidence_in_force
 from streamer.rules.meaning import added_log_odds, firm_rules, meaning_in_force
 from streamer.values.profile import Condition, Profile

@@ -7,17 +7,17 @@ from functools import cache, partial
 import numpy as np
 
 from streamer.induction import hybrid, weighted
-from streamer.induction.calibration import FOLDS, group_folds, profile_cutoff
-from streamer.induction.index import Index, Mask
-from streamer.induction.regression import Floats
+from streamer.induction.examples.index import Index, Mask
+from streamer.induction.examples.term_matrix import TermMatrix, presence
+from streamer.induction.examples.training_set import TrainingSet
+from streamer.induction.examples.vocabulary import KINDS, kinds
 from streamer.induction.scored_rows import ScoredRows
+from streamer.induction.search.regression import Floats
 from streamer.induction.teacher.conditions import MIN_SAMPLE, can_teach
 from streamer.induction.teacher.features import FeedFeatures
 from streamer.induction.teacher.teacher import Teacher
 from streamer.induction.teacher.vector_cache import VectorCache
-from streamer.induction.term_matrix import TermMatrix, presence
-from streamer.induction.training_set import TrainingSet
-from streamer.induction.vocabulary import KINDS, kinds
+from streamer.induction.thresholds.calibration import FOLDS, group_folds, profile_cutoff
 from streamer.rules.choice import base_score
 from streamer.rules.conversion import convert_profile
 from streamer.rules.keywords import with_keywords

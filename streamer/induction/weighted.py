@@ -9,16 +9,16 @@ import numpy as np
 from streamer.induction import constants
 from streamer.induction.corrections import corrections
 from streamer.induction.evidence import constant_weights, fit_words
-from streamer.induction.index import Mask, Rows
+from streamer.induction.examples.index import Mask, Rows
+from streamer.induction.examples.term_matrix import TermMatrix
+from streamer.induction.examples.training_set import TrainingSet
+from streamer.induction.examples.vocabulary import Keys
 from streamer.induction.linear import Matrix
 from streamer.induction.meaning import fit_meaning
 from streamer.induction.mixing import bias_shift, mix
-from streamer.induction.rule_learning import further_rules, learn_rules
 from streamer.induction.scored_rows import ScoredRows
+from streamer.induction.search.rule_learning import further_rules, learn_rules
 from streamer.induction.teacher.vector_cache import VectorCache
-from streamer.induction.term_matrix import TermMatrix
-from streamer.induction.training_set import TrainingSet
-from streamer.induction.vocabulary import Keys
 from streamer.rules.keywords import KEYWORD_WEIGHT
 from streamer.values.evidence import NO_EVIDENCE, WordEvidence
 from streamer.values.meaning import Meaning

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from streamer.errors import BadInput
-from streamer.induction.warming import warming
+from streamer.induction.examples.warming import warming
 from streamer.labels.history import LabelEvent, LabelHistory
 from streamer.settings.rules import RuleSettings
 from streamer.values.answers import Answers

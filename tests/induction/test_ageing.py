@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from streamer import BadInput, Model
-from streamer.induction.ageing import age_weights
-from streamer.induction.index import Index
+from streamer.induction.examples.ageing import age_weights
+from streamer.induction.examples.index import Index
 from streamer.values.answers import Answers
 from streamer.values.document import Document
 from streamer.values.example import Example

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from streamer.induction.calibration import GroupValidation
+from streamer.induction.thresholds.calibration import GroupValidation
 from streamer.scoring.choices import Chooser
 from streamer.values.answers import Answers
 from streamer.values.group import Group

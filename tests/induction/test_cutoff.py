@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from streamer.induction.cutoff import HeldOutLabels, choose_cutoff
+from streamer.induction.thresholds.cutoff import HeldOutLabels, choose_cutoff
 
 
 def documents(rng, count, outside=0.0):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from streamer.abbreviations.glossary import Glossary
-from streamer.induction.index import Index
+from streamer.induction.examples.index import Index
 from streamer.induction.linear import fit_linear
 from streamer.induction.scored_rows import ScoredRows
 from streamer.rules.export import profile_from_json, profile_to_json

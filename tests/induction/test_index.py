@@ -8,9 +8,9 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from streamer.induction.index import Index
-from streamer.induction.vocabulary import Vocabulary
-from streamer.induction.working_set import select
+from streamer.induction.examples.index import Index
+from streamer.induction.examples.vocabulary import Vocabulary
+from streamer.induction.examples.working_set import select
 from streamer.settings.rules import RuleSettings
 from streamer.text.analyser import terms
 from streamer.text.terms import bans_term

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from streamer.induction.feed_sample import Reservoir, draw_sample, priority
+from streamer.induction.examples.feed_sample import Reservoir, draw_sample, priority
 from streamer.induction.teacher.single import shifts_by_answers
 from streamer.induction.teacher.vector_cache import VectorCache
 from streamer.induction.trainer import Trainer

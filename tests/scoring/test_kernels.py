@@ -11,7 +11,7 @@ import pytest
 from streamer.abbreviations.glossary import Entry, Glossary, Sense, Usage
 from streamer.abbreviations.lexicon import english
 from streamer.abbreviations.tokens import is_one_token
-from streamer.induction.index import Index
+from streamer.induction.examples.index import Index
 from streamer.rules.syntax import parse_rule
 from streamer.scoring import compiled_model
 from streamer.scoring.native import callbacks, kernel, library

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from streamer.induction.feed_sample import draw_sample
+from streamer.induction.examples.feed_sample import draw_sample
 from streamer.induction.teacher.vector_cache import VectorCache
 from streamer.induction.trainer import Trainer
 from streamer.settings import Settings

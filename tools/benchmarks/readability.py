@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from streamer.induction.feed_sample import draw_sample
+from streamer.induction.examples.feed_sample import draw_sample
 from streamer.induction.trainer import Trainer
 from streamer.rules.syntax import format_rule
 from streamer.settings import Settings

@@ -24,7 +24,7 @@ Unlabelled = Annotated[
 
 def read_unlabelled(files: Sequence[Path], inputs: Inputs, settings: Settings) -> list[Document]:
     """Read the files, keeping only as many documents as the teacher's sample can hold."""
-    from streamer.induction.feed_sample import draw_sample, require_teacher
+    from streamer.induction.examples.feed_sample import draw_sample, require_teacher
 
     require_teacher(settings.teacher)
     rows = inputs.read(files, settings.input, FileReader.texts)

@@ -6,7 +6,7 @@ from streamer.engine.effects import Reply
 from streamer.engine.scheduling.queue import Kind
 from streamer.engine.state.state import State
 from streamer.formats.records.parser import RecordParser
-from streamer.induction.feed_sample import require_teacher
+from streamer.induction.examples.feed_sample import require_teacher
 from streamer.protocol.commands import AddUnlabelled
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from streamer.engine.context import Context
 from streamer.errors import BadState
-from streamer.induction.feed_sample import Reservoir, day_of, priority, shortened
+from streamer.induction.examples.feed_sample import Reservoir, day_of, priority, shortened
 from streamer.induction.teacher.conditions import MIN_SAMPLE
 from streamer.scoring.answered import text_key
 from streamer.values.document import Document

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import softmax
 
 from streamer.induction import constants
-from streamer.induction.index import Rows
+from streamer.induction.examples.index import Rows
 from streamer.induction.linear import Matrix, fit_linear
 from streamer.induction.teacher.features import FeedFeatures, Vectors, unit_rows
 

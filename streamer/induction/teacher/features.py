@@ -8,9 +8,9 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array, vstack
 
 from streamer.induction import constants
-from streamer.induction.index import Index, Rows
+from streamer.induction.examples.index import Index, Rows
+from streamer.induction.examples.vocabulary import Keys, is_kind
 from streamer.induction.linear import Matrix
-from streamer.induction.vocabulary import Keys, is_kind
 from streamer.text.encoder import encoder_text
 from streamer.values.document import Document
 

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import expit
 
 from streamer.induction import constants
-from streamer.induction.index import Mask, Rows
+from streamer.induction.examples.index import Mask, Rows
 from streamer.induction.linear import Matrix, fit_linear, fit_logistic
-from streamer.induction.regression import Floats
+from streamer.induction.search.regression import Floats
 from streamer.induction.teacher.features import FeedFeatures, Vectors
 
 _STEPS = 5

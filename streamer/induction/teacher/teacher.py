@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from streamer.induction import constants
-from streamer.induction.feed_sample import MAX_CHARACTERS
-from streamer.induction.index import Index, Mask, Rows
+from streamer.induction.examples.feed_sample import MAX_CHARACTERS
+from streamer.induction.examples.index import Index, Mask, Rows
+from streamer.induction.examples.training_set import TrainingSet
 from streamer.induction.linear import Matrix
-from streamer.induction.regression import Floats
+from streamer.induction.search.regression import Floats
 from streamer.induction.teacher import exclusive, single
 from streamer.induction.teacher.features import FeedFeatures, Vectors
-from streamer.induction.training_set import TrainingSet
 from streamer.rules.keywords import keyword_text
 from streamer.values.document import Document
 from streamer.values.profile import UNLEARNED_BIAS, Condition

@@ -11,7 +11,7 @@ from streamer.discovery.sample import Sample, Vectors, take_sample, time_of
 from streamer.discovery.subjects import discover
 from streamer.errors import BadInput, StreamerError
 from streamer.formats.records.parser import RecordParser
-from streamer.induction.feed_sample import shortened
+from streamer.induction.examples.feed_sample import shortened
 from streamer.log.interface import Log, behind
 from streamer.log.open import open_log
 from streamer.protocol.client import Client

@@ -17,7 +17,7 @@ from streamer.cli.connection import read_snapshot
 from streamer.errors import BadInput
 from streamer.formats.cleaning.steps import clean_text
 from streamer.formats.files.label_cells import split_names, structure_in
-from streamer.induction.index import Index
+from streamer.induction.examples.index import Index
 from streamer.rules.syntax import parse_rule
 from streamer.scoring.scorer import Scorer
 from streamer.settings import load_settings

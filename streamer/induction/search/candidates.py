@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array
 
 from streamer.induction import constants
-from streamer.induction.beam_search import Literals, SearchLimits, beam_search
-from streamer.induction.index import Columns, Mask, Rows
-from streamer.induction.readability import may_lead, readable, rule_penalty, term_penalties
-from streamer.induction.regression import Floats, on_grid
-from streamer.induction.training_set import TrainingSet
-from streamer.induction.vocabulary import Keys, distinct
+from streamer.induction.examples.index import Columns, Mask, Rows
+from streamer.induction.examples.training_set import TrainingSet
+from streamer.induction.examples.vocabulary import Keys, distinct
+from streamer.induction.search.beam_search import Literals, SearchLimits, beam_search
+from streamer.induction.search.readability import may_lead, readable, rule_penalty, term_penalties
+from streamer.induction.search.regression import Floats, on_grid
 from streamer.values.profile import Condition
 
 _L2 = 0.4

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from streamer.induction import constants
-from streamer.induction.index import Mask, Rows
-from streamer.induction.training_set import TrainingSet
-from streamer.induction.vocabulary import Keys, is_kind
-from streamer.induction.weak_words import EMPTY_ENGLISH, is_weak
+from streamer.induction.examples.index import Mask, Rows
+from streamer.induction.examples.training_set import TrainingSet
+from streamer.induction.examples.vocabulary import Keys, is_kind
+from streamer.induction.examples.weak_words import EMPTY_ENGLISH, is_weak
 from streamer.text.analyser import Analyser
 from streamer.text.terms import split_term
 from streamer.values.profile import Condition

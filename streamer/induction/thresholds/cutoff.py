@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamer.induction.precision_curve import (
+from streamer.induction.thresholds.precision_curve import (
     PrecisionCurve,
     at_least,
     familiar_share,

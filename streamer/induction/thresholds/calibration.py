@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit
 
-from streamer.induction.cutoff import HeldOutLabels, choose_cutoff
+from streamer.induction.thresholds.cutoff import HeldOutLabels, choose_cutoff
 from streamer.rules import choice
 from streamer.rules.choice import Flags, Floats
 from streamer.rules.groups import MIN_FEED, is_kept

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from scipy.special import xlogy
 
 from streamer.induction import constants
-from streamer.induction.ageing import age_weights
-from streamer.induction.beam_search import Literals
-from streamer.induction.index import Index, Mask, Rows
-from streamer.induction.regression import Floats, on_grid
-from streamer.induction.term_matrix import TermMatrix
-from streamer.induction.vocabulary import Keys
-from streamer.induction.warming import warming
+from streamer.induction.examples.ageing import age_weights
+from streamer.induction.examples.index import Index, Mask, Rows
+from streamer.induction.examples.term_matrix import TermMatrix
+from streamer.induction.examples.vocabulary import Keys
+from streamer.induction.examples.warming import warming
+from streamer.induction.search.beam_search import Literals
+from streamer.induction.search.regression import Floats, on_grid
 from streamer.rules.evidence import evidence_bans
 from streamer.rules.keywords import KEYWORD_WEIGHT, starting_rules
 from streamer.settings.rules import RuleSettings

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from streamer.induction.vocabulary import Keys, Vocabulary, distinct, is_kind
-from streamer.induction.working_set import stable_hash
+from streamer.induction.examples.vocabulary import Keys, Vocabulary, distinct, is_kind
+from streamer.induction.examples.working_set import stable_hash
 from streamer.text import technical
 from streamer.text.analyser import ENGLISH, Analyser, DocumentTerms, is_listed
 from streamer.text.fields import FieldValues

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array
 from scipy.special import expit
 
-from streamer.induction.index import Mask, Rows
+from streamer.induction.examples.index import Mask, Rows
 
 Floats = NDArray[np.float64]
 

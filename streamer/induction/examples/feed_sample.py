@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from streamer.errors import BadInput
-from streamer.induction.working_set import stable_hash
+from streamer.induction.examples.working_set import stable_hash
 from streamer.settings.teacher import TeacherSettings
 from streamer.values.document import Document
 

@@ -12,8 +12,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from streamer.induction.weak_words import is_weak
-from streamer.induction.working_set import stable_hash
+from streamer.induction.examples.weak_words import is_weak
+from streamer.induction.examples.working_set import stable_hash
 from streamer.text import patterns
 from streamer.text.analyser import ENGLISH, Analyser, is_listed
 from streamer.text.terms import LISTED_KINDS, bans_term, make_term, split_term

@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betaln
 
-from streamer.induction.index import Index, Mask, Rows
-from streamer.induction.regression import Floats
+from streamer.induction.examples.index import Index, Mask, Rows
+from streamer.induction.search.regression import Floats
 
 _MIN_CLASS_WEIGHT = 2.0
 """Without it, a few new examples of one class would leave nothing to tell them from."""

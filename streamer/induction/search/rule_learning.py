@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from streamer.induction import constants
-from streamer.induction.candidates import Candidate, SearchBudget, find_candidates
-from streamer.induction.index import Rows
-from streamer.induction.readability import required_words, subject
-from streamer.induction.regression import Floats, Regression
-from streamer.induction.training_set import TrainingSet
+from streamer.induction.examples.index import Rows
+from streamer.induction.examples.training_set import TrainingSet
+from streamer.induction.search.candidates import Candidate, SearchBudget, find_candidates
+from streamer.induction.search.readability import required_words, subject
+from streamer.induction.search.regression import Floats, Regression
 from streamer.values.profile import Condition, Rule
 
 _REBUILD, _RULES_A_ROUND = SearchBudget(beam=24, entries=150_000), 16

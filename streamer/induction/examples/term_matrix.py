@@ -4,8 +4,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from streamer.induction import constants
-from streamer.induction.index import Index, Rows
-from streamer.induction.vocabulary import is_kind
+from streamer.induction.examples.index import Index, Rows
+from streamer.induction.examples.vocabulary import is_kind
 
 
 class TermMatrix:

@@ -1,0 +1,1 @@
+"""CN2's search for rules, and the choice among what it finds."""

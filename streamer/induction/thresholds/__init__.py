@@ -1,0 +1,1 @@
+"""Probabilities, and the threshold for a precision, from held-out scores."""
