@@ -8,6 +8,8 @@ from collections.abc import Iterable
 from multiprocessing import resource_tracker
 from multiprocessing.process import BaseProcess
 
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
 
 def start_with_blocked_signals(process: BaseProcess, signals: Iterable[int]) -> None:
     """A signal such as Ctrl-C reaches the whole process group, but is meant for the parent."""

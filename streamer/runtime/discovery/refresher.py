@@ -15,6 +15,7 @@ from streamer.errors import StreamerError, Unavailable
 from streamer.log.interface import Log
 from streamer.protocol.models import Snapshot
 from streamer.protocol.ranges import TimeRange
+from streamer.runtime.child_process import ONE_THREAD
 from streamer.runtime.loops import Loop
 from streamer.settings import Settings
 from streamer.values.times import format_time
@@ -26,7 +27,6 @@ _PAUSE_FACTOR = 20
 _WANTED_SECONDS = 86_400
 _ENCODED_TEXTS = 500
 _TICK_SECONDS = 1.0
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 Result = dict[str, Any]
 
@@ -111,7 +111,7 @@ class DiscoveryRefresher(Loop):
             command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | _ONE_THREAD,
+            env=os.environ | ONE_THREAD,
             start_new_session=True,
         ) as worker:
             finished = threading.Event()

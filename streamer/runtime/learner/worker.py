@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Literal
 
 from streamer.engine.scheduling.jobs import Job, Outcome
-from streamer.runtime.child_process import exit_with_parent, start_with_blocked_signals
+from streamer.runtime.child_process import ONE_THREAD, exit_with_parent, start_with_blocked_signals
 from streamer.runtime.learner.recent import recent_texts
 from streamer.runtime.learner.scratch import ScratchStorage
 from streamer.runtime.memory import release_free_memory
@@ -76,8 +76,7 @@ class Worker:
         self._io_thread.shutdown()
 
     def _spawn(self) -> tuple[BaseProcess, Connection]:
-        for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-            os.environ[variable] = "1"
+        os.environ.update(ONE_THREAD)
         context = multiprocessing.get_context(START_METHOD)
         ours, theirs = context.Pipe()
         process = context.Process(target=_serve, args=(theirs, *self._arguments), daemon=True)
