@@ -134,8 +134,10 @@ KEYWORD_BONUS = 0.35
 """Added to the score of a document that a keyword matches, where those score 1 on average."""
 UNSEEN_SHARE = 0.003
 """The prior on the number of positives is the keywords' hits and this share of the feed."""
-POSITIVE_LEAD = 0.7
+POSITIVE_LEAD = 0.67
 """Without hits, a positive has this share of the lead over the feed that held-out ones have."""
+USUAL_SHARE, USUAL_SHARE_WEIGHT = 0.02, 1.0
+"""That count's logarithm is drawn to this share of the feed, as by so many pairs of positives."""
 RANK_SLOPE = 2.0
 """The log-odds at a rank = slope * log(count / rank)."""
 BEST_F1_SHIFT = 0.9

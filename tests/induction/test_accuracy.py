@@ -10,6 +10,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
+from streamer.values.answers import Answers
 from streamer.values.profile import Profile
 from tests.induction.stories import trained
 from tools.benchmarks import labelled
@@ -66,6 +67,17 @@ def svm_f1(corpus, rows):
 
 def test_all_labels_do_about_as_well_as_an_svm(fortunes):
     assert f1(fortunes, fortunes.train)[0] > svm_f1(fortunes, fortunes.train) - 0.025
+
+
+def test_two_positives_do_not_claim_the_feed(fortunes):
+    trainer, matched = trained([]), []
+    trainer.set_sample((each.document, each.document) for each in labelled.examples(fortunes.train))
+    for name in SUBJECTS:
+        given = labelled.examples(labelled.per_label(fortunes.train, [name], 2, seed=0))
+        trainer.set_examples(replace(each, answers=Answers(each.answers.yes)) for each in given)
+        matches = labelled.matches([trainer.rebuild(Profile(name))], fortunes.test)
+        matched.append(sum(map(bool, matches)) / len(matches))
+    assert 0 < min(matched) <= max(matched) < 0.2
 
 
 def test_ten_labels_a_class_and_the_feed_beat_an_svm(fortunes):

@@ -39,9 +39,12 @@ def probabilities(
         if hits[:size].any():
             lead = leads[:size][hits[:size]].mean(axis=0)
             scores += constants.KEYWORD_BONUS * hits[:, None] * lead
-        elif answers.sum() > 1:
+        elif answers.any():
             least = constants.POSITIVE_LEAD * leads[own][answers].mean()
-            expected = 1 + (leads[:size, :-1] >= least).sum() / constants.FOLDS
+            alike = 1 + (leads[:size, :-1] >= least).sum() / constants.FOLDS
+            pairs = answers.sum() * (answers.sum() - 1) / 2
+            trust = pairs / (pairs + constants.USUAL_SHARE_WEIGHT)
+            expected = alike**trust * (size * constants.USUAL_SHARE) ** (1 - trust)
         log_odds = constants.RANK_SLOPE * np.log(max(expected, 3) / _ranks(scores, size))
         shifts = shifts_by_answers(log_odds[own], answers, keywords.fired[size:])
         targets = expit(log_odds[:size] + shifts[0] + keywords.fired[:size] @ shifts[1:, None])
