@@ -134,7 +134,7 @@ KEYWORD_BONUS = 0.35
 """Added to the score of a document that a keyword matches, where those score 1 on average."""
 UNSEEN_SHARE = 0.003
 """The prior on the number of positives is the keywords' hits and this share of the feed."""
-POSITIVE_LEAD = 0.67
+POSITIVE_LEAD = 0.65
 """Without hits, a positive has this share of the lead over the feed that held-out ones have."""
 USUAL_SHARE, USUAL_SHARE_WEIGHT = 0.02, 1.0
 """That count's logarithm is drawn to this share of the feed, as by so many pairs of positives."""
