@@ -39,6 +39,8 @@ from streamer.values.profile import Profile
 _SLACK = 1.1
 """Between rebuilds the working set may outgrow its bound by this, so that it is seldom drawn."""
 _SNIPPET = 300
+_EXPANDED_AN_UPDATE = 25
+"""An update does not wait for all the examples to follow a new glossary. Every other job does."""
 _ENCODING_SHARE = 0.1
 """Of a job's time limit. Encoding that takes longer goes on in the next job."""
 
@@ -79,6 +81,8 @@ class WorkerState:
         """The ids of each record's examples."""
         self._expanded: dict[str, int] = {}
         """For each example in the working set, a hash of its expanded text."""
+        self._to_expand: list[str] = []
+        """Those that an earlier glossary expanded."""
         self._is_drawn = True
         """Whether the working set is just what `select` gives."""
         self._sample: dict[str, tuple[Document, Document]] = {}
@@ -89,6 +93,7 @@ class WorkerState:
         with self._storage.unchanging():
             self._read_models()
             self._read_examples(exact=isinstance(job, jobs.RebuildProfiles | jobs.ScoreHeldOut))
+            self._expand_again(_EXPANDED_AN_UPDATE if type(job) is jobs.UpdateProfiles else None)
             if job.with_sample:
                 self._read_sample()
         if not job.with_sample:
@@ -142,8 +147,13 @@ class WorkerState:
             expander = self._expander = Expander(new.glossary)
             self._bans = AbbreviationBans(new.glossary)
             self._sample = {id: (d, expander.expand(d)[0]) for id, (d, _) in self._sample.items()}
-            again = self._load(list(self._expanded))
-            self._put(e for e in again if hash(e.expanded) != self._expanded[e.document.id])
+            self._to_expand = list(self._expanded)
+
+    def _expand_again(self, limit: int | None) -> None:
+        ids = self._to_expand[:limit]
+        del self._to_expand[:limit]
+        again = self._load(id for id in ids if id in self._expanded)
+        self._put(e for e in again if hash(e.expanded) != self._expanded[e.document.id])
 
     def _read_examples(self, exact: bool) -> None:
         """Catch up. An `exact` working set depends on the surviving examples alone."""

@@ -24,7 +24,8 @@ class ScoredRows:
             if rows is None
             else narrowed(index.frequencies[rows])
         )
-        self._keys = index.keys(columns)
+        self._by_key = np.argsort(keys := index.keys(columns), kind="stable")
+        self._keys = keys[self._by_key]
         self._is_held = np.zeros(index.width, bool)
         self._is_held[columns] = True
         self._places = np.full(len(index), -1)
@@ -43,7 +44,8 @@ class ScoredRows:
         """Meaning counts only with `encode`."""
         index, weights = self._index, np.zeros(len(self._keys))
         for part in filter(None, evidence_in_force(profile)):
-            weights += index.vocabulary.weights(part, self._keys)
+            places, values = index.vocabulary.weights(part, self._keys)
+            weights[self._by_key[places]] += values
         scores: Floats = self._frequencies @ weights
         for rule in profile.controls.pinned:
             if abs(rule.weight) >= DECISIVE_PIN:

@@ -32,6 +32,8 @@ from streamer.values.example import Example
 from streamer.values.profile import UNLEARNED_BIAS, Profile
 
 _BINS = 100
+_SEARCHED_TERMS = 3_000_000
+"""A search for rules reads every example, so a window gets as many as read about so many terms."""
 
 
 class Trainer:
@@ -119,11 +121,12 @@ class Trainer:
             rows = sorted({index.row_of[id] for id in window if id in index.row_of})
             return ScoredRows(index, np.array(rows, np.intp))
 
-        changed = []
-        for profile in profiles:
+        changed, searches = [], max(_SEARCHED_TERMS // (int(self._index.sizes.sum()) + 1), 1)
+        # New rules are likeliest for the profiles with the fewest positives, so those go first.
+        for profile in sorted(profiles, key=lambda each: each.positives):
             if not (profile.controls.frozen or profile.controls.retired):
                 trainer, current = self._in_language_of(profile)
-                learned = trainer._update(current, read(trainer._index))
+                learned = trainer._update(current, read(trainer._index), len(changed) < searches)
                 changed += [learned] * (learned is not current and learned != current)
         return changed
 
@@ -283,7 +286,7 @@ class Trainer:
         words: Floats = presence(index.frequencies) @ is_word
         return shared / np.maximum(words, 1)
 
-    def _update(self, profile: Profile, window: ScoredRows) -> Profile:
+    def _update(self, profile: Profile, window: ScoredRows, search: bool) -> Profile:
         examples, implied = self._index.examples, self._settings.implied_negatives
         answers = [examples[row].answers.of(profile.name, implied) for row in window.rows.tolist()]
         if not (is_answered := np.array([each is not None for each in answers], bool)).any():
@@ -299,5 +302,6 @@ class Trainer:
         # Examples may have been removed since it was built. A taught profile needs no negatives.
         if training_set.warming() and not profile.taught_negatives:
             return self.rebuild(profile)
-        updated: Profile = method.update(training_set, profile, window.rows[is_hard])
-        return updated
+        if method is hybrid:
+            return hybrid.update(training_set, profile, window.rows[is_hard])
+        return weighted.update(training_set, profile, window.rows[is_hard], search)

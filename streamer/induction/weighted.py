@@ -71,8 +71,8 @@ def needs_update(profile: Profile, window: ScoredRows, answers: Mask) -> Mask:
     return np.where(answers, 1, -1) * window.log_odds(profile) < constants.WRONG_MARGIN
 
 
-def update(training_set: TrainingSet, profile: Profile, hard: Rows) -> Profile:
-    """Add a rule or two for the hard examples, or else add to the adjustments.
+def update(training_set: TrainingSet, profile: Profile, hard: Rows, search: bool) -> Profile:
+    """Add a rule or two for the hard examples, if it may `search`, or else add to the adjustments.
 
     A taught profile gets no rule: without the sample, one could not be judged.
     """
@@ -80,9 +80,7 @@ def update(training_set: TrainingSet, profile: Profile, hard: Rows) -> Profile:
     limit = training_set.max_learned if rules_only else constants.RULES + constants.SPARE_RULES
     room = min(limit, training_set.max_learned) - len(training_set.learned(profile))
     unadjusted = profile if rules_only else replace(profile, adjustments=NO_EVIDENCE)
-    # A rule must fit many documents of a large profile, so a search from a few of them finds it.
-    every = 1 if rules_only else max(training_set.min_support // constants.MIN_SUPPORT, 1)
-    is_due = room > 0 and (index.hashes[hard] % every == 0).any()
+    is_due = room > 0 and (search or rules_only)
     found: list[Rule] = []
     if is_due and not profile.taught_negatives and training_set.negative.any():
         scores = ScoredRows(index).log_odds(unadjusted)

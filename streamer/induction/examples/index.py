@@ -200,7 +200,8 @@ class Index:
 
     def evidence_of(self, evidence: WordEvidence, text: str) -> float:
         keys, frequencies = self._read(Document("", text), Document("", text))
-        return math.fsum(self.vocabulary.weights(evidence, keys) * frequencies)
+        places, weights = self.vocabulary.weights(evidence, keys)
+        return math.fsum(weights * frequencies[places])
 
     def as_written(self, term: str, with_sample: bool) -> str:
         """A word or a pair, with each stem as it is most often written."""

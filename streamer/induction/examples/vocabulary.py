@@ -93,8 +93,8 @@ class Vocabulary:
             return _UNKNOWN
         return _FLAG[kind] | numbers[0] << _BITS | sum(numbers[1:])
 
-    def weights(self, evidence: WordEvidence, keys: Keys) -> NDArray[np.float64]:
-        """The weight that the evidence gives to each of these terms."""
+    def weights(self, evidence: WordEvidence, keys: Keys) -> tuple[Keys, NDArray[np.float64]]:
+        """The places among these sorted keys of the evidence's terms, and their weights."""
         if evidence not in self._evidence:
             weights = {term: w for term, w in evidence.read_weights().items() if is_listed(term)}
             number = self._words.number
@@ -103,12 +103,13 @@ class Vocabulary:
                 _FLAG[kind] | number(first) << _BITS | sum(map(number, second))
                 for kind, (first, *second) in map(split_term, weights)
             ]
-            own = np.array([*found, np.iinfo(np.int64).max])
+            own = np.array(found, np.int64)
             order = np.argsort(own)
-            self._evidence[evidence] = own[order], np.array([*weights.values(), 0.0])[order]
+            self._evidence[evidence] = own[order], np.array([*weights.values()])[order]
         own, values = self._evidence[evidence]
-        places = own.searchsorted(keys)
-        return np.asarray(values[places] * (own[places] == keys))
+        places = keys.searchsorted(own)
+        found_at = np.flatnonzero(keys.take(places, mode="clip") == own) if len(keys) else own[:0]
+        return places[found_at], values[found_at]
 
     def term(self, key: int) -> str:
         numbers = (key >> _BITS & _MASK, key & _MASK)
