@@ -114,6 +114,8 @@ MIN_COVERAGE = 0.7
 CLASS_RIDGE = 2.0
 CLASS_SHARPNESS = 1.5
 """The softmax's factor on scores that have a standard deviation of 1."""
+SHARE_POWER = 0.3
+"""A class's prior share is its labels to this power, since people seldom label at random."""
 SHARE_NOISE = 0.4
 """The standard error of a class's estimated log share. Smaller differences are taken for noise."""
 NEIGHBOURS, SPREAD = 12, 0.8

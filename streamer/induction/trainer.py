@@ -121,7 +121,8 @@ class Trainer:
             rows = sorted({index.row_of[id] for id in window if id in index.row_of})
             return ScoredRows(index, np.array(rows, np.intp))
 
-        changed, searches = [], max(_SEARCHED_TERMS // (int(self._index.sizes.sum()) + 1), 1)
+        changed: list[Profile] = []
+        searches = max(_SEARCHED_TERMS // (int(self._index.sizes.sum()) + 1), 1)
         # New rules are likeliest for the profiles with the fewest positives, so those go first.
         for profile in sorted(profiles, key=lambda each: each.positives):
             if not (profile.controls.frozen or profile.controls.retired):

@@ -83,3 +83,9 @@ def test_two_positives_do_not_claim_the_feed(fortunes):
 def test_ten_labels_a_class_and_the_feed_beat_an_svm(fortunes):
     few = labelled.per_label(fortunes.train, SUBJECTS, 10, seed=0)
     assert f1(fortunes, few, fortunes.train)[0] > svm_f1(fortunes, few) + 0.05
+
+
+def test_more_labels_for_one_class_do_not_give_it_the_feed(fortunes):
+    few = labelled.per_label(fortunes.train, SUBJECTS, 10, seed=0)
+    more = labelled.per_label(fortunes.train, ["law"], 60, seed=1)
+    assert f1(fortunes, few + more, fortunes.train)[0] > f1(fortunes, few, fortunes.train)[0] - 0.03

@@ -35,7 +35,8 @@ def class_probabilities(features: FeedFeatures, labelled: Vectors, classes: Rows
     sample, sizes = features.sample, np.bincount(classes)
     given = (classes[:, None] == np.arange(len(sizes))).astype(np.float32)
     blocks = [slice(at, at + _CLASSES_AT_ONCE) for at in range(0, len(sizes), _CLASSES_AT_ONCE)]
-    few = float(1 / (1 + (sizes.mean() / constants.FEW_LABELS) ** 2))
+    few = float(1 / (1 + (sizes[classes].mean() / constants.FEW_LABELS) ** 2))
+    shares = sizes**constants.SHARE_POWER
 
     def regress(block: slice) -> Matrix:
         targets = given[:, block] - given[:, block].mean(axis=0)
@@ -46,11 +47,11 @@ def class_probabilities(features: FeedFeatures, labelled: Vectors, classes: Rows
         return sample.dot(labelled.combine(duals))
 
     def spread(logits: Matrix) -> Matrix:
-        result = seeds = _with_shares(softmax(logits, axis=1), sizes)
+        result = seeds = _with_shares(softmax(logits, axis=1), shares)
         weight = constants.SPREAD * few
         for _ in range(_STEPS):
             result = weight * (features.graph @ result) + (1 - weight) * seeds
-        return _with_shares(result**constants.SPREAD_SHARPNESS, sizes)
+        return _with_shares(result**constants.SPREAD_SHARPNESS, shares)
 
     def likeness(block: slice) -> Matrix:
         sums = labelled.combine(given[:, block]) * constants.LABEL_WEIGHT
@@ -68,20 +69,15 @@ def _logits(scores: Matrix) -> Matrix:
     return logits
 
 
-def _with_shares(weights: Matrix, sizes: Rows) -> Matrix:
-    """Probabilities whose class shares are shrunk towards the labels', by James and Stein's rule.
-
-    Equal numbers of labels need not mean equal shares of the feed, so those are not forced.
-    """
+def _with_shares(weights: Matrix, shares: Matrix) -> Matrix:
+    """Probabilities whose class shares are shrunk towards these, by James and Stein's rule."""
     probabilities: Matrix = weights + np.float32(1e-12)
-    wanted = None
+    won = np.bincount(probabilities.argmax(axis=1), minlength=len(shares)) + 1
+    excess = np.log(won / shares)
+    kept = max(1 - constants.SHARE_NOISE**2 / (excess.var(ddof=1) + 1e-9), 0)
+    wanted = shares * np.exp(kept * excess)
     for _ in range(_STEPS // 2):  # Sinkhorn's scaling.
         probabilities /= probabilities.sum(axis=1, keepdims=True)
-        if wanted is None:
-            won = np.bincount(probabilities.argmax(axis=1), minlength=len(sizes)) + 1
-            excess = np.log(won / sizes)
-            kept = max(1 - constants.SHARE_NOISE**2 / (excess.var(ddof=1) + 1e-9), 0)
-            wanted = sizes * np.exp(kept * excess)
         probabilities *= (wanted / probabilities.sum(axis=0)).astype(np.float32)
     probabilities /= probabilities.sum(axis=1, keepdims=True)
     return probabilities
