@@ -140,6 +140,8 @@ POSITIVE_LEAD = 0.65
 """Without hits, a positive has this share of the lead over the feed that held-out ones have."""
 USUAL_SHARE, USUAL_SHARE_WEIGHT = 0.02, 1.0
 """That count's logarithm is drawn to this share of the feed, as by so many pairs of positives."""
+NEAR_COPY = 0.8
+"""The count is never under that of the documents with such a cosine to a positive."""
 RANK_SLOPE = 2.0
 """The log-odds at a rank = slope * log(count / rank)."""
 BEST_F1_SHIFT = 0.9

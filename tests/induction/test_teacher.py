@@ -62,6 +62,14 @@ def test_positives_alone_work_against_the_feed():
     assert f1_of(profile) > 0.8
 
 
+def test_one_example_claims_its_many_near_copies_in_a_feed_of_templates():
+    subjects = ("swans crossed the runway", "coffee was spilled", "bags came late", "a seat broke")
+    sample = [Document(str(n), f"{subjects[n % 4]} {n}") for n in range(200)]
+    given = Document("given", "two swans crossed the runway")
+    profile = built(with_sample(labels([(given, "fire")], complete=False), sample))
+    assert [matches(profile, f"{each} 999") for each in subjects] == [True, False, False, False]
+
+
 def test_labels_for_some_subjects_do_not_claim_the_whole_feed():
     profile = built(with_sample(labels(feed(24, 1, ["fire", "flood", "theft"]))))
     assert f1_of(profile) > 0.8

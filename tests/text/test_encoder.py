@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from streamer.errors import Unavailable
-from streamer.text.encoder import DEFAULT_MODEL, load_encoder
+from streamer.text.encoder import _REVISIONS, DEFAULT_MODEL, load_encoder
 
 
 def test_texts_of_one_meaning_are_near_without_a_shared_word(encoder):
@@ -28,7 +28,8 @@ def test_any_text_gives_a_unit_vector_of_its_own(encoder):
 def test_a_folder_serves_as_a_model(encoder):
     from huggingface_hub import hf_hub_download
 
-    folder = Path(hf_hub_download(DEFAULT_MODEL, "tokenizer.json", local_files_only=True)).parent
+    revision = _REVISIONS[DEFAULT_MODEL]
+    folder = Path(hf_hub_download(DEFAULT_MODEL, "tokenizer.json", revision=revision)).parent
     assert (load_encoder(str(folder)).encode(["smoke"]) == encoder.encode(["smoke"])).all()
 
 

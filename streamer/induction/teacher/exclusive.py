@@ -22,8 +22,7 @@ def covers_feed(features: FeedFeatures, labelled: Vectors) -> bool:
 
     def nearest(vectors: Vectors, rank: int) -> Matrix:
         probes = vectors[np.arange(min(len(vectors), _PROBES))]
-        similar = (probes.sparse @ labelled.sparse.T).toarray() + probes.dense @ labelled.dense.T
-        return np.partition(similar, -rank)[:, -rank]
+        return np.partition(probes.similarities(labelled), -rank)[:, -rank]
 
     # A labelled document's nearest is itself.
     share = np.mean(nearest(features.sample, 1) >= np.quantile(nearest(labelled, 2), 0.25))

@@ -43,6 +43,11 @@ class Vectors:
         product: Matrix = self.sparse @ coefficients[:split] + self.dense @ coefficients[split:]
         return product
 
+    def similarities(self, other: "Vectors") -> Matrix:
+        """The cosine of each row with each of the other's."""
+        cosines: Matrix = (self.sparse @ other.sparse.T).toarray() + self.dense @ other.dense.T
+        return cosines
+
     def combine(self, weights: Matrix) -> Matrix:
         """X.T @ weights: a weighted sum of the rows, for each column of weights."""
         return np.concatenate((self.sparse.T @ weights, self.dense.T @ weights))

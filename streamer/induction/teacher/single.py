@@ -32,6 +32,8 @@ def probabilities(
     folds = np.where(answers, answers.cumsum(), (~answers).cumsum()) % constants.FOLDS
     targets: Matrix = np.repeat(hits[:size, None], constants.FOLDS + 1, axis=1).astype(float)
     own = size + np.arange(len(folds)), folds
+    likeness = features.sample.similarities(answered[np.flatnonzero(answers)])
+    copies = np.count_nonzero(likeness.max(axis=1, initial=0) >= constants.NEAR_COPY)
     for _ in range(constants.TEACHING_ROUNDS):
         scores = _scores(features, answered, answers, folds, keywords.text, targets)
         leads = scores - np.median(scores[:size], axis=0)
@@ -45,7 +47,7 @@ def probabilities(
             pairs = answers.sum() * (answers.sum() - 1) / 2
             trust = pairs / (pairs + constants.USUAL_SHARE_WEIGHT)
             expected = alike**trust * (size * constants.USUAL_SHARE) ** (1 - trust)
-        log_odds = constants.RANK_SLOPE * np.log(max(expected, 3) / _ranks(scores, size))
+        log_odds = constants.RANK_SLOPE * np.log(max(expected, copies + 3) / _ranks(scores, size))
         shifts = shifts_by_answers(log_odds[own], answers, keywords.fired[size:])
         targets = expit(log_odds[:size] + shifts[0] + keywords.fired[:size] @ shifts[1:, None])
     return targets[:, -1].astype(float)
