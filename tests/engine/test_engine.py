@@ -46,6 +46,20 @@ def start_jobs(daemon):
     return {worker: job for worker, (job, _) in daemon.running.items()}
 
 
+def test_an_update_does_not_wait_for_every_example_to_follow_a_new_glossary(daemon, monkeypatch):
+    def expanded():
+        examples = daemon.workers[0]._trainer.examples.values()
+        return sum(each.expanded != each.document for each in examples)
+
+    monkeypatch.setattr(worker, "_EXPANDED_AN_UPDATE", 4)
+    daemon.send("edit_glossary", action="set", shorts=["smoke"], long="smouldering")
+    daemon.step(finish_jobs=False)
+    daemon.workers[0].run(UpdateProfiles(("fire",), (20,)))
+    assert 0 < expanded() <= 4
+    daemon.workers[0].run(RebuildProfiles(("fire",)))
+    assert expanded() == 10
+
+
 def test_an_update_neither_waits_for_a_rebuild_nor_is_lost_to_it(daemon):
     daemon.send("ban_term", profile="fire", term="soot")
     assert start_jobs(daemon) == {1: RebuildProfiles(("fire",))}

@@ -41,6 +41,7 @@ _BATCH = 1000
 _COMMIT_SECONDS = 0.5
 _IDLE_COMMIT_SECONDS = 60
 _TOPICS_SECONDS = 60
+_SAMPLE_SECONDS = 1
 _TRICKLE_SECONDS = 0.03
 """Beside a live feed, labels that trickle in share a fetch, which leaves the scorer more time."""
 
@@ -183,10 +184,13 @@ class Learner:
                 raise Unavailable("halted", self.intake.breaker.halted)
             yield
         yield from self.intake.wait_for_lookups()
-        # A command's own learner is short-lived, and the teacher needs all of the feed.
-        if self._mode == "batch" and self._engine.wants_sample:
-            ends = self._feed.ends()
-            while not self._feed.has_read(ends):
+        # A command's own learner is short-lived, and the teacher needs all of the feed. A daemon
+        # waits only for a moment, and only while it has too little to teach at all.
+        is_batch = self._mode == "batch"
+        is_short = self._mode == "live" and not self._engine.state.sample.is_enough
+        if (is_batch or is_short) and self._engine.wants_sample:
+            ends, last = self._feed.ends(), time.monotonic() + _SAMPLE_SECONDS
+            while not self._feed.has_read(ends) and (is_batch or time.monotonic() < last):
                 yield
 
     def _carry_out(self) -> Effects:
