@@ -260,3 +260,10 @@ def test_a_group_is_calibrated_while_labels_keep_coming(daemon):
         daemon.label(id=f"new {n}", text="smoke", labels=["fire"])
         daemon.step()
     assert daemon.replies[request]["group"]["name"] == "hazard"
+
+
+def test_a_merge_within_a_group_loses_it_no_member(daemon):
+    daemon.ask("set_group", name="queue", all=True)
+    reply = daemon.ask("merge_profiles", profiles=["fire", "ice"], into="hazard", dry_run=True)
+    assert "loses" not in str(reply)
+    assert "loses fire" in str(daemon.ask("delete_profile", profile="fire", dry_run=True))

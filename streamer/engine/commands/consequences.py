@@ -30,7 +30,7 @@ def consequences(command: Command, before: Decisions, after: Decisions) -> Itera
     ):
         yield f"{command.into} is a profile too, and is merged with the others for good."
     if not isinstance(command, RenameProfile | RemoveGroup):
-        yield from _of_groups(before, after)
+        yield from _of_groups(command, before, after)
     if after.glossary is not before.glossary:
         yield from _of_glossary(before.glossary, after.glossary)
 
@@ -53,12 +53,14 @@ def _of_options(before: Profile, after: Profile) -> Iterator[str]:
         yield f"{after.name} loses the threshold of {old.threshold:g} that a person set."
 
 
-def _of_groups(before: Decisions, after: Decisions) -> Iterator[str]:
+def _of_groups(command: Command, before: Decisions, after: Decisions) -> Iterator[str]:
     for name, old in before.groups.items():
         if (new := after.groups.get(name)) is None:
             yield f"The group {name} is removed."
             continue
         members = [member for member in sorted(before.profiles) if member in old]
+        if isinstance(command, MergeProfiles) and command.into in new:
+            members = [member for member in members if member not in command.profiles]
         if lost := [each for each in members if each not in new or each not in after.profiles]:
             yield f"The group {name} loses {', '.join(lost)}."
         if old.precision and not new.precision:

@@ -20,6 +20,9 @@ from streamer.values.group import Cutoff
 TOLERANCE = 0.03
 """A promise is made if the precision is, with 95% confidence, at most this far below it."""
 _ONE_SIDED_Z = 1.645
+_SHOWN_Z = 2.58
+"""Wider than a plain sample's 1.96 for 95%: the same answers chose the threshold, and the rules in
+use are not those that scored them."""
 _MOSTLY_FAMILIAR = 2 / 3
 """Below this share of the feed, unlabelled subjects reach even the highest scores in numbers."""
 _UNLIKE = "The labelled documents are not like the feed"
@@ -65,7 +68,7 @@ def choose_cutoff(
             warning = f"{_UNLIKE}, so they give no precision. An audit does."
         return Cutoff(threshold, len(values), warning=warning)
     precision = float(curve.precision[point])
-    low, high = wilson_interval(precision, float(curve.trials[point]))
+    low, high = wilson_interval(precision, float(curve.trials[point]), _SHOWN_Z)
     precision, low, high = (round(share, 4) for share in (precision, low, high))
     # An audit draws mostly matches, so it would flatter recall.
     covered = (values if feed is None else feed) if is_group else values[right & is_typical]
