@@ -1,3 +1,5 @@
+import time
+
 import pytest
 from confluent_kafka import Producer
 from confluent_kafka.admin import AdminClient, NewTopic
@@ -60,8 +62,10 @@ def test_a_new_replica_scores_nothing_until_it_has_the_profiles(kafka_settings, 
     scenario.replicas.settings = settings.model_copy(update={"role": "scorer"})
     scorer = scenario.replicas.add()
     scorer.until(lambda: scorer.metric("streamer_log_reachable"))
-    with pytest.raises(RuntimeError, match="timed out"):
-        scorer.until(lambda: scorer.is_ready or scorer.metric("streamer_documents_total"), 3)
+    for _ in range(30):
+        assert not scorer.is_ready
+        assert not scorer.metric("streamer_documents_total")
+        time.sleep(0.1)
     assert scorer.request("/healthz")[0] == 200
     assert scorer.request("/v1/score", b'{"text": "RWY"}')[0] == 503
 
