@@ -82,7 +82,7 @@ class WorkerState:
         self._expanded: dict[str, int] = {}
         """For each example in the working set, a hash of its expanded text."""
         self._to_expand: list[str] = []
-        """Those that an earlier glossary expanded."""
+        """The ids of the examples that are still expanded by an earlier glossary."""
         self._is_drawn = True
         """Whether the working set is just what `select` gives."""
         self._sample: dict[str, tuple[Document, Document]] = {}

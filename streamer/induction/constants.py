@@ -21,8 +21,8 @@ FADED_WEIGHT = 0.25
 # The mix of rules and word evidence.
 
 RULE_SHARE, RARE_ODDS = 0.3, 1000
-"""Of the log-odds. The word evidence has the rest, but cedes half of it where there are so many
-negatives to a positive: a rare subject is told by a word or two."""
+"""The rules' share of the log-odds = RULE_SHARE + (1 - RULE_SHARE) * odds / (odds + RARE_ODDS),
+where odds = negatives / positives. A word or two identify a rare subject, so rules count more."""
 FEW_POSITIVES_SHIFT = 1.3
 """Divided by sqrt(positives) and added to the bias. Unseen positives lack the words of the few."""
 PRIOR_BIAS = -2.0
@@ -47,7 +47,7 @@ POSITIVE_POWER = 0.4
 """A positive weighs (negatives / positives) to this power, so rare profiles keep their recall."""
 FOLDS = 4
 PRIOR_SLOPE, SLOPE_RIDGE = 2.0, 0.3
-"""The prior on the log-odds that a unit of margin is worth, as a factor on the prior bias."""
+"""The prior log-odds for one unit of the SVM's margin = PRIOR_SLOPE * -(the prior bias)."""
 NEGATIVES_PER_POSITIVE, MIN_NEGATIVES = 8, 600
 """Beyond these, negatives are sampled, so a profile's cost does not grow with the others."""
 TERMS_PER_POSITIVE, MIN_TERMS, MAX_TERMS = 30, 400, 4000
@@ -137,9 +137,11 @@ KEYWORD_BONUS = 0.35
 UNSEEN_SHARE = 0.003
 """The prior on the number of positives is the keywords' hits and this share of the feed."""
 POSITIVE_LEAD = 0.65
-"""Without hits, a positive has this share of the lead over the feed that held-out ones have."""
+"""Without hits, the count is of the documents whose lead (score - the feed's median) is at least
+this share of the held-out positives' mean lead."""
 USUAL_SHARE, USUAL_SHARE_WEIGHT = 0.02, 1.0
-"""That count's logarithm is drawn to this share of the feed, as by so many pairs of positives."""
+"""The prior = count^t * (USUAL_SHARE * the sample's size)^(1 - t), where t = pairs of positives /
+(pairs + USUAL_SHARE_WEIGHT). Two or three positives give a poor count."""
 NEAR_COPY = 0.8
 """The count is never under that of the documents with such a cosine to a positive."""
 RANK_SLOPE = 2.0

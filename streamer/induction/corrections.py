@@ -12,21 +12,21 @@ from streamer.induction.scored_rows import ScoredRows
 from streamer.values.profile import Profile
 
 _STEPS = 30
-_FEWEST, _COMMON = 4, 100
-"""Past its first few terms, a correction leaves alone those that so many documents hold."""
+_MIN_TERMS, _COMMON_DOCUMENTS = 4, 100
+"""Beyond its first `_MIN_TERMS`, a correction changes only terms in under `_COMMON_DOCUMENTS`."""
 
 
 def corrections(
-    training_set: TrainingSet, profile: Profile, suspects: Rows | None
+    training_set: TrainingSet, profile: Profile, checked: Rows | None
 ) -> tuple[Keys, Matrix]:
     """The least weights that put right the people's answers that the profile gets wrong.
 
-    It is a second SVM, on the rarer terms of the wrong `suspects`, by default of any row. Every
-    other answer asks only to keep its margin, so answers that contradict each other are settled by
-    their number.
+    It is a second SVM, on the rarer terms of the wrong answers among the `checked` rows, or with
+    None among all. Every other answer asks only to keep its margin, so answers that contradict
+    each other are settled by their number.
     """
     index, signs = training_set.index, np.where(training_set.positive, 1, -1)
-    scored = ScoredRows(index, suspects)
+    scored = ScoredRows(index, checked)
     margins = signs[scored.rows] * scored.log_odds(profile)
     wrong = scored.rows[training_set.binding[scored.rows] & (margins < constants.WRONG_MARGIN)]
     if not len(wrong):
@@ -36,7 +36,10 @@ def corrections(
     rows = rows[training_set.answered[rows]]
     rows = rows[np.argsort(index.hashes[rows])]
     signs = signs[rows]
-    margins = signs * ScoredRows(index, rows).log_odds(profile)
+    if checked is None:
+        margins = margins[rows]
+    else:
+        margins = signs * ScoredRows(index, rows).log_odds(profile)
     matrix, squares = index.frequencies[rows][:, columns], rarity[:, None] ** 2
     matrix.sort_indices()
     wanted = np.minimum(margins, constants.CORRECTED_MARGIN)
@@ -69,11 +72,13 @@ def _rarest_terms(training_set: TrainingSet, wrong: Rows) -> tuple[Rows, Matrix]
     rarity *= training_set.may_be_evidence(keys)
     rarity *= ~np.isin(keys, list(map(vocabulary.key, keywords)))
     each = min(
-        constants.TERMS_PER_CORRECTION, max(constants.CORRECTION_TERMS // len(wrong), _FEWEST)
+        constants.TERMS_PER_CORRECTION, max(constants.CORRECTION_TERMS // len(wrong), _MIN_TERMS)
     )
     row_of = np.repeat(np.arange(len(wrong)), np.diff(own.indptr))
     order = np.lexsort((hashes[own.indices], -own.data * rarity[own.indices], row_of))
     ranked, ranks = own.indices[order], np.arange(len(order)) - own.indptr[row_of]
-    chosen = np.unique(ranked[ranks < np.where(counts[ranked] < _COMMON, each, _FEWEST)])
+    chosen = np.unique(
+        ranked[ranks < np.where(counts[ranked] < _COMMON_DOCUMENTS, each, _MIN_TERMS)]
+    )
     chosen = chosen[np.argsort(hashes[chosen])]
     return columns[chosen], rarity[chosen].astype(np.float32)

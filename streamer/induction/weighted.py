@@ -128,10 +128,10 @@ def _by_weight(rules: Iterable[Rule]) -> tuple[Rule, ...]:
 
 
 def _corrections(
-    training_set: TrainingSet, profile: Profile, suspects: Rows | None = None
+    training_set: TrainingSet, profile: Profile, checked: Rows | None = None
 ) -> WordEvidence:
     # At the usual threshold, so that what is learned does not depend on a person's.
-    found = corrections(training_set, replace(profile, threshold=0.5), suspects)
+    found = corrections(training_set, replace(profile, threshold=0.5), checked)
     return _evidence(training_set, *found)
 
 

@@ -21,7 +21,7 @@ SUBJECTS = ["computers", "law", "food", "sports", "science", "politics", "startr
 
 @pytest.fixture(scope="module")
 def fortunes():
-    """Quotations, as the collection's maintainers filed them. Nothing was tuned on these."""
+    """Quotations, as the collection's maintainers filed them."""
     if not (FORTUNES / "law").exists():
         missing = pytest.fail if os.environ.get("REQUIRE_REAL_PARTS") else pytest.skip
         missing("Debian's package fortunes is not installed")

@@ -110,7 +110,7 @@ def test_the_count_of_positives_moves_to_the_rank_where_answers_turn():
         shift, _ = shifts_by_answers(2 * np.log(300 / ranks), ranks < 75, no_hits)
         return 300 * np.exp(shift / 2)
 
-    assert 70 < count(*range(80, 160, 5)) < 130
+    assert 70 < count(*range(80, 160, 5)) < 120
     assert count(2000, 5000) > 230
     assert count() == 300
 
