@@ -14,11 +14,11 @@ class RuleSettings(Section):
     implied_negatives: bool = False
     """Let other profiles' positives serve as negatives, for feedback that is only ever yes."""
     min_positives: PositiveInt = 1
-    """A profile with fewer positives is warming up, and matches nothing."""
+    """A profile with fewer positives is warming up."""
     min_negatives: PositiveInt = 2
-    """A profile with fewer negatives is warming up, and matches nothing."""
+    """A profile with fewer negatives is warming up."""
     working_set: PositiveInt = 20_000
-    """The most examples that a worker holds and learns from. Beyond it, a sample is drawn."""
+    """The most examples that a worker holds and learns from."""
     max_rules: int = Field(default=100, ge=1, le=MAX_RULES)
     """The most rules that learning leaves in a profile, pinned ones included."""
     max_conditions: int = Field(default=3, ge=1, le=8)
@@ -32,6 +32,6 @@ class RuleSettings(Section):
     hybrid_threshold: float = Field(default=0.69, ge=0, le=1)
     """`hybrid`: a rule counts if its Laplace value is above this, unless the profile sets one."""
     hybrid_scheme: Scheme = "split"
-    """`hybrid`: how the best rule's Laplace value and the vector relevance make a score."""
+    """`hybrid`: the [formula](papers.md#hybrid) of its score."""
     hybrid_features: PositiveInt = 50
     """`hybrid`: how many of the positives' most frequent words rules are built from."""

@@ -25,7 +25,7 @@ class HaltSettings(Section):
     """When the daemon stops reading a topic on which nearly every record fails."""
 
     enabled: bool = True
-    """Without it, every record that fails becomes a dead letter, however many do."""
+    """Without it, reading goes on however many records fail."""
     records: PositiveInt = 1000
     """How many recent records are judged."""
     ratio: float = Field(default=0.95, gt=0, le=1)
