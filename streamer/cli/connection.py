@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from streamer.cli.terminal import count, progress, say
 from streamer.log.interface import Log
-from streamer.log.open import open_log
+from streamer.log.open import open_log, require_log
 from streamer.protocol.client import Client
 from streamer.protocol.model_file import ModelFile, read_model_file, with_file_settings
 from streamer.protocol.models import Progress, Snapshot
@@ -17,6 +17,19 @@ from streamer.settings import Settings
 if TYPE_CHECKING:
     from streamer.protocol.commands import Command
     from streamer.scoring.scorer import Scorer
+
+# These make sense before anything is stored. Any other command needs a log that exists.
+_FIRST_COMMANDS = (
+    "list_labels",
+    "freeze",
+    "set_group",
+    "dismiss_subject",
+    "import_profiles",
+    "import_model",
+    "learn_glossary",
+    "import_glossary",
+    "edit_glossary",
+)
 
 
 @contextmanager
@@ -46,6 +59,8 @@ def ask(settings: Settings, command: "Command") -> tuple[dict[str, Any], Snapsho
     """The learner's reply, and the models after it. The reply's warnings are printed."""
     from streamer.runtime.temporary_learner import ensure_learner, reading_learner
 
+    if getattr(command, "command", None) not in _FIRST_COMMANDS:
+        require_log(settings)
     with connect(settings) as (log, client), progress("Learning") as advance:
 
         def report(learner: Progress) -> None:
@@ -73,7 +88,11 @@ def load_scorer(snapshot: Snapshot, settings: Settings) -> "Scorer":
     return scorer
 
 
+def log_place(settings: Settings) -> str:
+    if settings.brokers:
+        return f"application {settings.application_id}"
+    return str(settings.data_dir)
+
+
 def no_profiles(settings: Settings) -> str:
-    place = f"for application {settings.application_id}"
-    place = place if settings.brokers else f"in {settings.data_dir}"
-    return f"There are no profiles {place} yet. `streamer learn FILE` makes some."
+    return f"There are no profiles in {log_place(settings)} yet. `streamer learn FILE` makes some."

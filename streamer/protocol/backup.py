@@ -21,7 +21,7 @@ from streamer.log.diagnosis import diagnose
 from streamer.log.embedded.database import FILE_NAME, Database
 from streamer.log.embedded.log import EmbeddedLog
 from streamer.log.interface import Log
-from streamer.log.open import open_log
+from streamer.log.open import open_log, require_log
 from streamer.protocol.envelope import damaged, decoding, unwrap, wrap
 from streamer.protocol.ranges import RecordRange, existing, new_records
 from streamer.protocol.stored import offsets_that_hold
@@ -57,10 +57,9 @@ class _Learned:
 def back_up(settings: Settings, file: Path) -> None:
     if file.exists():
         raise BadInput("file_exists", f"{file} exists. Remove it, or give another name.")
+    require_log(settings)
     if not settings.brokers:
         with closing(Database(settings.data_dir)) as database:
-            if not database.exists():
-                raise BadInput("no_data", f"There is no log in {settings.data_dir} to back up.")
             database.copy_to(file)
         return
     with closing(open_log(settings)) as log:

@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing, contextmanager
 import orjson
 
 from streamer.engine.effects import Reply
+from streamer.log.embedded.log import EmbeddedLog
 from streamer.log.interface import Log
 from streamer.protocol.client import Client, require_learner
 from streamer.protocol.commands import Command, Settle
@@ -52,12 +53,12 @@ def reading_learner(
 ) -> Iterator[Callable[[Command], Reply]]:
     """For commands that change nothing. With no active learner, it starts one that cannot write.
 
-    So looking never publishes, whatever is installed or set.
+    So reading creates and publishes nothing, whatever is installed or set.
     """
-    if settings.brokers or log.has_learner():
+    if not isinstance(log, EmbeddedLog) or log.has_learner():
         yield client.ask
         return
-    log.prepare(settings.all_topics())
+    log.verify(settings.all_topics())
     with scratch_errors(), ExitStack() as cleanup:
         learner = Learner(log, settings, Metrics(), "read", None, lambda: None, cleanup)
 

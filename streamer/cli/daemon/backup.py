@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from streamer.cli.connection import log_place
 from streamer.cli.terminal import show
 from streamer.protocol import backup as backups
 from streamer.settings import Settings
@@ -21,5 +22,4 @@ def backup(file: File, settings: Settings) -> None:
 def restore(file: File, settings: Settings) -> None:
     """Check a backup of either log, and put it in a data directory or application that is new."""
     backups.restore(settings, file)
-    place = f"application {settings.application_id}" if settings.brokers else settings.data_dir
-    show(f"Restored {file} into {place}.")
+    show(f"Restored {file} into {log_place(settings)}.")

@@ -9,6 +9,7 @@ from streamer.cli.connection import connect
 from streamer.cli.options import AsJson, DryRun, Yes
 from streamer.cli.terminal import confirm, count, say, show, show_json
 from streamer.errors import BadInput
+from streamer.log.open import require_log
 from streamer.protocol import erasure
 from streamer.protocol.commands import Erase
 from streamer.runtime.temporary_learner import ensure_learner, reading_learner
@@ -38,6 +39,7 @@ def erase(
         detail = "Say what to erase: --id ID, --containing TEXT or --field NAME=VALUE."
         raise BadInput("bad_option", detail)
     command = Erase(ids=ids or [], containing=containing or [], fields=fields or [])
+    require_log(settings)
     with connect(settings) as (log, client):
         if dry_run or not yes:
             trial = command.model_copy(update={"dry_run": True})

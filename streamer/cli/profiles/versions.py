@@ -11,6 +11,7 @@ from streamer.cli.inputs import whole_text
 from streamer.cli.options import AsJson, DryRun, Encoding, Output, ProfileName
 from streamer.cli.terminal import count, say, show, show_json, show_table
 from streamer.errors import BadInput
+from streamer.log.open import require_log
 from streamer.protocol import commands
 from streamer.protocol.stored import find_version
 from streamer.rules.compare import compare
@@ -100,6 +101,7 @@ def export_file(
     output: Output = None,
 ) -> None:
     """Write profiles as versioned JSON."""
+    require_log(settings)
     snapshot = read_snapshot(settings)
     names = dict.fromkeys(profiles or snapshot.profiles)
     groups = None if profiles else snapshot.groups

@@ -11,7 +11,7 @@ import typer
 from streamer.cli.reports.sources import Since, Until
 from streamer.cli.terminal import count, progress, say, show
 from streamer.errors import BadInput
-from streamer.log.open import open_log
+from streamer.log.open import open_log, require_log
 from streamer.protocol.ranges import TimeRange
 from streamer.settings import Settings
 
@@ -48,6 +48,7 @@ def rescore(
         raise BadInput("bad_option", "Say where to begin, as in --since 2026-03-01 or --since 7d.")
     if not _TOPIC.fullmatch(topic):
         raise BadInput("bad_topic", "A topic's name holds letters, digits, `.`, `_` and `-`.")
+    require_log(settings)
     with closing(open_log(settings)) as log, Rescore(log, settings) as job:
         if resume and not job.plan:
             raise BadInput("no_rescore", f"No rescore is unfinished in {settings.data_dir}.")

@@ -17,6 +17,7 @@ from streamer.errors import BadInput
 from streamer.evaluation.glossary_accuracy import measure
 from streamer.formats.files.glossary_csv import export_csv, import_csv, read_gold, read_leave_alone
 from streamer.formats.files.reader import FileReader
+from streamer.log.open import require_log
 from streamer.protocol import commands
 from streamer.settings import Settings
 from streamer.values.edits import EditGlossary
@@ -157,6 +158,7 @@ def import_file(
 
 def export_file(settings: Settings, output: Output = None) -> None:
     """Write the glossary as CSV."""
+    require_log(settings)
     text = export_csv(read_snapshot(settings).glossary)
     if output is None:
         write_lines(text.encode().splitlines())

@@ -7,13 +7,14 @@ from typing import Annotated, Any
 
 import typer
 
-from streamer.cli.connection import ask, connect
+from streamer.cli.connection import ask, connect, log_place
 from streamer.cli.options import AsJson, DryRun, Output
 from streamer.cli.reports.sources import Since, Until
 from streamer.cli.terminal import count, say, show, show_json, show_table, write_lines
 from streamer.errors import BadInput
 from streamer.formats.files.label_export import ExportFormat, export_labels
 from streamer.formats.times import parse_time
+from streamer.log.open import require_log
 from streamer.protocol.commands import ListLabels, Retract
 from streamer.protocol.label_pages import all_labels
 from streamer.settings import Settings
@@ -77,7 +78,7 @@ def list_labels(
     elif reply["labels"]:
         show_table(["at", "by", "answer", "id", "text"], map(_row, reply["labels"]))
     else:
-        say("There are no such labels.")
+        say(f"There are no such labels in {log_place(settings)}.")
     if reply["next"]:
         say("There are more. Raise --limit, or use `labels export` for all.")
 
@@ -104,6 +105,7 @@ def export(
     selection = ListLabels(
         profile=profile, by=by, since=_as_time(since), until=_as_time(until), overruled=overruled
     )
+    require_log(settings)
     with connect(settings) as (log, client), ExitStack() as cleanup:
         labels = all_labels(
             cleanup.enter_context(reading_learner(log, settings, client)), selection
