@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ import orjson
 
 from streamer.abbreviations.glossary import Glossary, glossary_from_json, glossary_to_json
 from streamer.errors import BadInput, BadState
+from streamer.formats.files.replacing import write_file
 from streamer.protocol.models import Snapshot
 from streamer.rules.export import profile_from_json, profile_to_json
 from streamer.rules.groups import Groups, group_from_json, group_to_json
@@ -132,12 +133,4 @@ def read_model_file(path: Path) -> dict[str, Any]:
 
 
 def write_model_file(path: Path, fields: Mapping[str, Any]) -> None:
-    """A file that was there stays whole until the new one is."""
-    partial = Path(f"{path}.partial")
-    try:
-        partial.write_bytes(orjson.dumps(fields) + b"\n")
-        partial.replace(path)
-    except OSError as error:
-        with suppress(OSError):
-            partial.unlink()
-        raise BadInput("bad_file", f"Cannot write {path}: {error.strerror}.") from None
+    write_file(path, orjson.dumps(fields, option=orjson.OPT_APPEND_NEWLINE))

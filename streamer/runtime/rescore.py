@@ -11,12 +11,12 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
-from pathlib import Path
 from typing import Any
 
 import orjson
 
 from streamer.errors import BadInput, BadState
+from streamer.formats.files.replacing import write_file
 from streamer.formats.records.headers import RESCORE
 from streamer.formats.records.output import Output
 from streamer.log.interface import Log
@@ -134,9 +134,7 @@ class Rescore(ExitStack):
         return stored
 
     def _write(self, name: str, content: dict[str, Any]) -> None:
-        partial: Path = self._folder / f"{name}.partial"
-        partial.write_bytes(orjson.dumps({"format": _FORMAT, **content}))
-        partial.replace(partial.with_suffix(".json"))
+        write_file(self._folder / f"{name}.json", orjson.dumps({"format": _FORMAT, **content}))
 
 
 def _listed(offsets: Offsets) -> list[tuple[str, int, int]]:

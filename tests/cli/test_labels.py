@@ -3,6 +3,8 @@ import io
 
 import pytest
 
+from streamer.errors import Unavailable
+
 
 def listed(served, *conditions):
     return served.json("labels", "list", *conditions)["labels"]
@@ -71,3 +73,15 @@ def test_what_puts_a_decision_at_risk_says_so(served, teach):
     assert "soot" in served("rules", "list", name).stdout
     served("rules", "rollback", name, version)
     assert f"{name} was frozen by a rollback" in served("rules", "unfreeze", name).stderr
+
+
+def test_an_export_that_fails_midway_leaves_the_earlier_one(served, teach, monkeypatch):
+    def first_label_only(ask, selection):
+        yield ask(selection)["labels"][0]
+        raise Unavailable("no_progress", "The learner has stopped.")
+
+    teach()
+    monkeypatch.setattr("streamer.cli.teaching.labels.all_labels", first_label_only)
+    earlier = served.file("nightly.jsonl", "earlier")
+    served("labels", "export", "-o", earlier, status=1)
+    assert earlier.read_text() == "earlier"

@@ -11,6 +11,7 @@ from streamer.cli.inputs import whole_text
 from streamer.cli.options import AsJson, DryRun, Encoding, Output, ProfileName
 from streamer.cli.terminal import count, say, show, show_json, show_table
 from streamer.errors import BadInput
+from streamer.formats.files.replacing import write_file
 from streamer.log.open import require_log
 from streamer.protocol import commands
 from streamer.protocol.stored import find_version
@@ -110,7 +111,7 @@ def export_file(
         show_json(export)
     else:
         options = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE
-        output.write_bytes(orjson.dumps(export, option=options))
+        write_file(output, orjson.dumps(export, option=options))
 
 
 def import_file(

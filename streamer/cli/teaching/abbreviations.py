@@ -17,6 +17,7 @@ from streamer.errors import BadInput
 from streamer.evaluation.glossary_accuracy import measure
 from streamer.formats.files.glossary_csv import export_csv, import_csv, read_gold, read_leave_alone
 from streamer.formats.files.reader import FileReader
+from streamer.formats.files.replacing import write_file
 from streamer.log.open import require_log
 from streamer.protocol import commands
 from streamer.settings import Settings
@@ -163,7 +164,7 @@ def export_file(settings: Settings, output: Output = None) -> None:
     if output is None:
         write_lines(text.encode().splitlines())
     else:
-        output.write_bytes(text.encode("utf-8-sig"))  # Excel needs the byte-order mark.
+        write_file(output, text.encode("utf-8-sig"))  # Excel needs the byte-order mark.
 
 
 def evaluate(

@@ -13,6 +13,7 @@ from streamer.cli.reports.sources import Since, Until
 from streamer.cli.terminal import count, say, show, show_json, show_table, write_lines
 from streamer.errors import BadInput
 from streamer.formats.files.label_export import ExportFormat, export_labels
+from streamer.formats.files.replacing import replacing
 from streamer.formats.times import parse_time
 from streamer.log.open import require_log
 from streamer.protocol.commands import ListLabels, Retract
@@ -110,7 +111,8 @@ def export(
         labels = all_labels(
             cleanup.enter_context(reading_learner(log, settings, client)), selection
         )
-        file = cleanup.enter_context(output.open("wb")) if output else None
+        partial = output and cleanup.enter_context(replacing(output))
+        file = partial and cleanup.enter_context(partial.open("wb"))
         rows = -1 if format == "csv" else 0  # The header is no label.
         for line in export_labels(labels, format, list(paths_by_name(settings.input.fields))):
             rows += 1

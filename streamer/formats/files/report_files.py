@@ -1,7 +1,6 @@
 """Writes a report as CSV, Excel or JSON Lines, a row at a time. No cell becomes a formula."""
 
 import csv
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ from typing import Any
 import orjson
 
 from streamer.errors import BadInput
+from streamer.formats.files.replacing import replacing
 
 Row = Mapping[str, Any]
 """A value for each of the report's own columns, and the carried ones under `columns`."""
@@ -37,7 +37,7 @@ def open_report(
     if suffix not in SUFFIXES:
         raise BadInput("bad_file", f"The report's name must end in one of {', '.join(SUFFIXES)}.")
     header = [*columns, *(f"{name} (carried)" if name in columns else name for name in carried)]
-    with _replacing(path) as partial:
+    with replacing(path) as partial:
         if suffix == ".jsonl":
             with partial.open("wb") as file:
                 yield lambda rows: file.writelines(to_json(row) + b"\n" for row in rows)
@@ -69,20 +69,6 @@ def as_text(value: object) -> str:
         case dict():
             return to_json(value).decode()
     return str(value)
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[Path]:
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        partial.touch()
-    except OSError as error:
-        raise BadInput("bad_file", f"Cannot write {path}: {error.strerror}.") from None
-    try:
-        yield partial
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 @contextmanager
