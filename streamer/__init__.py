@@ -3,13 +3,13 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from streamer.api import Model
+    from streamer.api.model import Model
     from streamer.errors import BadInput
     from streamer.settings import Settings
 
 __all__ = ["BadInput", "Model", "Settings"]
 
-_HOMES = {"BadInput": "errors", "Model": "api", "Settings": "settings"}
+_HOMES = {"BadInput": "errors", "Model": "api.model", "Settings": "settings"}
 
 
 def __getattr__(name: str) -> object:

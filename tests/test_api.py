@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 import streamer
-from streamer import BadInput, Model, Settings, api
+from streamer import BadInput, Model, Settings
+from streamer.api import model as api
 from streamer.demo import sample
 
 PAGE = Path(__file__).parents[1] / "docs" / "python.md"
@@ -95,3 +96,18 @@ def test_abbreviations_are_learned_and_a_persons_entry_stays():
 def test_an_export_that_is_no_mapping_is_bad_input(exported):
     with pytest.raises(BadInput, match="`export` must be an object"):
         Model().import_rules(exported)
+
+
+def test_a_command_is_read_as_it_is_over_http():
+    text = "The quick release valve (QRV) stuck.<style>a fake style rule (FSR) FSR</style> QRV {}"
+    texts = [f"<p>{text.format(n)}</p>" for n in range(30)]
+    model = Model(Settings(abbreviations={"language_model": "none"}))
+    model.command({"command": "learn_glossary", "texts": texts, "by": "ann"})
+    assert [entry["short"] for entry in model.glossary()["entries"]] == ["QRV"]
+
+
+def test_a_documents_time_is_read_by_the_format_in_the_settings():
+    model = Model(Settings(input={"time_format": "%d/%m/%Y"}))
+    model.create_profile("fire", ["smoke"])
+    [period] = model.trend("fire", [{"text": "smoke", "time": "03/04/2026"}])["periods"]
+    assert (period["period"], period["matches"]) == ("2026-04-03", 1)

@@ -18,7 +18,7 @@ def test_a_private_file_stays_private_and_a_link_to_it_stays_a_link(tmp_path):
 
 def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
-    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
         write_file(pipe, b"new")
         assert reader.read() == b"new"
 

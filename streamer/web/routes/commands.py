@@ -5,15 +5,12 @@ from functools import partial
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Request, Response
-from pydantic import ValidationError
 
-from streamer.errors import BadInput
-from streamer.formats.cleaning.steps import clean_text
-from streamer.protocol.commands import COMMAND, COMMAND_TYPES, Command, Erase, LearnGlossary
+from streamer.protocol.commands import Command, Erase
+from streamer.protocol.commands.parsing import TYPES_BY_NAME, parse_command
 from streamer.protocol.erasure import erase
 from streamer.runtime.daemon import Daemon
 from streamer.settings.input import InputSettings
-from streamer.values.validation import describe_errors
 from streamer.web.bodies import MAX_VALUES, parse_object, read_body
 from streamer.web.command_replies import CommandReply
 from streamer.web.errors import json_response
@@ -23,7 +20,6 @@ from streamer.web.roles import Caller, caller_of
 _CONCURRENT_COMMANDS = 32
 _MAX_VALUES_BELOW_ADMIN = 20_000
 _NAME = re.compile(rb'"command"\s*:\s*"(\w{1,64})"')
-_TYPES = {kind.model_fields["command"].default: kind for kind in COMMAND_TYPES}
 
 
 def routes(daemon: Daemon) -> APIRouter:
@@ -41,12 +37,10 @@ def routes(daemon: Daemon) -> APIRouter:
         body = await read_body(request, limit, settings.http.request_seconds)
 
         def ask() -> Response:
-            command = _parse(body, caller)
+            command = _parse(body, caller, settings.input)
             send = partial(daemon.client.ask, author=caller.name)
             if isinstance(command, Erase):
                 return json_response(erase(daemon.log, settings, send, command))
-            if isinstance(command, LearnGlossary):
-                command = _with_clean_texts(command, settings.input)
             return json_response(send(command))
 
         return await to_thread.run_sync(ask, limiter=limiter)
@@ -54,29 +48,11 @@ def routes(daemon: Daemon) -> APIRouter:
     return router
 
 
-def _parse(body: bytes, caller: Caller) -> Command:
+def _parse(body: bytes, caller: Caller, settings: InputSettings) -> Command:
     """The role is checked before the body is parsed, by the first name in it, and again after."""
-    if (name := _NAME.search(body)) and (kind := _TYPES.get(name[1].decode())):
+    if (name := _NAME.search(body)) and (kind := TYPES_BY_NAME.get(name[1].decode())):
         caller.require(kind.role, "This command")
     max_values = MAX_VALUES if caller.role == "admin" else _MAX_VALUES_BELOW_ADMIN
-    fields = parse_object(body, "bad_command", max_values)
-    # Any command may name its author. Where it has no use for that, nothing is lost.
-    if (kind := _TYPES.get(str(fields.get("command")))) and "by" not in kind.model_fields:
-        fields.pop("by", None)
-    try:
-        command = COMMAND.validate_python(fields)
-    except ValidationError as error:
-        raise BadInput("bad_command", describe_errors(error.errors(), skip=1)) from None
+    command = parse_command(parse_object(body, "bad_command", max_values), settings)
     caller.check_command(command)
     return command
-
-
-def _with_clean_texts(command: LearnGlossary, settings: InputSettings) -> LearnGlossary:
-    """The learner cannot do this, since the command line sends texts that are cleaned already."""
-    given = {"texts": command.texts, "reference": command.reference}
-    cleaned = {
-        name: [clean_text(text, settings.clean) for text in texts]
-        for name, texts in given.items()
-        if texts
-    }
-    return command.model_copy(update=cleaned)

@@ -6,17 +6,12 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import replace
-from datetime import datetime
-from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
-import orjson
-from pydantic import ValidationError
-
 from streamer.abbreviations import glossary as glossaries
+from streamer.api.messages import MessageReader, items_of
 from streamer.discovery.sample import take_sample
 from streamer.engine.commands import apply_command
 from streamer.engine.engine import Engine
@@ -24,16 +19,12 @@ from streamer.engine.storage import MemoryStorage
 from streamer.errors import BadInput
 from streamer.evaluation.backtest import Backtest, make_draft, parse_edit
 from streamer.evaluation.trend import trend
-from streamer.formats.cleaning.steps import clean_text
 from streamer.formats.files import glossary_csv
-from streamer.formats.records.decoding import decode_object
 from streamer.formats.records.headers import BATCH
-from streamer.formats.records.parser import RecordParser
-from streamer.formats.times import parse_document_time
 from streamer.induction.examples.feed_sample import draw_sample, require_teacher
 from streamer.labels.audit import AuditSample, review_item
 from streamer.labels.review import Candidate
-from streamer.protocol.commands import COMMAND, Command, ListLabels
+from streamer.protocol.commands import Command, ListLabels
 from streamer.protocol.envelope import FORMAT, check_format
 from streamer.protocol.label_pages import all_labels
 from streamer.protocol.model_file import read_model_file, with_file_settings, write_model_file
@@ -42,15 +33,12 @@ from streamer.rules import export
 from streamer.rules.groups import describe_groups
 from streamer.runtime.inline import InlineLearner
 from streamer.settings import Settings
-from streamer.values.document import Batch, Document
+from streamer.values.document import Batch
 from streamer.values.draw import Subject
 from streamer.values.periods import Period, parse_half_life
 from streamer.values.records import Record
-from streamer.values.validation import describe_errors
 
 Json = dict[str, Any]
-
-_BATCH = 512
 
 
 class Model:
@@ -93,7 +81,12 @@ class Model:
         """The engine's records, from which a daemon would restore too."""
         with self._lock:
             records, settings = self._learner.storage.all(), self._settings
-        return {"format": FORMAT, "settings": settings, "records": records, "read": self._read}
+        return {
+            "format": FORMAT,
+            "settings": settings,
+            "records": records,
+            "read": self._labels_read,
+        }
 
     def __setstate__(self, state: Json) -> None:
         check_format(state["format"])
@@ -103,7 +96,7 @@ class Model:
 
     def command(self, command: Mapping[str, Any]) -> Json:
         """Carry out any command of `POST /v1/commands`, and return its reply."""
-        return self._run(_parse(command))
+        return self._run(self._reader.command(command))
 
     def learn(
         self,
@@ -115,10 +108,12 @@ class Model:
         A sample of the `unlabelled` texts or document messages is kept, and learned from too.
         """
         # Read first, since the caller's iterators may use this model.
-        messages, sample = list(_many(labels)), None
+        messages, sample = list(items_of(labels)), None
         if unlabelled is not None:
             require_teacher(teacher := self._settings.teacher)
-            sample = draw_sample(map(self._document, _many(unlabelled)), teacher.sample_size)
+            sample = draw_sample(
+                map(self._reader.document, items_of(unlabelled)), teacher.sample_size
+            )
         with self._learning(), self._learner.transaction() as engine:
             self._take_labels(engine, messages)
             for document in sample or ():
@@ -134,10 +129,11 @@ class Model:
         like: Iterable[str | Mapping[str, Any]] = (),
     ) -> None:
         """Start a profile that matches at once. Each document of `like` is a yes for it."""
-        fields = {"profile": name, "keywords": list(_many(keywords)), "description": description}
-        messages = [{"text": each} if isinstance(each, str) else each for each in _many(like)]
+        fields = {"profile": name, "keywords": list(items_of(keywords)), "description": description}
+        command = self._reader.command({"command": "create_profile", **fields})
+        messages = [{"text": each} if isinstance(each, str) else each for each in items_of(like)]
         with self._learning(), self._learner.transaction() as engine:
-            apply_command("", _parse({"command": "create_profile", **fields}), engine.state)
+            apply_command("", command, engine.state)
             answer = {"labels": None, "profile": name.strip(), "match": True}
             self._take_labels(engine, ({**message, **answer} for message in messages))
 
@@ -161,7 +157,7 @@ class Model:
         subject, models = Subject.of(profile, group), self._learner.snapshot
         room, rng = self._settings.http.recent_scores_bytes, random.Random(seed)
         sample = AuditSample(self._scorer, subject, models.basis(subject), room, rng)
-        for batch in self._batches(documents):
+        for batch in self._reader.batches(documents):
             sample.add(list(map(Candidate, batch)))
         drawn = sample.draw(
             limit,
@@ -186,7 +182,7 @@ class Model:
         Each of `fields` is `NAME=VALUE`.
         """
         given = {"ids": ids, "containing": containing, "fields": fields}
-        return list(self._ask("erase", **{n: list(_many(v)) for n, v in given.items()})["ids"])
+        return list(self._ask("erase", **{n: list(items_of(v)) for n, v in given.items()})["ids"])
 
     def rename_profile(self, old: str, new: str) -> None:
         """Its examples and edits go with it, and later labels may still use the old name."""
@@ -194,7 +190,7 @@ class Model:
 
     def merge_profiles(self, names: Iterable[str], into: str) -> None:
         """A document is a yes if it was for any of them, and else a no if it was for any."""
-        self._ask("merge_profiles", profiles=list(_many(names)), into=into)
+        self._ask("merge_profiles", profiles=list(items_of(names)), into=into)
 
     def delete_profile(self, name: str) -> None:
         """Remove a profile with its answers."""
@@ -225,7 +221,7 @@ class Model:
     ) -> Json:
         """Choose one of these profiles, or of `all`, for each document. Returns the group."""
         self._ask(
-            "set_group", name=name, profiles=list(_many(profiles)), all=all, precision=precision
+            "set_group", name=name, profiles=list(items_of(profiles)), all=all, precision=precision
         )
         return self.groups()[name]
 
@@ -244,11 +240,11 @@ class Model:
 
     def score_many(self, documents: Iterable[str | Mapping[str, Any]]) -> list[Json]:
         """The score messages, in order. Several times as fast as one at a time."""
-        return self._scorer.score([self._document(each) for each in _many(documents)])
+        return self._scorer.score([self._reader.document(each) for each in items_of(documents)])
 
     def explain(self, document: str | Mapping[str, Any]) -> Json:
         """The score message, with each profile's fired rules and arithmetic under `profiles`."""
-        return self._scorer.explain(self._document(document))
+        return self._scorer.explain(self._reader.document(document))
 
     def backtest(
         self,
@@ -258,9 +254,9 @@ class Model:
     ) -> Json:
         """What `streamer backtest --json` prints. `edits` are commands that make a draft."""
         current = self._learner.snapshot.profile(profile)
-        draft = [parse_edit(profile, edit) for edit in _many(edits)]
+        draft = [parse_edit(profile, edit) for edit in items_of(edits)]
         test = Backtest(self._scorer, current, make_draft(current, draft) if draft else None)
-        rows = [row for batch in self._batches(documents) for row in test.add(Batch(batch))]
+        rows = [row for batch in self._reader.batches(documents) for row in test.add(Batch(batch))]
         return test.summary() | {"rows": rows}
 
     def trend(
@@ -270,20 +266,23 @@ class Model:
         if by not in get_args(Period):
             raise BadInput("bad_option", f"`by` is one of {', '.join(get_args(Period))}.")
         return trend(
-            self._scorer, self._learner.snapshot.profile(profile), self._batches(documents), by
+            self._scorer,
+            self._learner.snapshot.profile(profile),
+            self._reader.batches(documents),
+            by,
         )
 
     def discover(self, documents: Iterable[str | Mapping[str, Any]], all: bool = False) -> Json:
         """What `streamer discover --json` prints: the subjects of what no profile matches."""
         from streamer.discovery.subjects import discover  # It loads scikit-learn.
 
-        sample = take_sample(each for batch in self._batches(documents) for each in batch)
+        sample = take_sample(each for batch in self._reader.batches(documents) for each in batch)
         dismissed = self._learner.snapshot.dismissed
         return discover(sample, self._scorer, self._settings, dismissed, all)
 
     def dismiss(self, keywords: Iterable[str], undo: bool = False) -> None:
         """Leave the subject with these keywords out of `discover`."""
-        self._ask("dismiss_subject", keywords=list(_many(keywords)), undo=undo)
+        self._ask("dismiss_subject", keywords=list(items_of(keywords)), undo=undo)
 
     def rules(self) -> dict[str, Json]:
         """Each profile by name, as `streamer rules list --json` gives it."""
@@ -308,10 +307,8 @@ class Model:
         codes: Iterable[str] = (),
     ) -> None:
         """Learn the glossary from abbreviated texts, and plain ones of the same field."""
-        steps = self._settings.input.clean
-        texts, reference = ([clean_text(t, steps) for t in _many(ts)] for ts in (texts, reference))
-        lists = {"acronyms": list(_many(acronyms)), "codes": list(_many(codes))}
-        self._ask("learn_glossary", texts=texts, reference=reference, **lists)
+        given = {"texts": texts, "reference": reference, "acronyms": acronyms, "codes": codes}
+        self._ask("learn_glossary", **{n: list(items_of(v)) for n, v in given.items()})
 
     def glossary(self) -> Json:
         """The glossary, as `streamer abbreviations list --json` gives it."""
@@ -325,7 +322,7 @@ class Model:
         overwrite: bool = True,
     ) -> list[str]:
         """Change entries. Gives notes on what was replaced, and where an entry will not apply."""
-        fields = {"shorts": list(_many(shorts)), "long": long, "overwrite": overwrite}
+        fields = {"shorts": list(items_of(shorts)), "long": long, "overwrite": overwrite}
         return list(self._ask("edit_glossary", action=action, **fields)["notes"])
 
     def approve_suggestions(self, min_confidence: float = 0) -> None:
@@ -342,21 +339,22 @@ class Model:
 
     def _open(self, settings: Settings, storage: MemoryStorage, labels_read: int) -> None:
         self._settings = settings
-        self._parser = RecordParser(settings.input.as_json())
+        self._reader = MessageReader(settings.input)
         self._learner = InlineLearner(settings, storage)
         self._lock = threading.Lock()
-        self._read = labels_read
+        self._labels_read = labels_read
         self._scorers = ScorerCache(settings.scoring)
         self._scorer = self._scorers.scorer(self._learner.snapshot)
 
     def _take_labels(self, engine: Engine, messages: Iterable[Mapping[str, Any]]) -> None:
         """As one batch, so that a list is a no for every profile that any of them names."""
-        now, headers = time.time_ns() // 1_000_000, [(BATCH, str(self._read).encode())]
+        now, headers = time.time_ns() // 1_000_000, [(BATCH, str(self._labels_read).encode())]
         for number, message in enumerate(messages, 1):
-            self._read += 1
+            self._labels_read += 1
             try:
-                record = Record("", 0, self._read, now, None, value := _json(message), headers)
-                engine.label(record, self._parser.label(value), can_wait=False)
+                value, label = self._reader.label(message)
+                record = Record("", 0, self._labels_read, now, None, value, headers)
+                engine.label(record, label, can_wait=False)
             except BadInput as error:
                 raise BadInput(error.reason, f"Label {number}: {error.detail}") from None
 
@@ -379,49 +377,3 @@ class Model:
                 self._learner.settle()
             finally:
                 self._scorer = self._scorers.scorer(self._learner.snapshot)
-
-    def _batches(self, documents: Iterable[str | Mapping[str, Any]]) -> Iterator[list[Document]]:
-        """A message's `time` counts here even if the settings name no field for it."""
-        remaining = iter(_many(documents))
-        while messages := list(islice(remaining, _BATCH)):
-            batch = list(map(self._document, messages))
-            for n, message in enumerate(messages):
-                if batch[n].time is None and not isinstance(message, str) and message.get("time"):
-                    batch[n] = replace(batch[n], time=parse_document_time(message["time"]))
-            yield batch
-
-    def _document(self, document: str | Mapping[str, Any]) -> Document:
-        if isinstance(document, str):
-            fields = decode_object(_json({"text": document}), self._settings.input)
-            return self._parser.document_from(fields)
-        return self._parser.document(_json(document))
-
-
-def _parse(fields: Mapping[str, Any]) -> Command:
-    try:
-        return COMMAND.validate_json(_json(fields))
-    except ValidationError as error:
-        raise BadInput("bad_command", describe_errors(error.errors(), skip=1)) from None
-
-
-def _json(message: object) -> bytes:
-    """A message becomes a record, so that it passes the same checks as in the daemon."""
-    try:
-        return orjson.dumps(message, default=_plain, option=orjson.OPT_SERIALIZE_NUMPY)
-    except orjson.JSONEncodeError as error:
-        raise BadInput("not_json", f"The message cannot be written as JSON: {error}") from None
-
-
-def _plain(value: Any) -> object:
-    """For what orjson does not know, such as a pandas row or Timestamp."""
-    return value.isoformat() if isinstance(value, datetime) else dict(value)
-
-
-def _many(items: Iterable[Any]) -> Iterable[Any]:
-    if isinstance(items, str | Mapping):
-        raise TypeError(f"expected several items, not one {type(items).__name__}")
-    if hasattr(items, "columns") and hasattr(items, "to_json"):
-        # A pandas DataFrame iterates over its column names. An empty cell is a missing field.
-        rows = orjson.loads(items.to_json(orient="records", date_format="iso", double_precision=15))
-        return [{name: cell for name, cell in row.items() if cell is not None} for row in rows]
-    return items
