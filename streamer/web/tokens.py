@@ -8,6 +8,7 @@ import tomllib
 from streamer.errors import BadSettings, Unavailable
 from streamer.settings import Settings
 from streamer.settings.http import HttpSettings
+from streamer.settings.secrets import read_secret
 from streamer.values.roles import ROLES
 from streamer.web.roles import Caller
 
@@ -82,17 +83,11 @@ class Tokens:
 
 
 def _single_token(settings: HttpSettings) -> str | None:
-    if settings.token_file is None:
-        if settings.token is None:
-            return None
-        token = settings.token.get_secret_value().strip()
-    elif settings.token is not None:
+    if settings.token is None and settings.token_file is None:
+        return None
+    if settings.token is not None and settings.token_file is not None:
         raise BadSettings("bad_setting", "Give either http.token or http.token_file, not both.")
-    else:
-        try:
-            token = settings.token_file.read_text("utf-8-sig", errors="replace").strip()
-        except OSError as error:
-            raise BadSettings("bad_setting", f"Cannot read http.token_file: {error}") from None
+    token = (read_secret(settings.token, settings.token_file) or "").strip()
     if not _PRINTABLE.fullmatch(token):
         raise BadSettings("bad_setting", "The HTTP token must be printable ASCII with no spaces.")
     return token

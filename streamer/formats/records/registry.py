@@ -20,6 +20,7 @@ import orjson
 
 from streamer.errors import BadInput, BadSettings, Unavailable
 from streamer.settings.input import InputSettings
+from streamer.settings.secrets import read_secret
 
 MAX_SCHEMA_BYTES = 4_000_000
 """Of a schema, with all that it refers to."""
@@ -151,11 +152,8 @@ class Registry:
 
 
 def _authorization(settings: InputSettings) -> str | None:
-    if settings.registry_password_file:
-        password = settings.registry_password_file.read_text("utf-8").rstrip("\r\n")
-    elif settings.registry_password:
-        password = settings.registry_password.get_secret_value()
-    else:
+    password = read_secret(settings.registry_password, settings.registry_password_file)
+    if password is None:
         return None
     return "Basic " + b64encode(f"{settings.registry_username}:{password}".encode()).decode()
 

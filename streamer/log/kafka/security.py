@@ -1,14 +1,12 @@
 """The security settings, as each client takes them. Files are read anew for every client."""
 
 import ssl
-from pathlib import Path
 from typing import Any
-
-from pydantic import SecretStr
 
 from streamer.errors import BadSettings
 from streamer.log.kafka.tokens import TokenProvider, aws_provider, oidc_provider
 from streamer.settings.log import KafkaSettings
+from streamer.settings.secrets import read_secret
 
 
 def kafka_python_security(kafka: KafkaSettings) -> dict[str, Any]:
@@ -18,7 +16,7 @@ def kafka_python_security(kafka: KafkaSettings) -> dict[str, Any]:
         "sasl_mechanism": _mechanism(kafka),
         "sasl_oauth_token_provider": token_provider(kafka),
         "sasl_plain_username": kafka.sasl_username,
-        "sasl_plain_password": _secret(kafka.sasl_password, kafka.sasl_password_file),
+        "sasl_plain_password": read_secret(kafka.sasl_password, kafka.sasl_password_file),
     }
 
 
@@ -28,7 +26,7 @@ def confluent_security(kafka: KafkaSettings) -> dict[str, Any]:
         "ssl.ca.location": kafka.tls_ca_file,
         "ssl.certificate.location": kafka.tls_certificate_file,
         "ssl.key.location": kafka.tls_key_file,
-        "ssl.key.password": _secret(kafka.tls_key_password, kafka.tls_key_password_file),
+        "ssl.key.password": read_secret(kafka.tls_key_password, kafka.tls_key_password_file),
         "sasl.mechanism": _mechanism(kafka),
     }
     callbacks: dict[str, Any] = {}
@@ -37,7 +35,7 @@ def confluent_security(kafka: KafkaSettings) -> dict[str, Any]:
         callbacks["oauth_cb"] = lambda _: (*provider.current(), name, provider.extensions())
     else:
         options["sasl.username"] = kafka.sasl_username
-        options["sasl.password"] = _secret(kafka.sasl_password, kafka.sasl_password_file)
+        options["sasl.password"] = read_secret(kafka.sasl_password, kafka.sasl_password_file)
     return {name: str(value) for name, value in options.items() if value} | callbacks
 
 
@@ -46,7 +44,7 @@ def token_provider(kafka: KafkaSettings) -> TokenProvider | None:
         return aws_provider(kafka.aws_region)
     if kafka.sasl_mechanism != "OAUTHBEARER":
         return None
-    secret = _secret(kafka.sasl_password, kafka.sasl_password_file)
+    secret = read_secret(kafka.sasl_password, kafka.sasl_password_file)
     extensions = tuple(kafka.oauth_extensions.items())
     return oidc_provider(
         kafka.oauth_token_url, kafka.sasl_username, secret, kafka.oauth_scope, extensions
@@ -64,7 +62,7 @@ def tls_context(kafka: KafkaSettings) -> ssl.SSLContext:
         context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     if kafka.tls_certificate_file:
         # With no password at all, OpenSSL would ask for one on the terminal.
-        password = _secret(kafka.tls_key_password, kafka.tls_key_password_file) or ""
+        password = read_secret(kafka.tls_key_password, kafka.tls_key_password_file) or ""
         try:
             context.load_cert_chain(kafka.tls_certificate_file, kafka.tls_key_file, password)
         except OSError as error:
@@ -84,17 +82,3 @@ def _mechanism(kafka: KafkaSettings) -> str | None:
 def _protocol(kafka: KafkaSettings) -> str:
     transport = "SSL" if kafka.tls else "PLAINTEXT"
     return f"SASL_{transport}" if kafka.sasl_mechanism else transport
-
-
-def _secret(value: SecretStr | None, file: Path | None) -> str | None:
-    if file is None:
-        return value.get_secret_value() if value else None
-    try:
-        secret = file.read_text(encoding="utf-8").rstrip("\r\n")
-    except OSError as error:
-        raise BadSettings("bad_setting", f"Cannot read {file}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise BadSettings("bad_setting", f"{file} is not UTF-8 text.") from None
-    if not secret:
-        raise BadSettings("bad_setting", f"{file} should hold a password, but is empty.")
-    return secret
