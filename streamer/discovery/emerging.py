@@ -17,7 +17,7 @@ from streamer.discovery.term_matrix import Mask, Rows
 MIN_RECENT = 5
 _FALSE_ALARMS = 0.02
 """The most that one search of a steady feed raises, over all its windows and sets (Bonferroni)."""
-_RHYTHM_P = 0.01
+_SAME_HOURS_P = 0.01
 _ODDS, _RATE = 3, 2
 """Far above its past: this many times the odds among documents, and the documents per hour."""
 _MAX_SUBJECTS = 10
@@ -33,17 +33,17 @@ class Window:
     since: float
     recent: Mask
     past: Mask
-    rhythms: tuple[Mask, ...]
+    same_hours: tuple[Mask, ...]
     """The same hours of earlier days, and of earlier weeks."""
     past_windows: float
     """How many times as long the past is."""
 
     def p_values(self, sets: csr_array, among: Mask) -> NDArray[np.float64]:
-        """For each row of `sets`. It is 1 unless the set is far above its past and its rhythms."""
+        """For each row of `sets`. It is 1 unless the set is far above its past and `same_hours`."""
         recent, total = sets @ (self.recent & among), (self.recent & among).sum()
         p = np.ones(len(recent))
         rows = np.flatnonzero(recent >= MIN_RECENT)
-        for earlier in (self.past, *self.rhythms):
+        for earlier in (self.past, *self.same_hours):
             before, others = sets[rows] @ (earlier & among), (earlier & among).sum()
             now = recent[rows]
             rose = now * (others - before) >= _ODDS * before * (total - now)
@@ -55,7 +55,7 @@ class Window:
                 p[rows] = chance
             else:
                 # Where the earlier hours had too few documents to tell, it must be absent there.
-                rows = rows[(chance < _RHYTHM_P) | (before == 0)]
+                rows = rows[(chance < _SAME_HOURS_P) | (before == 0)]
         return np.where(np.isin(np.arange(len(p)), rows), p, 1)
 
 
@@ -73,9 +73,11 @@ def windows(times: NDArray[np.float64], complete_since: float = -np.inf) -> list
     longest = max(end - complete_since, 1)
     for length in [each for each in _LENGTHS if each <= longest] or [longest]:
         recent, past = ages < length, ages >= length
-        rhythms = tuple(past & (ages % cycle < length) for cycle in (_DAY, _WEEK) if cycle > length)
+        same_hours = tuple(
+            past & (ages % cycle < length) for cycle in (_DAY, _WEEK) if cycle > length
+        )
         if end - start >= 2 * length and not (found and (found[-1].recent == recent).all()):
-            found.append(Window(end - length, recent, past, rhythms, (end - start) / length - 1))
+            found.append(Window(end - length, recent, past, same_hours, (end - start) / length - 1))
     return found
 
 
@@ -97,7 +99,7 @@ def emerging_sets(
 ) -> Iterator[tuple[Rows, Window]]:
     """Sets that share no document, the surest first. Each family has a candidate set in each row.
 
-    The families share the false alarms equally, so a large one does not drown the others.
+    The families share the false alarms equally, so one's size does not affect the others.
     """
     free = np.ones(graph.shape[0], bool)
     families = [sets[np.diff(sets.indptr) >= MIN_RECENT] for sets in families]
@@ -115,12 +117,12 @@ def emerging_sets(
             return
         searches = [(sets, window, most) for _, sets, _, window, most in passed]
         _, sets, row, window, _ = min(passed, key=lambda each: each[0])
-        members = _grown((sets[[row]].toarray()[0] > 0) & free, graph, window, free)
+        members = _with_neighbours((sets[[row]].toarray()[0] > 0) & free, graph, window, free)
         free[members] = False
         yield members, window
 
 
-def _grown(seed: Mask, graph: csr_array, window: Window, free: Mask) -> Rows:
+def _with_neighbours(seed: Mask, graph: csr_array, window: Window, free: Mask) -> Rows:
     """The seed and the documents nearest to it, as far as that raises the z-score of the rise."""
     degrees, nearness = np.maximum(graph.sum(axis=1), 1e-9), seed * 1.0
     for _ in range(4):

@@ -20,7 +20,7 @@ _PASSES = 10
 _BLOCK = 500
 
 
-class _Fineness(NamedTuple):
+class _Granularity(NamedTuple):
     kept_modularity: float
     small_resolution: float
     small_cohesion: float
@@ -28,7 +28,7 @@ class _Fineness(NamedTuple):
 
 
 # The encoder's links are surer, so a finer division of them still follows the subjects.
-_BY_WORDS, _BY_ENCODER = _Fineness(0.925, 32, 0.55), _Fineness(0.86, 16, 0.5)
+_BY_WORDS, _BY_ENCODER = _Granularity(0.925, 32, 0.55), _Granularity(0.86, 16, 0.5)
 _MIN_SMALL = 3
 _MAX_SIBLING = 0.3
 """With more links than this to one other community, it is only a part of that."""
@@ -47,7 +47,7 @@ class Neighbours:
         latent /= np.maximum(np.linalg.norm(latent, axis=1, keepdims=True), 0.05)
         spaces = [(weights, 1), (latent, 1)]
         spaces += [] if vectors is None else [(vectors, _ENCODER_WEIGHT)]
-        self._fineness = _BY_WORDS if vectors is None else _BY_ENCODER
+        self._granularity = _BY_WORDS if vectors is None else _BY_ENCODER
         self._nearest = [_nearest(space) for space, _ in spaces]
         links = int(np.clip(counts.shape[0] ** 0.5 / 2, 3, _LINKS))
         graph: Any = sum(
@@ -69,18 +69,18 @@ class Neighbours:
         subjects follows from the documents.
         """
         quality = np.array([_modularity(self.graph, division) for division in self.divisions])
-        fineness = self._fineness
-        finest = int(np.flatnonzero(quality >= fineness.kept_modularity * quality.max())[-1])
+        granularity = self._granularity
+        finest = int(np.flatnonzero(quality >= granularity.kept_modularity * quality.max())[-1])
         # Modularity cannot see a community that is small beside the whole graph.
-        small = _louvain(self.graph, fineness.small_resolution)
+        small = _louvain(self.graph, granularity.small_resolution)
         links = membership(small).T @ self.graph @ membership(small)
         inside = links.diagonal()
-        stands = inside > fineness.small_cohesion * links.sum(axis=0)
-        stands &= (
+        is_separate = inside > granularity.small_cohesion * links.sum(axis=0)
+        is_separate &= (
             csr_array(links - diags_array(inside)).max(axis=0).toarray() < _MAX_SIBLING * inside
         )
-        stands &= np.bincount(small) >= _MIN_SMALL
-        chosen = np.where(stands[small], small + len(small), self.divisions[finest])
+        is_separate &= np.bincount(small) >= _MIN_SMALL
+        chosen = np.where(is_separate[small], small + len(small), self.divisions[finest])
         return np.unique(chosen, return_inverse=True)[1]
 
 

@@ -21,7 +21,7 @@ class Describer:
 
     def keywords(self, members: Rows) -> list[str]:
         """One keyword is enough for a match, so each next one is that which adds most to F1."""
-        columns, _ = self._telling(members)
+        columns, _ = self._distinctive_terms(members)
         holders = self._documents_of[columns]
         inside: Mask = np.isin(np.arange(len(self._is_original)), members)
         matched, chosen, best = ~self._is_original, list[str](), 0.0
@@ -38,10 +38,10 @@ class Describer:
         return chosen
 
     def name(self, members: Rows) -> str:
-        """The most telling terms that share no word. A phrase replaces a word of its own."""
+        """The most distinctive terms that share no word. A phrase replaces a word of its own."""
         chosen: list[int] = []
         stems = self._terms.stems
-        columns, weights = self._telling(members)
+        columns, weights = self._distinctive_terms(members)
         for column, weight in zip(columns[:20], weights, strict=False):
             shared = [each for each in chosen if stems(each) & stems(column)]
             if not shared and len(chosen) < _NAME_TERMS:
@@ -54,12 +54,12 @@ class Describer:
         return ", ".join(map(self._terms.spelling, chosen))
 
     def typical(self, members: Rows) -> Rows:
-        columns, weights = self._telling(members)
+        columns, weights = self._distinctive_terms(members)
         holds = self._terms.holds[members]
         fit = holds[:, columns] @ weights / np.sqrt(1 + np.diff(holds.indptr))
         return members[np.argsort(-fit, kind="stable")[:_TYPICAL]]
 
-    def _telling(self, members: Rows) -> tuple[Rows, np.ndarray]:
+    def _distinctive_terms(self, members: Rows) -> tuple[Rows, np.ndarray]:
         """Terms, best first, by their part in the divergence of the subject from all documents."""
         inside = self._terms.holds[members].sum(axis=0)
         columns = np.flatnonzero(inside >= np.clip(inside.max(), 1, 2))

@@ -21,8 +21,8 @@ from streamer.values.document import Document
 from streamer.values.times import format_time
 
 _MIN_SIZE = 3
-_FLOOD = 25
-"""A text with this many copies is a subject of its own, or it would swamp the nearest."""
+_MANY_COPIES = 25
+"""A text with this many copies is a subject of its own, or they would outnumber the nearest one."""
 _PASSAGE_CHARACTERS = 300
 
 
@@ -120,8 +120,8 @@ class _Search:
             communities[members] = -1
             found.append((members, span))
         copies = np.bincount(self.terms.originals, self._grouped)[rows]
-        floods = np.flatnonzero((copies >= _FLOOD) & (communities >= 0))
-        communities[floods] = communities.max() + 1 + np.arange(len(floods))
+        much_copied = np.flatnonzero((copies >= _MANY_COPIES) & (communities >= 0))
+        communities[much_copied] = communities.max() + 1 + np.arange(len(much_copied))
         found += [(np.flatnonzero(communities == n), None) for n in range(communities.max() + 1)]
         for members, window in found:
             inside = np.isin(self.terms.originals, rows[members]) & self._grouped

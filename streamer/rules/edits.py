@@ -152,7 +152,7 @@ def _pin(profile: Profile, rule: Rule) -> Profile:
 def _set_options(profile: Profile, edit: SetOptions) -> Profile:
     profile = _with_withheld(profile)
     if edit.method not in (None, profile.method):
-        profile = convert(profile, edit.method)
+        profile = with_method(profile, edit.method)
     given = edit.model_dump(exclude={"command", "profile", "dry_run"}, exclude_none=True)
     if edit.threshold is not None and edit.precision is not None:
         raise BadInput("bad_option", "Give a threshold or a precision, not both.")
@@ -171,7 +171,7 @@ def _set_options(profile: Profile, edit: SetOptions) -> Profile:
     )
 
 
-def convert(profile: Profile, method: Method) -> Profile:
+def with_method(profile: Profile, method: Method) -> Profile:
     """The profile with its weights converted to the other method, until the next rebuild.
 
     The weights and the threshold that a person chose under that method earlier come back.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from streamer.errors import BadInput
 from streamer.rules.conversion import convert_profile
-from streamer.rules.edits import convert, without_forbidden
+from streamer.rules.edits import with_method, without_forbidden
 from streamer.rules.evidence import evidence_in_force
 from streamer.rules.installing import chosen_options
 from streamer.rules.keywords import check_keywords
@@ -55,7 +55,9 @@ def merge(
         if option not in chosen_options(first.controls)
     ]
     parts = [convert_profile(part, analyser_of(first)) for part in parts]
-    parts = [part if part.method == first.method else convert(part, first.method) for part in parts]
+    parts = [
+        part if part.method == first.method else with_method(part, first.method) for part in parts
+    ]
     controls = [part.controls for part in parts]
     pinned = _by_id([each.pinned for each in controls])
     disabled = _by_id([each.disabled for each in controls])

@@ -3,7 +3,7 @@
 import asyncio
 import io
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -63,13 +63,6 @@ def parse_object(body: bytes, reason: str, max_values: int = MAX_VALUES) -> dict
     if not isinstance(fields, dict):
         raise BadInput(reason, "The body must be a JSON object.")
     return fields
-
-
-def refuse_unknown(fields: dict[str, Any], known: Collection[str], reason: str) -> None:
-    """A misspelt `dry_run` or condition would otherwise make a request do more than was meant."""
-    if (name := next((name for name in fields if name not in known), None)) is not None:
-        detail = f"There is no field {name[:100]!r}, only {', '.join(known)}."
-        raise BadInput(reason, detail)
 
 
 async def submit(

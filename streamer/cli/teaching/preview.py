@@ -30,7 +30,7 @@ class Preview:
         self._no: Counter[str] = Counter()
         self._lists: dict[str, tuple[str, ...]] = {}
         """Each document's latest list, which is a no for every profile that it does not name."""
-        self._named_by_complete: Counter[str] = Counter()
+        self._named_in_lists: Counter[str] = Counter()
         self._text_hashes: dict[str, int] = {}
         self._reused_ids = 0
 
@@ -83,7 +83,7 @@ class Preview:
             self._text_hashes[label.id] = text_hash
         if label.labels is not None:
             earlier, self._lists[label.id] = self._lists.get(label.id, ()), label.labels
-            for counts in (self._yes, self._named_by_complete):
+            for counts in (self._yes, self._named_in_lists):
                 counts.subtract(earlier)
                 counts.update(label.labels)
         elif label.profile is not None and label.match is not None:
@@ -96,7 +96,7 @@ class Preview:
         return {
             name: {
                 "yes": self._yes[name],
-                "no": self._no[name] + len(self._lists) - self._named_by_complete[name],
+                "no": self._no[name] + len(self._lists) - self._named_in_lists[name],
             }
             for name in names
         }

@@ -157,14 +157,14 @@ def _attribution(lines: list[str], at: int) -> ReplyHeader | None:
         if len(part) < length or (length > 1 and not _is_wrapped(part)):
             break
         text = " ".join(part)
-        if text.endswith(_ATTRIBUTION_ENDS) and _attributes(text, lines, at + length):
+        if text.endswith(_ATTRIBUTION_ENDS) and _is_attribution(text, lines, at + length):
             found = ReplyHeader(length)
             if text.endswith((":", "：")):
                 break
     return found
 
 
-def _attributes(text: str, lines: list[str], end: int) -> bool:
+def _is_attribution(text: str, lines: list[str], end: int) -> bool:
     wrote, date = _WROTE.search(text), _DATE.search(text)
     address, bracketed = _ADDRESS.search(text), _BRACKETED_ADDRESS.search(text)
     is_marked = is_quoted_next(lines, end)

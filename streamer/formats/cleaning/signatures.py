@@ -110,7 +110,7 @@ def _signature_length(lines: list[str], at: int) -> int:
     filled = [(n + 1, each) for n, each in enumerate(lines[at:]) if not RULE.match(each)]
     ends, rest = [n for n, _ in filled], [each for _, each in filled]
     if line == "-- ":
-        count = max(_card_length(rest, is_set_off=True), _label_length(rest))
+        count = max(_contact_card_length(rest, is_set_off=True), _fragments_length(rest))
         return ends[count - 1] if count else 0
     if RULE.match(line) or len(line) > MAX_LINE:
         return 0
@@ -121,7 +121,7 @@ def _signature_length(lines: list[str], at: int) -> int:
         count = _signed_length(rest[1:])
         count += bool(count or len(rest) == 1)
     elif is_paragraph and not joined(lines[max(0, at - 9) : at]).endswith(":"):
-        count = _card_length(rest, is_set_off=any(map(str.strip, lines[at - 1 : at])))
+        count = _contact_card_length(rest, is_set_off=any(map(str.strip, lines[at - 1 : at])))
         count *= count == len(rest) and any(map(_ROLE.search, rest)) and _has_contact(rest)
     else:
         return 0
@@ -137,18 +137,18 @@ def _is_other_closing(lines: list[str]) -> bool:
 
 def _signed_length(lines: list[str]) -> int:
     """Of the lines after a closing. `Thanks, Sam.` closes nothing if the message goes on."""
-    count = _card_length(lines, is_set_off=True)
+    count = _contact_card_length(lines, is_set_off=True)
     goes_on = count < len(lines) and not re.match(r"\s*+P\.?\s?S\b", lines[count], re.I)
     return 0 if goes_on and not _has_contact(lines[:count]) else count
 
 
-def _card_length(lines: list[str], is_set_off: bool) -> int:
+def _contact_card_length(lines: list[str], is_set_off: bool) -> int:
     """A name, and the lines down to its last role or address. A firm's slogan may end them."""
     if not lines or not _is_name(lines[0]):
         return 0
     count = 1
     for number, line in enumerate(lines[1:], 2):
-        if not _is_label(line):
+        if not _is_fragment(line):
             break
         count = number if _CONTACT.search(line) or _ROLE.search(line) else count
     if is_set_off and count == len(lines) - 1 and any(map(_ROLE.search, lines[:count])):
@@ -156,8 +156,8 @@ def _card_length(lines: list[str], is_set_off: bool) -> int:
     return count
 
 
-def _label_length(lines: list[str]) -> int:
-    return len(lines) if all(_is_label(line, most_words=4) for line in lines) else 0
+def _fragments_length(lines: list[str]) -> int:
+    return len(lines) if all(_is_fragment(line, most_words=4) for line in lines) else 0
 
 
 def _has_contact(lines: list[str]) -> bool:
@@ -173,10 +173,10 @@ def _is_name(line: str) -> bool:
     has_marks = any(mark in "".join(words) for mark in "?!:0123456789。")
     is_shouted = len(words) > 1 and line.isupper()
     is_name = (are_names and not has_marks and not is_shouted) or line.strip().isalpha()
-    return 0 < len(words) <= 4 and len(words[0]) <= 20 and is_name and _is_label(line)
+    return 0 < len(words) <= 4 and len(words[0]) <= 20 and is_name and _is_fragment(line)
 
 
-def _is_label(line: str, most_words: int = 2) -> bool:
+def _is_fragment(line: str, most_words: int = 2) -> bool:
     """Whether it is no sentence: it asks for nothing, and has few words in lower case."""
     words = (word.strip(".,!") for word in line.split())
     lower = sum(w.isalpha() and w.islower() and w not in _NAME_PARTICLES for w in words)

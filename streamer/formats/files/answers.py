@@ -47,9 +47,9 @@ class AnswerReader:
         answers = self._answers(row, is_table)
         for answer in answers:
             if answer.get("profile") is not None:
-                answer["profile"] = self._spelled(answer["profile"])
+                answer["profile"] = self._first_spelling(answer["profile"])
             if answer.get("labels"):
-                answer["labels"] = list(map(self._spelled, answer["labels"]))
+                answer["labels"] = list(map(self._first_spelling, answer["labels"]))
         return answers
 
     def is_list(self, cell: object) -> bool:
@@ -98,7 +98,7 @@ class AnswerReader:
             )
         return self._layout.empty_label == "no"
 
-    def _spelled(self, name: object) -> object:
+    def _first_spelling(self, name: object) -> object:
         """Names that look alike take the first spelling."""
         if not isinstance(name, str):
             return name
@@ -149,10 +149,10 @@ class AnswerReader:
     def _from_columns(self, cells: Mapping[str, Any]) -> list[Answer]:
         if not cells:
             raise BadInput("missing_answer", "The row has none of the --label-columns.")
-        matches = {name: self._mark(name, cell) for name, cell in cells.items()}
+        matches = {name: self._match_in_column(name, cell) for name, cell in cells.items()}
         return [{"profile": name, "match": m} for name, m in matches.items() if m is not None]
 
-    def _mark(self, column: str, cell: object) -> bool | None:
+    def _match_in_column(self, column: str, cell: object) -> bool | None:
         text = "" if cell is None else str(cell).strip()
         if not text or text in label_cells.MISSING - {"null"}:
             return False if self._empty_is_no() else None

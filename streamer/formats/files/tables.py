@@ -112,9 +112,9 @@ class Table:
         return self.header.row(line, cells)
 
     def _reader(self) -> Iterator[list[str]]:
-        return self._csv(self._counted(), self._separator, self._skips_spaces, strict=True)
+        return self._csv(self._counted_lines(), self._separator, self._skips_spaces, strict=True)
 
-    def _counted(self) -> Iterator[str]:
+    def _counted_lines(self) -> Iterator[str]:
         while self._row_size <= MAX_ROW:
             line = self._put_back.popleft() if self._put_back else next(self._lines, None)
             if line is None:

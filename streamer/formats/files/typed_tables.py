@@ -64,7 +64,7 @@ def read_workbook(
     indexes = {index for found in header.indexes.values() for index in found}
     with _errors_of("workbook"):
         merged = scan_sheet(first, indexes, line + 1, was_never_calculated(archive))
-    return header, _counted(_sheet_rows(first, header, line + 1, merged), size)
+    return header, _within_size_limit(_sheet_rows(first, header, line + 1, merged), size)
 
 
 def read_parquet(file: IO[bytes], wanted: Wanted) -> tuple[Header, Iterator[Row]]:
@@ -84,7 +84,7 @@ def read_parquet(file: IO[bytes], wanted: Wanted) -> tuple[Header, Iterator[Row]
         raise wanted.missing_from([names])
     used = sorted({names[found[0]] for found in Header(names, wanted, None).indexes.values()})
     header = Header(used, wanted, None)
-    return header, _counted(_parquet_rows(source, header), size)
+    return header, _within_size_limit(_parquet_rows(source, header), size)
 
 
 def read_avro(
@@ -185,7 +185,7 @@ def _cell(value: object) -> Any:
     return plain if isinstance(plain, list | str) else str(plain).lower()
 
 
-def _counted(rows: Iterator[Row], file_size: int) -> Iterator[Row]:
+def _within_size_limit(rows: Iterator[Row], file_size: int) -> Iterator[Row]:
     total, limit = 0, _limit(file_size)
     for row in rows:
         total += sum(len(str(cell)) + 1 for cell in row.cells.values())

@@ -68,8 +68,8 @@ def _stream_reader(schema: Schema) -> Callable[[IO[bytes]], Any]:
         for _, text in schema.references:
             fastavro.parse_schema(_for_reading(orjson.loads(text)), named)
         parsed = fastavro.parse_schema(_for_reading(orjson.loads(schema.text)), named)
-        shape = _Shape(named)
-        shape.free_values(parsed)
+        check = _ExpansionCheck(named)
+        check.free_values(parsed)
         # A union or an array has nowhere to keep the types that it refers to.
         root: Any = {"type": "record", "name": "_", "fields": [{"name": "_", "type": parsed}]}
         root |= {"__fastavro_parsed": True, "__named_schemas": named}
@@ -78,7 +78,7 @@ def _stream_reader(schema: Schema) -> Callable[[IO[bytes]], Any]:
     except Exception as error:  # fastavro's have no common base.
         raise BadInput("bad_schema", f"The Avro schema is not valid: {error!r:.200}") from None
     # On a deeply nested value the compiled reader overflows the C stack. The plain one raises.
-    reader = _read_py.schemaless_reader if shape.is_recursive else fastavro.schemaless_reader
+    reader = _read_py.schemaless_reader if check.is_recursive else fastavro.schemaless_reader
     return lambda stream: as_json_value(reader(stream, root, handle_unicode_errors="replace"))["_"]
 
 
@@ -96,7 +96,7 @@ def _for_reading(schema: Any) -> Any:
     return schema
 
 
-class _Shape:
+class _ExpansionCheck:
     """Refuses a schema under which a few bytes can stand for any number of values.
 
     A null takes no bytes, nor does a record of nulls. Every other value takes at least one.

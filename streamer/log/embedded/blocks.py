@@ -49,7 +49,7 @@ class Block(NamedTuple):
 
 
 def without(block: Block, offsets: Collection[int]) -> Block:
-    """An erased record keeps its place, and reads as a tombstone to earlier releases."""
+    """An erased record keeps its offset, as a tombstone with the header `ERASED`."""
     fields = _unpack(block.data)
     for offset in offsets:
         at = 3 * (offset - block.first)

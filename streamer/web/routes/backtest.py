@@ -24,7 +24,6 @@ from streamer.values.periods import Period
 from streamer.values.profile import Status
 from streamer.web.errors import json_response
 from streamer.web.openapi import file_response
-from streamer.web.routes.profiles import select_profiles
 from streamer.web.schemas import Schema
 
 _CONCURRENT_SCANS = 3
@@ -101,21 +100,14 @@ class Trend(Schema):
     notes: list[str]
 
 
-class Figure(Schema):
-    estimate: float
-    low: float
-    high: float
-    answers: int
-
-
 class Rates(Schema):
     documents: int
     matches: int
     match_rate: float | None
     estimated: bool
     """Whether the counts come from a sample of the scores."""
-    precision: Figure | None
-    recall: Figure | None
+    precision: Estimate | None
+    recall: Estimate | None
 
 
 class PeriodRates(Rates):
@@ -194,7 +186,7 @@ def routes(daemon: Daemon) -> APIRouter:
             int | None, Query(description="Compare with this version, not the current one.")
         ] = None,
     ) -> Any:
-        [current] = select_profiles(daemon, profile)
+        current = daemon.snapshot().profile(profile)
         kept = [] if version is None and baseline is None else _versions(daemon, profile)
         before, base = (
             current if n is None else find_version(kept, n) for n in (baseline, version)
@@ -236,7 +228,7 @@ def routes(daemon: Daemon) -> APIRouter:
         """A profile's matches in each period, all counted with its current version."""
 
         def work() -> Response:
-            [current] = select_profiles(daemon, profile)
+            current = daemon.snapshot().profile(profile)
             result = trend(daemon.scorer(), current, past, by, _versions(daemon, profile))
             return json_response(result | {"notes": past.notes})
 

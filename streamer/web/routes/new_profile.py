@@ -12,7 +12,7 @@ from streamer.protocol.commands import CreateProfile
 from streamer.protocol.new_profile import create_profile
 from streamer.runtime.daemon import Daemon
 from streamer.values.validation import describe_errors
-from streamer.web.bodies import parse_object, read_body, refuse_unknown
+from streamer.web.bodies import parse_object, read_body
 from streamer.web.errors import json_response
 from streamer.web.roles import caller_of
 from streamer.web.routes.documents import BodyParser
@@ -47,10 +47,8 @@ def routes(daemon: Daemon) -> APIRouter:
     takes = {"requestBody": {"required": True, "content": content}}
 
     def start(body: bytes, author: str | None) -> Response:
-        given = parse_object(body, "bad_parameter")
-        refuse_unknown(given, NewProfile.model_fields, "bad_parameter")
         try:
-            wanted = NewProfile.model_validate(given)
+            wanted = NewProfile.model_validate(parse_object(body, "bad_parameter"))
         except ValidationError as error:
             raise BadInput("bad_parameter", describe_errors(error.errors())) from None
         like = [parser.document(orjson.dumps(fields)) for fields in wanted.like]

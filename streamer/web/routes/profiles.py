@@ -122,13 +122,13 @@ def routes(daemon: Daemon) -> APIRouter:
     @router.get("/profiles", response_model=Profiles)
     def list_profiles(profile: OptionalProfile = None) -> Response:
         """The profiles with their rules."""
-        return json_response({"profiles": list(map(describe, select_profiles(daemon, profile)))})
+        return json_response({"profiles": list(map(describe, _selected(daemon, profile)))})
 
     @router.get("/profiles/export", response_model=Export)
     def get_export(profile: OptionalProfile = None) -> Response:
         """The profiles as versioned JSON, to keep or to import elsewhere."""
         groups = daemon.snapshot().groups if profile is None else None
-        return json_response(export_profiles(select_profiles(daemon, profile), groups))
+        return json_response(export_profiles(_selected(daemon, profile), groups))
 
     @router.get("/profiles/comparison", response_model=Comparison)
     def compare_versions(profile: str, old: int, new: int | None = None) -> Response:
@@ -140,7 +140,7 @@ def routes(daemon: Daemon) -> APIRouter:
     return router
 
 
-def select_profiles(daemon: Daemon, name: str | None) -> list[Profile]:
+def _selected(daemon: Daemon, name: str | None) -> list[Profile]:
     """The profile that is named, or else all."""
     snapshot = daemon.snapshot()
     return list(snapshot.profiles.values()) if name is None else [snapshot.profile(name)]

@@ -19,7 +19,6 @@ from streamer.web.errors import json_response
 from streamer.web.review_search import ReviewSearch
 from streamer.web.review_sessions import Holds, Searches
 from streamer.web.routes.feed import Containing, Limit, SearchWords
-from streamer.web.routes.profiles import select_profiles
 from streamer.web.schemas import Schema
 
 _AUDIT_SECONDS = 5
@@ -84,7 +83,7 @@ def routes(daemon: Daemon) -> APIRouter:
             return json_response({"documents": items, **counts})
         if profile is None:
             raise BadInput("bad_parameter", "A group is only audited. Add audit=true.")
-        [selected] = select_profiles(daemon, profile)
+        selected = daemon.snapshot().profile(profile)
         start = partial(ReviewSearch, daemon, Search(search, containing))
         found = searches.get((profile, search, containing, str(daemon.log.erasures())), start)
         with found.lock:

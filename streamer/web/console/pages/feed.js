@@ -31,7 +31,7 @@ export default {
 const keyOf = ({ at, score }) => `${at} ${score.id}`;
 
 function feedPage(query, signal) {
-  const filter = { profile: query.profile ?? "", search: query.search ?? query.containing ?? "" };
+  const filter = { profile: query.profile ?? "", search: query.search ?? "" };
   const [list, foot] = [h("div.stack", null, loading()), h("div.more")];
   let cards = new Map();
   let drawnFilter;

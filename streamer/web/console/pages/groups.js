@@ -61,8 +61,8 @@ function groupPanel(group) {
     group.threshold >= 1
       ? "It chooses nothing yet."
       : `Unsure under a probability of ${percent(group.threshold)}.`;
-  const promise = group.kept ? "is kept" : "is asked for, and not yet backed by answers";
-  const lead = [rule, group.precision && ` A precision of ${percent(group.precision)} ${promise}.`];
+  const backing = group.kept ? "is kept" : "is asked for, and not yet backed by answers";
+  const lead = [rule, group.precision && ` A precision of ${percent(group.precision)} ${backing}.`];
   const chip = (profile) => h("a.chip", { href: href("profiles", { profile }) }, name(profile));
   return panel(
     group.name,
