@@ -20,6 +20,7 @@ from streamer.induction.scored_rows import ScoredRows
 from streamer.induction.search.rule_learning import further_rules, learn_rules
 from streamer.induction.teacher.vector_cache import VectorCache
 from streamer.rules.keywords import KEYWORD_WEIGHT
+from streamer.text.terms import split_term
 from streamer.values.evidence import NO_EVIDENCE, WordEvidence
 from streamer.values.meaning import Meaning
 from streamer.values.profile import Profile, Rule
@@ -138,5 +139,6 @@ def _corrections(
 def _evidence(training_set: TrainingSet, keys: Keys, weights: Matrix) -> WordEvidence:
     index = training_set.index
     terms = list(map(index.vocabulary.term, keys.tolist()))
-    words = {term: index.as_written(term, any(training_set.taught)) for term in terms}
+    is_taught = any(training_set.taught)
+    words = {term: index.spellings.as_written(split_term(term)[1], is_taught) for term in terms}
     return WordEvidence(dict(zip(terms, weights.tolist(), strict=True)), words)

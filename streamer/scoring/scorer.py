@@ -18,13 +18,9 @@ from streamer.scoring.match_counts import MatchCounts
 from streamer.scoring.messages import build_messages, encode_messages
 from streamer.settings.scoring import ScoringSettings
 from streamer.values.answers import Answers
-from streamer.values.document import Document
+from streamer.values.document import Document, slices
 from streamer.values.group import Group
 from streamer.values.profile import Profile
-
-# A batch is scored in slices, which bounds its memory and keeps its arrays in the CPU's cache.
-_SLICE_DOCUMENTS = 512
-_SLICE_CHARACTERS = 500_000
 
 
 class Scorer:
@@ -96,7 +92,7 @@ class Scorer:
         """
         encoded: list[bytes] = []
         expansion_count = 0
-        for part in _slices(documents):
+        for part in slices(documents):
             theirs = None if sources is None else sources[len(encoded) : len(encoded) + len(part)]
             details = self._score_slice(part)
             messages = self._messages(part, details)
@@ -109,7 +105,7 @@ class Scorer:
 
     def score_matrices(self, documents: Sequence[Document]) -> Iterator[ScoreMatrix]:
         """The scores of all the profiles as matrices, for one run of documents after another."""
-        return (self._score_slice(part, spell=False) for part in _slices(documents))
+        return (self._score_slice(part, spell=False) for part in slices(documents))
 
     def explain(self, document: Document) -> dict[str, Any]:
         """The score message, with the arithmetic of every score under `profiles`, best first."""
@@ -150,16 +146,3 @@ class Scorer:
             for chooser in self.choosers:
                 chooser.add_to(messages, chooser.choose(details.scores, details.matched, answered))
         return messages
-
-
-def _slices(documents: Sequence[Document]) -> Iterator[list[Document]]:
-    part: list[Document] = []
-    characters = 0
-    for document in documents:
-        part.append(document)
-        characters += len(document.text) + len(document.title)
-        if len(part) == _SLICE_DOCUMENTS or characters >= _SLICE_CHARACTERS:
-            yield part
-            part, characters = [], 0
-    if part:
-        yield part

@@ -6,32 +6,21 @@ rules/syntax.py. The compiled kernel tests the kinds that are made of words by i
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import islice, repeat
-from typing import TypeVar
+from itertools import islice, pairwise, repeat
 
 from streamer.text import patterns, technical
 from streamer.text.fields import FieldValues, is_learnable
 from streamer.text.function_words import function_words
 from streamer.text.negation import Cues, Gap, gap_before, negated_positions, read_cues
 from streamer.text.stemming import stem
-from streamer.text.terms import (
-    LISTED_KINDS,
-    Kind,
-    alternatives,
-    digits,
-    is_pattern,
-    make_term,
-    phrases,
-    split_term,
-)
+from streamer.text.terms import LISTED_KINDS, alternatives, digits, is_pattern, phrases, split_term
 from streamer.text.words import PAUSE, word_bounds, words
 from streamer.values.document import Document
 from streamer.values.profile import TERMS_VERSION, Profile
 
-Part = TypeVar("Part", str, int)
 _Run = tuple[int, int]
 """The position of a first word, and the one after the last."""
 
@@ -73,52 +62,27 @@ class Analyser:
 
         return negated_positions(stems, self.cues, gap)
 
-    def terms_by_kind(
-        self,
-        document: Document,
-        stem_of: Callable[[str], Part],
-        part_of: Callable[[str], Part],
-        text_of: Callable[[Part], str],
-        word_counts: Counter[str] | None = None,
-    ) -> dict[Kind, list[list[Part]]]:
-        """`terms` of each kind as columns: their first parts and, for phrases, their second.
-
-        `stem_of` maps a word and `part_of` any other part. Induction maps both to numbers, so that
-        it needs no string for each term, and `text_of` maps them back. `title`, `phrase` and
-        `negated` have an entry a mention. The words are added to any `word_counts`.
-        """
-        title_words, text_words = self.words(document.title), self.words(document.text)
-        title, text = list(map(stem_of, title_words)), list(map(stem_of, text_words))
-        if word_counts is not None:
-            word_counts.update(title_words + text_words)
-        counts = Counter(title + text)
-        numbers = set(filter(str.isdecimal, title_words + text_words))
-        inside = self.negated(document.title, list(map(text_of, title)))
-        in_text = self.negated(document.text, list(map(text_of, text)))
-        negated = [title[at] for at in sorted(inside)] + [text[at] for at in sorted(in_text)]
-        has = technical.kinds_in(document.title) | technical.kinds_in(document.text)
-        return {
-            "word": [title + text],
-            "title": [title],
-            "twice": [[each for each, count in counts.items() if count > 1]],
-            "phrase": [title[:-1] + text[:-1], title[1:] + text[1:]],
-            "digits": [[part_of(digits(number)) for number in numbers]],
-            "field": [list(map(part_of, FieldValues(document.fields).learnable_tests()))],
-            "negated": [negated],
-            "has": [list(map(part_of, sorted(has)))],
-        }
-
     def terms(self, document: Document, expanded: Document | None = None) -> frozenset[str]:
         """The terms that learning chooses from, of the document as written and as expanded.
 
         With both forms, a change to the glossary never silences a rule about a short form.
         """
-        return frozenset(
-            make_term(kind, parts)
-            for form in {document, expanded or document}
-            for kind, columns in self.terms_by_kind(form, self.stem, str, str).items()
-            for parts in zip(*columns, strict=True)
-        )
+        return frozenset(t for form in {document, expanded or document} for t in self._terms(form))
+
+    def _terms(self, document: Document) -> Iterator[str]:
+        """induction/examples/term_counts.py does the same for many documents at once."""
+        counts = Counter[str]()
+        for text in document.title, document.text:
+            stems = self.stems(text)
+            counts.update(stems)
+            yield from map(" ".join, pairwise(stems))
+            yield from (f"negated:{stems[at]}" for at in self.negated(text, stems))
+            yield from (f"digits:{digits(word)}" for word in self.words(text) if word.isdecimal())
+            yield from (f"has:{kind}" for kind in technical.kinds_in(text))
+        yield from counts
+        yield from (f"twice:{each}" for each, count in counts.items() if count > 1)
+        yield from (f"title:{each}" for each in self.stems(document.title))
+        yield from (f"field:{test}" for test in FieldValues(document.fields).learnable_tests())
 
 
 ENGLISH = Analyser()

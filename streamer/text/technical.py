@@ -7,7 +7,6 @@ takes time in proportion to the text.
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import filterfalse
 
 from streamer.values.document import Document
 
@@ -37,13 +36,14 @@ _INLINE = re.compile(
     )""",
     re.ASCII | re.IGNORECASE | re.VERBOSE,
 )
-# `_INLINE` is slow, so it reads only the pieces between spaces that hold such a mark.
-_MARKS = {
-    "url": re.compile(r"[:.](?://|com|org|gov|edu|(?<=[wW]{3}\.))"),
-    "email": re.compile("@"),
-    "path": re.compile(r"[/\\]"),
-    "hash": re.compile("[0-9a-fA-F][0-9a-fA-F]{6}"),
-}
+# `_INLINE` is slow, so it reads only the pieces between spaces that hold such a mark. Each match
+# of it has one. The first character is tested by itself, which the regex engine does quickly.
+_MARK = re.compile(
+    r"""[@/\\_.0-9-] (?: (?<=[@/\\_])
+    | (?<=\.) (?: [a-zA-Z]{2} | \d++\.\d | (?<=[wW]{3}\.) )
+    | (?<=\d) [a-fA-FxX] | (?<=[a-fA-F]\d) | (?<=-) [0-9a-fA-F]{4}- )""",
+    re.ASCII | re.VERBOSE,
+)
 _BLOCKS = {
     "code": [
         r"```(?s:.+?)(?:```|\Z)",
@@ -78,23 +78,26 @@ def kinds_in(text: str) -> set[str]:
 def spans(kind: str, text: str) -> Iterator[tuple[int, int]]:
     for pattern in _COMPILED.get(kind, ()):
         yield from (found.span() for found in pattern.finditer(text))
-    end = 0
-    while kind in _MARKS and (mark := _MARKS[kind].search(text, end)):
-        start, end = text.rfind(" ", 0, mark.start()) + 1, text.find(" ", mark.end()) + 1
-        end = end or len(text)
-        yield from (f.span() for f in _INLINE.finditer(text, start, end) if f.lastgroup == kind)
+    if kind not in _COMPILED:
+        yield from (found.span() for found in _inline(text) if found.lastgroup == kind)
 
 
 def prose(document: Document) -> Document:
     """The document without its technical parts, its markup, and names such as Windows_NT."""
-    return replace(document, title=_prose(document.title), text=_prose(document.text))
+    title, text = _prose(document.title), _prose(document.text)
+    is_same = title == document.title and text == document.text
+    return document if is_same else replace(document, title=title, text=text)
 
 
 def _prose(text: str) -> str:
-    for pattern in (*_COMPILED["code"], *_COMPILED["trace"], _MARKUP):
+    for pattern in (*_COMPILED["code"], *_COMPILED["trace"], _MARKUP) if text else ():
         text = pattern.sub(" ", text)
-    return _INLINE.sub(" ", text) if _INLINE.search(_without_plain_words(text)) else text
+    return _INLINE.sub(" ", text) if any(_inline(text)) else text
 
 
-def _without_plain_words(text: str) -> str:
-    return " ".join(filterfalse(str.isalpha, text.split()))
+def _inline(text: str) -> Iterator[re.Match[str]]:
+    end = 0
+    while mark := _MARK.search(text, end):
+        start, end = text.rfind(" ", 0, mark.start()) + 1, text.find(" ", mark.end()) + 1
+        end = end or len(text)
+        yield from _INLINE.finditer(text, start, end)

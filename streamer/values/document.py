@@ -1,6 +1,6 @@
 """A document of the feed, and a batch of documents."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +8,9 @@ from streamer.values.times import format_time
 
 FieldValue = str | float
 Fields = tuple[tuple[str, FieldValue], ...]
+
+_SLICE_DOCUMENTS = 512
+_SLICE_CHARACTERS = 500_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,3 +55,17 @@ class Batch:
     documents: Sequence[Document]
     columns: Sequence[Mapping[str, Any]] | None = None
     answers: Sequence[bool | None] | None = None
+
+
+def slices(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    """Runs that are small enough for their arrays to stay in the CPU's cache."""
+    part: list[Document] = []
+    characters = 0
+    for document in documents:
+        part.append(document)
+        characters += len(document.text) + len(document.title)
+        if len(part) == _SLICE_DOCUMENTS or characters >= _SLICE_CHARACTERS:
+            yield part
+            part, characters = [], 0
+    if part:
+        yield part

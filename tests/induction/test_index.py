@@ -9,34 +9,43 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamer.induction.examples.index import Index
+from streamer.induction.examples.term_counts import count_terms, read_examples
 from streamer.induction.examples.vocabulary import Vocabulary
 from streamer.induction.examples.working_set import select
+from streamer.scoring import evidence
 from streamer.settings.rules import RuleSettings
-from streamer.text.analyser import terms
+from streamer.text.analyser import ENGLISH, terms
 from streamer.text.terms import bans_term
 from streamer.values.answers import Answers
 from streamer.values.document import Document
 from streamer.values.example import Example
 from tests.induction.stories import example, stories, trained
 
-some_words = st.lists(st.sampled_from(["Card", "cards", "top", "up", "3", "404", "火", "é"]))
+WORDS = "Card", "cards", "top", "up", "3", "404", "火", "é", "not", "C++", "a@b.org", "x_y"
+some_words = st.lists(st.sampled_from(WORDS))
 texts = some_words.map(" ".join) | st.text(max_size=20)
-documents = st.builds(Document, st.just("id"), texts, texts)
+fields = st.sampled_from([(), (("plan", "pro"), ("seats", 12.0))])
+documents = st.builds(Document, st.just("id"), texts, texts, fields=fields)
 names = st.frozensets(st.sampled_from("ab"))
 
 
-@given(documents, documents)
-def test_keys_stand_for_exactly_the_terms(document, expanded):
+@given(st.lists(st.tuples(documents, st.none() | documents), min_size=1, max_size=4))
+def test_many_documents_at_once_have_the_terms_and_counts_of_each_alone(pairs):
+    written, expanded = zip(*((one, other or one) for one, other in pairs), strict=True)
     vocabulary = Vocabulary()
-    keys = vocabulary.keys(document, expanded).tolist()
-    assert sorted(map(vocabulary.term, keys)) == sorted(terms(document, expanded))
-    assert sorted(map(vocabulary.key, terms(document, expanded))) == keys
+    read = read_examples(vocabulary, written, expanded).terms
+    for row, forms in enumerate(zip(written, expanded, strict=True)):
+        keys = read.of(row).tolist()
+        assert sorted(map(vocabulary.key, terms(*forms))) == keys
+        counts = dict(zip(map(vocabulary.term, keys), read.counts[[row]].data, strict=True))
+        assert counts.keys() == terms(*forms)
+        assert counts.items() >= evidence.count_terms(ENGLISH, *forms).items()
 
 
 @given(documents, st.sampled_from(["card", "top up", "3", "unseen"]))
 def test_learning_reads_a_ban_as_editing_does(document, banned):
     vocabulary = Vocabulary()
-    keys = vocabulary.keys(document)
+    keys = count_terms(vocabulary, [document]).keys
     expected = [bans_term(banned, vocabulary.term(key)) for key in keys.tolist()]
     assert vocabulary.mention(keys, [banned]).tolist() == expected
 

@@ -1,7 +1,10 @@
 """Negation, nearness, word parts and technical text. The sentences are model-written."""
 
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
+from streamer.text import technical
 from streamer.text.analyser import ENGLISH, TermLocator
 from streamer.text.technical import NAMES, kinds_in, prose
 from streamer.text.templates import template_terms
@@ -99,6 +102,17 @@ def test_nearness_and_word_parts(rule, text, expected):
 def test_technical_parts_are_told_from_prose(text, kinds):
     assert kinds_in(text) == kinds
     assert {kind for kind, name in NAMES.items() if fires(f"HAS {name}", text)} == kinds
+
+
+PIECES = [*"@/\\_.-: \n", "www", "com", "a", "c", "0", "12", "x", "abcd", "deadbeef", "12345678"]
+
+
+@settings(max_examples=500)
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
+@example("deadbeef-abcd-abcd-abcd-deadbeefabcd 1.22.3 0X12 www.1")
+def test_reading_only_the_marked_pieces_misses_no_technical_part(text):
+    found = [each.span() for each in technical._inline(text)]
+    assert found == [each.span() for each in technical._INLINE.finditer(text)]
 
 
 def test_words_in_technical_parts_are_searchable_but_are_not_prose():

@@ -2,25 +2,27 @@
 
 import math
 from array import array
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import groupby, islice, tee
+from operator import attrgetter
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from streamer.induction.examples.spellings import Spellings
+from streamer.induction.examples.term_counts import TermCounts, count_terms, read_examples
 from streamer.induction.examples.vocabulary import Keys, Vocabulary, distinct, is_kind
 from streamer.induction.examples.working_set import stable_hash
-from streamer.text import technical
 from streamer.text.analyser import ENGLISH, Analyser, DocumentTerms, is_listed
 from streamer.text.fields import FieldValues
 from streamer.text.templates import template_terms
 from streamer.text.terms import is_pattern, phrases, plain_term, split_term
-from streamer.text.words import join_words
-from streamer.values.document import Document
-from streamer.values.evidence import LENGTH_PRIOR, WordEvidence
+from streamer.values.document import Document, slices
+from streamer.values.evidence import WordEvidence
 from streamer.values.example import Example
 from streamer.values.profile import Condition, Rule
 
@@ -50,8 +52,7 @@ class Index:
         """The terms of each row in turn, and then spare room."""
         self._values = np.zeros(0, np.float32)
         """With `_entries`: the frequency of each term."""
-        self._spellings = {"person": Counter[str](), "teacher": Counter[str]()}
-        """How often each word occurs in the living rows of each source."""
+        self.spellings = Spellings(self.vocabulary.words)
         self.sizes = np.zeros(0, np.intp)
         self.hashes = np.zeros(0, np.uint64)
         self.weights = np.zeros(0)
@@ -91,17 +92,9 @@ class Index:
 
     def add(self, examples: Sequence[Example]) -> None:
         """Add examples whose ids are not in the index."""
-        keys, values = [], []
         self._forget("frequencies", "technical", "template")
+        parts = list(self._read(examples))
         for row, example in enumerate(examples, len(self)):
-            own, frequencies = self._read(
-                example.document, example.expanded, self._spellings[example.source]
-            )
-            keys.append(own)
-            values.append(frequencies)
-            self._note_short_forms(row, example, own)
-            if (prose := technical.prose(example.expanded)) != example.expanded:
-                self._outside_prose[row] = ~np.isin(own, self.vocabulary.mentions(prose))
             if example.of_people not in (None, example.answers):
                 self._machine_rows.append(row)
             self.row_of[example.document.id] = row
@@ -114,7 +107,7 @@ class Index:
                 for name in names:
                     self._rows_by_answer[name, answer].append(row)
         self.examples += examples
-        self.sizes = _extended(self.sizes, map(len, keys))
+        self.sizes = np.concatenate([self.sizes, *(np.diff(each.counts.indptr) for each in parts)])
         self.hashes = _extended(self.hashes, (stable_hash(each.document.id) for each in examples))
         self.weights = _extended(self.weights, (each.weight for each in examples))
         self.times = _extended(self.times, (each.at for each in examples))
@@ -125,11 +118,12 @@ class Index:
         self._has_yes = _extended(self._has_yes, (bool(each.answers.yes) for each in examples))
         filled = int(self._row_starts[-1])
         self._row_starts = np.append(0, np.cumsum(self.sizes)).astype(np.int32)
-        self._values = _written(self._values, filled, values)
+        self._values = _written(self._values, filled, [each.counts.data for each in parts])
         if len(self) - self._compiled_rows > max(_MIN_TAIL, self._compiled_rows // 16):
-            self._compile(filled, keys)
+            self._compile(filled, parts)
         else:
-            rows = enumerate(keys, len(self) - len(keys))
+            keys = (each.of(n) for each in parts for n in range(each.counts.shape[0]))
+            rows = enumerate(keys, len(self) - len(examples))
             self._entries = _written(self._entries, filled, [self._append(*row) for row in rows])
 
     def remove(self, id: str) -> None:
@@ -138,7 +132,8 @@ class Index:
             self.alive[row] = self.labelled[row] = False
             self._forget("technical", "template")
             self._outside_prose.pop(row, None)
-            self._spellings[self.examples[row].source].subtract(self._words(self.examples[row]))
+            example = self.examples[row]
+            self.spellings.count(self._words(example), example.source == "teacher", -1)
             if self._short_forms.pop(row, None) is not None:
                 self._all_short_forms = None
 
@@ -199,19 +194,9 @@ class Index:
         return self._counts[: self.width]
 
     def evidence_of(self, evidence: WordEvidence, text: str) -> float:
-        keys, frequencies = self._read(Document("", text), Document("", text))
-        places, weights = self.vocabulary.weights(evidence, keys)
-        return math.fsum(weights * frequencies[places])
-
-    def as_written(self, term: str, with_sample: bool) -> str:
-        """A word or a pair, with each stem as it is most often written."""
-        people, sample = self._spellings["person"], self._spellings["teacher"]
-
-        def rank(word: str) -> tuple[int, int, str]:
-            return -people[word] - with_sample * sample[word], len(word), word
-
-        forms = map(self.vocabulary.forms, split_term(term)[1])
-        return join_words([min(each, key=rank) if len(each) > 1 else each[0] for each in forms])
+        terms = count_terms(self.vocabulary, [Document("", text)])
+        places, weights = self.vocabulary.weights(evidence, terms.keys)
+        return math.fsum(weights * terms.frequencies()[places])
 
     def fired(self, rules: Sequence[Rule]) -> Mask:
         """By row and rule."""
@@ -310,36 +295,28 @@ class Index:
             covered = np.flatnonzero(holds) if covered is None else covered[holds[covered]]
         return np.arange(len(self)) if covered is None else covered
 
-    def _read(
-        self, document: Document, expanded: Document, word_counts: Counter[str] | None = None
-    ) -> tuple[Keys, NDArray[np.float32]]:
-        """The sorted keys of both forms, and their frequencies as scoring/evidence.py has them."""
-        keys, counts = np.unique(
-            self.vocabulary.mentions(expanded, word_counts), return_counts=True
-        )
-        if document != expanded:
-            more, more_counts = np.unique(
-                self.vocabulary.mentions(document, word_counts), return_counts=True
-            )
-            keys, counts = np.append(keys, more), np.append(counts, more_counts)
-            order = np.argsort(-counts)
-            keys, greatest = np.unique(keys[order], return_index=True)
-            counts = counts[order][greatest]
-        counted = is_kind(keys, "word", "phrase", "negated")
-        length = (np.count_nonzero(is_kind(keys, "word", "phrase")) + LENGTH_PRIOR) ** 0.5
-        return keys, ((1 + np.log(counts)) * counted / length).astype(np.float32)
+    def _read(self, examples: Sequence[Example]) -> Iterator[TermCounts]:
+        """The next rows, in parts, with frequencies in the place of counts."""
+        first = len(self)
+        for source, run in groupby(examples, attrgetter("source")):
+            for_written, for_expanded = tee(run)
+            for expanded in slices(each.expanded for each in for_expanded):
+                written = [each.document for each in islice(for_written, len(expanded))]
+                terms, short_forms, outside = read_examples(self.vocabulary, written, expanded)
+                self.spellings.count(terms.words, source == "teacher")
+                self._outside_prose.update((first + n, each) for n, each in outside.items())
+                self._short_forms.update((first + n, each) for n, each in short_forms.items())
+                if short_forms and self._all_short_forms is not None:
+                    every = [self._all_short_forms, *short_forms.values()]
+                    self._all_short_forms = distinct(np.concatenate(every))
+                terms.counts.data, first = terms.frequencies(), first + len(expanded)
+                yield terms._replace(words=np.zeros(0, np.int64))
 
-    def _words(self, example: Example) -> list[str]:
+    def _words(self, example: Example) -> Keys:
         forms = {example.document, example.expanded}
         texts = (text for form in forms for text in (form.title, form.text))
-        return [word for text in texts for word in self.analyser.words(text)]
-
-    def _note_short_forms(self, row: int, example: Example, keys: Keys) -> None:
-        if example.document != example.expanded:
-            short = np.setdiff1d(keys, self.vocabulary.keys(example.expanded), assume_unique=True)
-            self._short_forms[row] = short
-            if self._all_short_forms is not None:
-                self._all_short_forms = distinct(np.append(self._all_short_forms, short))
+        words = (word for text in texts for word in self.analyser.words(text))
+        return np.fromiter(map(self.vocabulary.words.__getitem__, words), np.int64)
 
     def _append(self, row: int, keys: Keys) -> Columns:
         compiled = len(self._starts) - 1
@@ -357,14 +334,15 @@ class Index:
             self._tail_postings[column].append(row)
         return columns.astype(np.int32)
 
-    def _compile(self, filled: int, new_keys: list[Keys]) -> None:
+    def _compile(self, filled: int, parts: list[TermCounts]) -> None:
         old = self._keys[: self.width]
-        self._keys = distinct(np.concatenate([old, *new_keys]))
-        moved = self._keys.searchsorted(old).astype(np.int32)[self._entries[:filled]]
-        new = [self._keys.searchsorted(keys).astype(np.int32) for keys in new_keys]
-        entries = self._entries = np.concatenate([moved, *new])
-        parts = np.ones(len(entries), bool), entries, self._row_starts
-        by_column = csr_array(parts, (len(self), len(self._keys))).tocsc()
+        self._keys = distinct(np.concatenate([old, *(each.keys for each in parts)]))
+        numbered = [(old, self._entries[:filled]), *((e.keys, e.counts.indices) for e in parts)]
+        entries = self._entries = np.concatenate(
+            [self._keys.searchsorted(keys).astype(np.int32)[columns] for keys, columns in numbered]
+        )
+        presence = np.ones(len(entries), bool), entries, self._row_starts
+        by_column = csr_array(presence, (len(self), len(self._keys))).tocsc()
         self._starts, self._postings = by_column.indptr.astype(np.intp), by_column.indices
         self._counts, self._compiled_rows = np.diff(by_column.indptr), len(self)
         self._column_cache.clear()
