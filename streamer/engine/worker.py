@@ -39,8 +39,8 @@ from streamer.values.profile import Profile
 _SLACK = 1.1
 """Between rebuilds the working set may outgrow its bound by this, so that it is seldom drawn."""
 _SNIPPET = 300
-_EXPANDED_AN_UPDATE = 25
-"""An update does not wait for all the examples to follow a new glossary. Every other job does."""
+_EXPANDED_A_SHORT_JOB = 25
+"""An update or a recount does not wait for all the examples to follow a new glossary."""
 _ENCODING_SHARE = 0.1
 """Of a job's time limit. Encoding that takes longer goes on in the next job."""
 
@@ -93,7 +93,8 @@ class WorkerState:
         with self._storage.unchanging():
             self._read_models()
             self._read_examples(exact=isinstance(job, jobs.RebuildProfiles | jobs.ScoreHeldOut))
-            self._expand_again(_EXPANDED_AN_UPDATE if type(job) is jobs.UpdateProfiles else None)
+            is_short = isinstance(job, jobs.UpdateProfiles | jobs.RecountProfiles)
+            self._expand_again(_EXPANDED_A_SHORT_JOB if is_short else None)
             if job.with_sample:
                 self._read_sample()
         if not job.with_sample:
@@ -242,7 +243,7 @@ class WorkerState:
         for profile in profiles:
             by_start[learned[profile.name]].append(self._bans.widen(profile))
         first = min(learned.values())
-        recent = [(id, each) for id, each in self._candidates.items() if each.sequence > first]
+        recent = [(id, c) for id in self._expanded if (c := self._candidates[id]).sequence > first]
         changed = []
         for start, group in by_start.items():
             window = [

@@ -1,7 +1,8 @@
 """Gives the queue's work to idle workers, in the order of its kinds.
 
-- Beside a feed, worker 0 is kept for updates and queries, so that no window waits for a long job.
-  It takes one only if a command waits for it, and no label has come for a second.
+- Beside a feed, worker 0 is kept for short jobs, so that no window waits for a long one. It takes
+  one only if a command waits for it, and no label has come for a second. A steady flow of labels
+  needs no other worker, so the others can end and free their memory.
 - Jobs with the sample of the feed go to the teacher's worker.
 - Background work gets a tenth of a core, unless a command waits for it.
 """
@@ -23,7 +24,8 @@ logger = logging.getLogger(__name__)
 QUIET_SECONDS = 1.0
 """Labels no longer count as flowing after this long."""
 PROFILES_PER_JOB = 16
-_SHORT = Kind.UPDATE, Kind.QUERY
+_URGENT = Kind.UPDATE, Kind.QUERY
+_LONG = Kind.REBUILD, Kind.GLOSSARY, Kind.TEACH, Kind.CALIBRATE
 _BACKGROUND_SHARE = 0.1
 _BACKGROUND_BURST_SECONDS = 30
 """The most unused time of the background's share that is saved up."""
@@ -53,7 +55,7 @@ class Scheduler:
         self._examples = examples
         self._workers = range(context.settings.learner.workers)
         self._tasks: dict[int, _Task] = {}
-        self._last_was_short = False
+        self._last_was_urgent = False
         self._budget_used_until = 0.0
         self._reviewed: object = None
         if context.mode == "live":  # The worker that takes the windows reads the examples early.
@@ -123,16 +125,16 @@ class Scheduler:
         self._queue.retry(replace(entry, kind=Kind.REBUILD) if is_alone else entry, failure)
 
     def _kinds_for(self, worker: int) -> list[Kind]:
-        long = [kind for kind in Kind if kind not in _SHORT]
         if worker:
-            return long
-        if len(self._workers) == 1:
-            # Windows never run out under a steady flow of labels, so the two take turns.
-            return [*long, *_SHORT] if self._last_was_short else [*_SHORT, *long]
-        is_quiet = self._context.now - self._training.window.last_arrival >= QUIET_SECONDS
-        if self._context.mode != "live":
+            return list(_LONG)
+        is_alone = len(self._workers) == 1
+        if self._context.mode != "live" and not is_alone:
             return list(Kind)
-        return [*_SHORT, *(kind for kind in long if is_quiet and kind in self._queue.awaited)]
+        is_quiet = self._context.now - self._training.window.last_arrival >= QUIET_SECONDS
+        long = [kind for kind in _LONG if is_alone or (is_quiet and kind in self._queue.awaited)]
+        others = [*long, Kind.RECOUNT]
+        # Windows never run out under a steady flow of labels, so the two take turns.
+        return [*others, *_URGENT] if self._last_was_urgent else [*_URGENT, *others]
 
     def _fill(self, worker: int, kinds: list[Kind]) -> None:
         ready = [
@@ -148,7 +150,7 @@ class Scheduler:
             self._queue.start(entry)
         counts = [self._examples.counts.of(entry.name) for entry in entries]
         self._tasks[worker] = _Task(entries, counts)
-        self._last_was_short = first.kind in _SHORT if worker == 0 else self._last_was_short
+        self._last_was_urgent = first.kind in _URGENT if worker == 0 else self._last_was_urgent
         self._context.effects.jobs[worker] = first.job or self._job(first.kind, entries)
         if first.kind in _METRIC_LABELS:
             self._context.measure("queue_wait", value=max(0, self._context.now - first.due))
