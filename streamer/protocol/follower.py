@@ -5,13 +5,10 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import closing
-from typing import Any
-
-import orjson
 
 from streamer.errors import Unavailable
 from streamer.log.interface import Log, Reader, behind
-from streamer.protocol.models import Snapshot
+from streamer.protocol.models import Snapshot, with_evidence_read
 from streamer.protocol.table import Key, Row, Table
 from streamer.values.records import Offsets
 
@@ -78,7 +75,7 @@ class Follower:
             records = reader.poll(1000, timeout)
             for record in records:
                 if row := self._table.read(record):
-                    self._rows[row.kind, row.name] = _recoded(row, orjson.dumps)
+                    self._rows[row.kind, row.name] = with_evidence_read(row)
                 self._read[record.topic, record.partition] = record.offset + 1
             positions = self.positions = reader.positions()
             # The position passes a transaction's marker only in a later poll than its records.
@@ -95,13 +92,7 @@ class Follower:
         if not self.restored:
             self._table.check_whole()
         if self._rows:
-            rows = (_recoded(row, orjson.loads) for row in self._rows.values())
-            self.snapshot = self.snapshot.after(self._table.topic, rows)
+            self.snapshot = self.snapshot.after(self._table.topic, self._rows.values())
             self._rows = {}
         self._applied = dict(positions)
         self.restored = True
-
-
-def _recoded(row: Row, recode: Callable[[Any], Any]) -> Row:
-    """Word evidence waits as JSON. All of it parsed at once would double a scorer's memory."""
-    return row._replace(value=recode(row.value)) if row.kind == "evidence" else row

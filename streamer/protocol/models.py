@@ -110,7 +110,7 @@ class Snapshot:
                 if row.kind == "profile":
                     profiles.append(row)
                 elif row.kind == "evidence":
-                    changed_evidence[row.name] = row.value and evidence_from_json(row.value)
+                    changed_evidence[row.name] = with_evidence_read(row).value
                 elif row.kind == "answered":
                     answers[row.name] = row.value and Answers.from_json(row.value)
                 elif row.kind == "group":
@@ -154,6 +154,13 @@ class ScorerCache:
             self._scorer = self._scorer.with_answers(now.answered)
         self._snapshot = now
         return self._scorer
+
+
+def with_evidence_read(row: Row) -> Row:
+    """Word evidence as a value. All of it as dicts at once would double a scorer's memory."""
+    if row.kind == "evidence" and isinstance(row.value, dict):
+        return row._replace(value=evidence_from_json(row.value, has_digest=True))
+    return row
 
 
 def split_evidence(profile: Profile) -> dict[str, Any]:

@@ -27,7 +27,7 @@ def _snowball(language: str) -> Callable[[Any], Any]:
     return str if language == "none" else Stemmer.Stemmer(language, 0).stemWord
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 14)
 def stem(word: str, language: str = "english", version: int = TERMS_VERSION) -> str:
     """The stem of one of `words`. Codes, numbers and names with symbols are not shortened.
 

@@ -25,13 +25,7 @@ class Answers:
 
     @staticmethod
     def from_given(given: Mapping[str, bool | None], complete: bool, epoch: int = 0) -> "Answers":
-        yes, no, forgotten = (
-            tuple(name for name, answer in given.items() if answer is wanted)
-            for wanted in (True, False, None)
-        )
-        if complete:
-            return _shared_answers(yes, (), True, forgotten, epoch)
-        return _shared_answers(yes, no, False, (), 0)
+        return _given_answers(tuple(given.items()), complete, epoch if complete else 0)
 
     @staticmethod
     def from_json(fields: Mapping[str, Any]) -> "Answers":
@@ -97,6 +91,18 @@ class Answers:
         """With no answer for those of the profiles that came later."""
         later = {profile.name for profile in profiles if self.given(profile) is None}
         return replace(self, forgotten=self.forgotten | later) if self.complete else self
+
+
+@lru_cache(maxsize=4096)
+def _given_answers(
+    given: tuple[tuple[str, bool | None], ...], complete: bool, epoch: int
+) -> Answers:
+    yes, no, forgotten = (
+        tuple(name for name, answer in given if answer is wanted) for wanted in (True, False, None)
+    )
+    if complete:
+        return _shared_answers(yes, (), True, forgotten, epoch)
+    return _shared_answers(yes, no, False, (), 0)
 
 
 @lru_cache(maxsize=4096)

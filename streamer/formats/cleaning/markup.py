@@ -37,8 +37,9 @@ _TAG = rf"""<!--.*?(?:-->|(?P<open_comment>\Z))
     | <(?P<end>/?)(?P<name>{_ELEMENTS})(?=\s|/?>)
       (?P<attributes>(?:[^<>"']++|"[^"<]*+"|'[^'<]*+'|["'])*+)>"""
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*+`", re.S)
-_PAGE_TOKEN = re.compile(f"(?=<)(?:{_TAG})", re.I | re.S | re.X)
-_TEXT_TOKEN = re.compile(f"(?=[<`])(?:(?P<code>{_CODE.pattern})|{_TAG})", re.I | re.S | re.X)
+# Left to `re`'s own cache, since compiling these would slow the start of every command.
+_PAGE_TOKEN = f"(?isx)(?=<)(?:{_TAG})"
+_TEXT_TOKEN = f"(?isx)(?=[<`])(?:(?P<code>{_CODE.pattern})|{_TAG})"
 _ENTITY = re.compile(r"&(?:#[0-9]{1,8};|#x[0-9a-f]{1,8};|[a-z][a-z0-9]{1,31};|nbsp)", re.I)
 _HIDDEN = re.compile(r"""(?<![\w-])display\s*+:\s*+none|\shidden(?:=""|\s*+$|\s++[\w-]++=)""", re.I)
 _SIGNATURE = re.compile(r"""\s(?:class|id)\s*+=\s*+["']?[\w -]{0,80}signature""", re.I)
@@ -64,7 +65,7 @@ def html_to_text(text: str, marks_signature: bool = False) -> str:
         return _unescape(text)
     is_page = bool(_STARTS_AS_PAGE.match(text) and _HAS_LAYOUT.search(text))
     page, at = _Page(marks_signature, keeps_lines=not is_page), 0
-    for token in (_PAGE_TOKEN if is_page else _TEXT_TOKEN).finditer(text):
+    for token in re.finditer(_PAGE_TOKEN if is_page else _TEXT_TOKEN, text):
         if not is_page and token.lastgroup in ("code", "open_comment", "open_raw"):
             continue
         if token.start() > at:

@@ -169,6 +169,7 @@ def _whole_process(setup: _Setup, bench: Bench) -> Iterator[Row]:
     unexpanded = partial(score, bench.without_glossary())
     for name, rows, peer, other, target in (
         ("stories", setup.train + setup.news, "A scikit-learn script", script, ""),
+        ("stories, ten copies of each", setup.news * 10, "A scikit-learn script", script, "3.5"),
         ("reports", setup.reports, "With no glossary", unexpanded, "0.5"),
     ):
         lines = (orjson.dumps({k: v for k, v in row.items() if k != "labels"}) for row in rows)
