@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from operator import attrgetter
 from typing import Any
@@ -45,27 +45,30 @@ class Feed:
         self._scores = RecentRecords(scratch, "scores", topics.scores, limits)
         self._log = log
         self._feeds = topics.feeds
-        self._topics = [*topics.feeds, topics.scores]
+        self._topics = list(topics.feeds)
+        self._saved, self._limits = saved, limits
         self._held: list[Record] = []
         """A batch that waits for the Schema Registry. Until it is read, no label gives up."""
         self._parser = RecordParser(settings.input)
-        first = log.starts(self._topics)
-        self._began = {
-            partition: max(
-                first.get(partition, 0),
-                min(end, saved.get(partition, end - limits.recent_documents)),
-            )
-            for partition, end in log.ends(self._topics).items()
-        }
+        self._began = self._first_offsets(self._feeds)
         self._reader: Reader = (
             SamplingReader(log, self._feeds, self._began)
             if limits.feed == "sample"
-            else log.reader(self._topics, self._began)
+            else log.reader(self._feeds, self._began)
         )
 
     @property
     def starts(self) -> Offsets:
         return self._began | self.documents.starts | self._scores.starts
+
+    def follow_scores(self) -> None:
+        """They cost as much to read as the documents, so not before a label needs one."""
+        if self._limits.feed == "all" and (topic := self._scores.topic) not in self._topics:
+            first = self._first_offsets([topic])
+            self._topics, self._began = [*self._feeds, topic], self._began | first
+            reader = self._log.reader(self._topics, self._reader.positions() | first)
+            self._reader.close()
+            self._reader = reader
 
     def read(self) -> list[tuple[Document, Record]]:
         """Take in what has come, and return its documents."""
@@ -107,6 +110,15 @@ class Feed:
 
     def close(self) -> None:
         self._reader.close()
+
+    def _first_offsets(self, topics: Collection[str]) -> Offsets:
+        first, most = self._log.starts(topics), self._limits.recent_documents
+        return {
+            partition: max(
+                first.get(partition, 0), min(end, self._saved.get(partition, end - most))
+            )
+            for partition, end in self._log.ends(topics).items()
+        }
 
     def _documents_in(self, records: list[Record]) -> Iterator[tuple[Document, Record]]:
         for record in records:

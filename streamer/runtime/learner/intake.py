@@ -112,7 +112,9 @@ class LabelIntake:
         return True
 
     def grade_later(self, labels: list[ReceivedLabel]) -> None:
-        self._next.ungraded += labels
+        if labels:
+            self._feed.follow_scores()
+            self._next.ungraded += labels
 
     def follow_feed(self) -> None:
         """Read on in the feed, and apply the labels that it answers."""

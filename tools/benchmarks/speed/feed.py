@@ -1,6 +1,6 @@
 """What the feed costs a learner on Kafka, when it reads all of it and when it reads a sample.
 
-The learner is a process of its own, and no scorer runs: reading scores would cost `all` more still.
+The learner is a process of its own. After a sampled label, `all` would read the scores too.
 Learning the glossary from the feed is off, because it costs by the clock and not by the document.
 """
 
