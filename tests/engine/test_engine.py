@@ -7,7 +7,13 @@ import pytest
 
 from streamer import BadInput, Settings
 from streamer.engine import worker
-from streamer.engine.scheduling.jobs import TEACHER, Outcome, RebuildProfiles, UpdateProfiles
+from streamer.engine.scheduling.jobs import (
+    TEACHER,
+    Outcome,
+    RebuildProfiles,
+    RecountProfiles,
+    UpdateProfiles,
+)
 from streamer.engine.state import examples
 from streamer.engine.state.answered import AnsweredTexts
 from streamer.errors import Unavailable
@@ -51,13 +57,22 @@ def test_an_update_does_not_wait_for_every_example_to_follow_a_new_glossary(daem
         examples = daemon.workers[0]._trainer.examples.values()
         return sum(each.expanded != each.document for each in examples)
 
-    monkeypatch.setattr(worker, "_EXPANDED_AN_UPDATE", 4)
+    monkeypatch.setattr(worker, "_EXPANDED_A_SHORT_JOB", 4)
     daemon.send("edit_glossary", action="set", shorts=["smoke"], long="smouldering")
     daemon.step(finish_jobs=False)
     daemon.workers[0].run(UpdateProfiles(("fire",), (20,)))
     assert 0 < expanded() <= 4
     daemon.workers[0].run(RebuildProfiles(("fire",)))
     assert expanded() == 10
+
+
+def test_a_label_is_learned_and_recounted_by_the_first_worker_alone(daemon):
+    given = []
+    daemon.label(id="new", text="flame", profile="fire", match=True)
+    for _ in range(200):
+        daemon.step()
+        given += [(worker, type(job)) for worker, (job, _) in daemon.running.items()]
+    assert set(given) == {(0, UpdateProfiles), (0, RecountProfiles)}
 
 
 def test_an_update_neither_waits_for_a_rebuild_nor_is_lost_to_it(daemon):
