@@ -1,7 +1,5 @@
 """The version that every record of the daemon's own topics carries."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import orjson
@@ -10,6 +8,7 @@ from streamer.errors import BadInput, BadState
 
 FORMAT = 3
 """Of the daemon's own topics. Earlier formats are read too."""
+_WRONG_SHAPE = ValueError, LookupError, TypeError, AttributeError, BadInput
 
 
 def wrap(**fields: Any) -> bytes:
@@ -32,15 +31,23 @@ def check_format(format: int) -> None:
         )
 
 
-@contextmanager
-def decoding(topic: str, offset: int | None = None) -> Iterator[None]:
-    """Report a record of the wrong shape as damage, with its place and without its content."""
-    try:
-        yield
-    except (ValueError, LookupError, TypeError, AttributeError, BadInput) as error:
-        cause = error.detail if isinstance(error, BadInput) else type(error).__name__
-        record = "a record" if offset is None else f"the record at offset {offset}"
-        raise damaged(f"{record} of {topic} is unreadable ({cause})") from None
+class decoding:  # noqa: N801
+    """Reports a record of the wrong shape as damage, with its place and without its content.
+
+    It is entered for every record of a restore, and costs a quarter of what a generator would.
+    """
+
+    def __init__(self, topic: str, offset: int | None = None) -> None:
+        self._topic, self._offset = topic, offset
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+        if error and isinstance(error, _WRONG_SHAPE):
+            cause = error.detail if isinstance(error, BadInput) else type(error).__name__
+            record = "a record" if self._offset is None else f"the record at offset {self._offset}"
+            raise damaged(f"{record} of {self._topic} is unreadable ({cause})") from None
 
 
 def damaged(cause: str) -> BadState:

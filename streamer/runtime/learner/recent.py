@@ -1,25 +1,18 @@
-"""The newest records of a topic, by document id, on disk.
-
-SQLite gives up the interpreter's lock for each row that a statement takes or gives, and beside a
-busy scorer it is slow to come back. So rows go in and out many to a statement, which keeps labels
-from waiting behind the feed.
-"""
+"""The newest records of a topic, by document id, on disk."""
 
 import sqlite3
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from itertools import chain
 from typing import Any, Literal
 
 import orjson
 
-from streamer.runtime.learner.scratch import Scratch
+from streamer.runtime.learner.scratch import ROWS_PER_STATEMENT, Scratch, insert_rows
 from streamer.settings.runtime import LearnerSettings
 from streamer.values.records import Offsets, Record
 
-_ROWS_PER_STATEMENT = 128
 _GLOSSARY_CHARACTERS = 8_000_000
 
 
@@ -54,10 +47,7 @@ class RecentRecords:
             topic, partition, offset, timestamp = record[:4]
             rows.append((id, timestamp, partition, offset, len(stored), stored, topic))
             self._bytes += len(stored)
-        for start in range(0, len(rows), _ROWS_PER_STATEMENT):
-            part = rows[start : start + _ROWS_PER_STATEMENT]
-            places = ", ".join(["(?, ?, ?, ?, ?, ?, ?)"] * len(part))
-            self._db.execute(f"INSERT INTO {self._table} VALUES {places}", [*chain(*part)])
+        insert_rows(self._db, f"INSERT INTO {self._table}", rows)
         self.count += len(rows)
         if rows:
             self._batches.append((time.time(), len(rows)))
@@ -99,7 +89,7 @@ class RecentRecords:
         query = (
             "SELECT json_group_array(json_array(n, id, topic, partition, offset, size)) FROM "
             f"(SELECT rowid AS n, id, topic, partition, offset, size FROM {self._table} "
-            f"WHERE rowid > ? ORDER BY rowid LIMIT {_ROWS_PER_STATEMENT})"
+            f"WHERE rowid > ? ORDER BY rowid LIMIT {ROWS_PER_STATEMENT})"
         )
         last = 0
         while rows := sorted(orjson.loads(self._db.execute(query, (last,)).fetchone()[0])):

@@ -10,13 +10,17 @@ import os
 import shutil
 import sqlite3
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 
 from streamer.engine.storage import Changes
 from streamer.errors import BadSettings, Unavailable
 
+ROWS_PER_STATEMENT = 128
+"""SQLite gives up the interpreter's lock for each row that a statement takes or gives, and beside
+a busy thread it is slow to come back."""
 _PREFIX = "streamer-learner-"
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
@@ -66,7 +70,7 @@ class ScratchStorage:
         """Workers see them once the database is committed."""
         written = [(*key, value) for key, value in changes.items() if value is not None]
         deleted = [key for key, value in changes.items() if value is None]
-        self._db.executemany("REPLACE INTO records (kind, name, value) VALUES (?, ?, ?)", written)
+        insert_rows(self._db, "REPLACE INTO records (kind, name, value)", written)
         self._db.executemany("DELETE FROM records WHERE kind = ? AND name = ?", deleted)
 
 
@@ -86,6 +90,13 @@ class Scratch:
 
     def close(self) -> None:
         self._cleanup.close()
+
+
+def insert_rows(db: sqlite3.Connection, statement: str, rows: Sequence[Sequence[object]]) -> None:
+    for start in range(0, len(rows), ROWS_PER_STATEMENT):
+        part = rows[start : start + ROWS_PER_STATEMENT]
+        places = ", ".join([f"({', '.join('?' * len(part[0]))})"] * len(part))
+        db.execute(f"{statement} VALUES {places}", [*chain(*part)])
 
 
 @contextmanager
