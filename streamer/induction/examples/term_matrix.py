@@ -7,6 +7,9 @@ from streamer.induction import constants
 from streamer.induction.examples.index import Index, Rows
 from streamer.induction.examples.vocabulary import is_kind
 
+_BLOCK_ROWS = 2000
+"""Bounds the copies that squaring makes, which would set a worker's peak memory."""
+
 
 class TermMatrix:
     """Rows and terms are in the order of their hashes, so sums do not depend on arrival."""
@@ -24,8 +27,10 @@ class TermMatrix:
         idf = np.log((1 + len(rows)) / (1 + counts[columns])) + 1
         idf *= np.where(is_pair[columns], constants.PAIR_WEIGHT, 1)
         self.tfidf: csr_array = frequencies[:, columns]
+        del frequencies
         self.tfidf.sort_indices()
-        lengths = np.sqrt(self.tfidf.power(2) @ idf**2)
+        blocks = (self.tfidf[at : at + _BLOCK_ROWS] for at in range(0, len(rows) + 1, _BLOCK_ROWS))
+        lengths = np.sqrt(np.concatenate([block.power(2) @ idf**2 for block in blocks]))
         self.factors = (idf / (lengths.mean() or 1)).astype(np.float32)
         """What each term's frequency is multiplied by, so that rows have a mean length of 1."""
         self.tfidf.data *= self.factors[self.tfidf.indices]

@@ -8,7 +8,8 @@ from streamer.induction.examples.index import Rows
 from streamer.induction.linear import Matrix, fit_linear
 from streamer.induction.teacher.features import FeedFeatures, Vectors, unit_rows
 
-_PROBES = 500
+_PROBES, _PROBE_BLOCKS = 500, 5
+"""Blocks bound the memory of their similarities with every labelled document."""
 _STEPS = 10
 _CLASSES_AT_ONCE = 128
 """Bounds the memory of coefficients, which have a row for each term."""
@@ -21,8 +22,9 @@ def covers_feed(features: FeedFeatures, labelled: Vectors) -> bool:
     """
 
     def nearest(vectors: Vectors, rank: int) -> Matrix:
-        probes = vectors[np.arange(min(len(vectors), _PROBES))]
-        return np.partition(probes.similarities(labelled), -rank)[:, -rank]
+        blocks = np.array_split(np.arange(min(len(vectors), _PROBES)), _PROBE_BLOCKS)
+        cosines = (vectors[block].similarities(labelled) for block in blocks)
+        return np.concatenate([np.partition(each, -rank)[:, -rank].copy() for each in cosines])
 
     # A labelled document's nearest is itself.
     share = np.mean(nearest(features.sample, 1) >= np.quantile(nearest(labelled, 2), 0.25))

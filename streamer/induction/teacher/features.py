@@ -10,6 +10,7 @@ from scipy.sparse import csr_array, diags_array, vstack
 from streamer.induction import constants
 from streamer.induction.examples.index import Index, Rows
 from streamer.induction.examples.term_counts import count_terms
+from streamer.induction.examples.term_matrix import presence
 from streamer.induction.examples.vocabulary import Keys, is_kind
 from streamer.induction.linear import Matrix
 from streamer.text.encoder import encoder_text
@@ -70,9 +71,8 @@ class FeedFeatures:
         weights *= np.log(len(rows) / counts[columns]) ** constants.TEACHER_IDF_POWER
         order = np.argsort(index.vocabulary.hashes(keys))
         self._keys, self._weights = keys[order], weights[order].astype(np.float32)
-        self._by_key = np.argsort(self._keys)
 
-        self._tfidf = self._to_tfidf([index.keys(index.columns(row)) for row in self.rows])
+        self._tfidf = self._tfidf_of(self.rows)
         self._share = constants.LSA_SHARE
         if encode:
             is_short = np.median(index.sizes[rows]) <= constants.SHORT_TERMS
@@ -85,14 +85,13 @@ class FeedFeatures:
         self.sample = self._join(self._tfidf, dense)
 
     def of_rows(self, rows: Rows) -> Vectors:
-        index = self._index
-        tfidf = self._to_tfidf([index.keys(index.columns(row)) for row in rows])
-        documents = [index.examples[row].expanded for row in rows.tolist()]
+        tfidf = self._tfidf_of(rows)
+        documents = [self._index.examples[row].expanded for row in rows.tolist()]
         return self._join(tfidf, self._embed(tfidf, documents))
 
     def of_text(self, text: str) -> Vectors:
         document = Document("", text)
-        tfidf = self._to_tfidf([count_terms(self._index.vocabulary, [document]).keys])
+        tfidf = self._to_tfidf(*count_terms(self._index.vocabulary, [document])[:2])
         return self._join(tfidf, self._embed(tfidf, [document]))
 
     @cached_property
@@ -115,15 +114,16 @@ class FeedFeatures:
         scale = diags_array((edges.sum(axis=1) + 1e-9) ** -0.5)
         return csr_array(scale @ edges @ scale)
 
-    def _to_tfidf(self, documents: Sequence[Keys]) -> csr_array:
-        keys = np.concatenate([np.zeros(0, np.int64), *documents])
-        rows = np.repeat(np.arange(len(documents)), list(map(len, documents)))
-        ordered = np.append(self._keys[self._by_key], np.iinfo(np.int64).max)
-        places = ordered.searchsorted(keys)
-        known = ordered[places] == keys
-        columns = self._by_key[places[known]]
-        shape = len(documents), len(self._keys)
-        matrix = csr_array((self._weights[columns], (rows[known], columns)), shape)
+    def _tfidf_of(self, rows: Rows) -> csr_array:
+        index = self._index
+        return self._to_tfidf(index.keys(np.arange(index.width)), index.frequencies[rows])
+
+    def _to_tfidf(self, keys: Keys, terms: csr_array) -> csr_array:
+        """`terms` has a row for each document, and a column for each key."""
+        _, given, own = np.intersect1d(keys, self._keys, assume_unique=True, return_indices=True)
+        places = given.astype(np.int32), own.astype(np.int32)
+        weights = csr_array((self._weights[own], places), (len(keys), len(self._keys)))
+        matrix = csr_array(presence(terms).astype(np.float32, copy=False) @ weights)
         matrix.sort_indices()
         lengths = np.sqrt((matrix * matrix).sum(axis=1)) + 1e-9
         matrix.data /= np.repeat(lengths, np.diff(matrix.indptr))
