@@ -51,6 +51,8 @@ class Matcher:
         # E.g. is often written without its last full stop.
         self._forms = {k[:-1]: e for k, e in self.entries.items() if "." in k[:-1] and k[-1] == "."}
         self._forms |= self.entries
+        # It may load the lexicon, which must not happen in the middle of a batch.
+        self._unclear = {e.short for e in self.entries.values() if is_unclear_in_capitals(e)}
         self._known: dict[str, Match] = {}
         self._with_symbols = {key for key in self._forms if not is_one_token(key)}
         self.symbols = "".join({c for key in self._with_symbols for c in key if not c.isalpha()})
@@ -112,7 +114,7 @@ class Matcher:
         entry = self._forms.get(key_of(short))
         if entry is None or (entry.usage.spellings and short not in entry.usage.spellings):
             return None
-        needs_context = len(short) == 1 or is_unclear_in_capitals(entry)
+        needs_context = len(short) == 1 or entry.short in self._unclear
         certain = entry.usage.neighbours is None or short in entry.usage.sure_as
         replacement = None if entry.usage.senses or needs_context else in_case_of(short, entry.long)
         return Match(0, 0, short, entry, certain, replacement, needs_context)

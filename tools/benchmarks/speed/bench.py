@@ -1,8 +1,10 @@
 """What the benchmarks start from: the corpora, and state learned once through the commands."""
 
+import compileall
 import shutil
 import subprocess
 import sys
+import tarfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -56,6 +58,17 @@ class Bench:
             ):
                 subprocess.run([*STREAMER, "rules", *command], check=True, stdout=sys.stderr)
         return ready
+
+    def release(self, commit: str) -> Path:
+        """A folder with the source of an earlier release."""
+        folder = (self.cache / f"release-{commit}").absolute()
+        if not folder.exists():
+            archive, checkout = folder.with_suffix(".tar"), Path(__file__).parents[3]
+            subprocess.run(["git", "archive", "-o", archive, commit], cwd=checkout, check=True)
+            with tarfile.open(archive) as files:
+                files.extractall(folder, filter="data")
+            compileall.compile_dir(folder / "streamer", quiet=1)
+        return folder
 
     def linear_model(self) -> Path:
         """The folder of the scikit-learn peer's model of the Reuters topics."""

@@ -6,7 +6,6 @@ every cache fills.
 
 import os
 import subprocess
-import tarfile
 from collections.abc import Iterator
 from itertools import cycle, islice, pairwise
 from pathlib import Path
@@ -73,15 +72,11 @@ def _with_profiles(bench: Bench, stories: Rows, count: int) -> float:
 
 
 def _help(bench: Bench) -> Row:
-    checkout, release = Path(__file__).parents[3], bench.cache / "first-release"
-    archive = release.with_suffix(".tar").absolute()
-    subprocess.run(["git", "archive", "-o", archive, FIRST_RELEASE], cwd=checkout, check=True)
-    with tarfile.open(archive) as files:
-        files.extractall(release, filter="data")
+    checkout, release = Path(__file__).parents[3], bench.release(FIRST_RELEASE)
     # Both start from compiled bytecode, as after an ordinary install: a first round makes it.
     bytecode = {
         "PYTHONDONTWRITEBYTECODE": "",
-        "PYTHONPYCACHEPREFIX": str(archive.parent / "bytecode"),
+        "PYTHONPYCACHEPREFIX": str(release.parent / "bytecode"),
     }
 
     def run(folder: Path) -> float:

@@ -38,6 +38,7 @@ def rows(bench: Bench) -> Iterator[Row]:
                 "The daemon, its scorer and its workers in a rebuild", "MB", sizes, target="700"
             )
             replica.until(lambda: len(replica.workers()) == 1, 600)
+            time.sleep(1)  # An ended worker's time counts again only once it has been reaped.
             before = replica.cpu_seconds()
             time.sleep(IDLE_SECONDS)
             share = 100 * (replica.cpu_seconds() - before) / IDLE_SECONDS
