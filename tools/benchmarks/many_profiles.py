@@ -6,11 +6,13 @@ The texts are Banking77's, each with three made-up words of its class.
 import random
 import time
 from collections.abc import Iterator
+from statistics import fmean
 
 from streamer import Model, Settings
 from tools import corpora
 
 PARTS = ("learn", "group", "teach")
+_SHORT_RUNS = 3
 
 
 def costs(texts: list[str], size: int, parts: list[str]) -> Iterator[float]:
@@ -42,7 +44,11 @@ def main() -> None:
     texts = [row["text"] for row in corpora.rows(options.data, "banking77/train")]
     parts, sizes = [PARTS[0], *options.also], (options.profiles, 10 * options.profiles)
     list(costs(texts, 2, parts[:1]))  # Imports are no part of either figure.
-    few, many = (list(costs(texts, size, parts)) for size in sizes)
+    # A machine's speed drifts, so the short run is repeated on both sides of the long one.
+    short = [sizes[0]] * _SHORT_RUNS
+    runs = [list(costs(texts, size, parts)) for size in (*short, sizes[1], *short)]
+    many = runs.pop(_SHORT_RUNS)
+    few = map(fmean, zip(*runs, strict=True))
     rows = zip(parts, few, many, strict=True)
     body = ([part, f"{a:.1f}", f"{b:.1f}", f"{b / a:.1f}"] for part, a, b in rows)
     corpora.print_table(["CPU seconds", *(f"{n:,} profiles" for n in sizes), "Ratio"], body)
