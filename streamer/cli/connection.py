@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from streamer.scoring.scorer import Scorer
 
 # These make sense before anything is stored. Any other command needs a log that exists.
-_FIRST_COMMANDS = (
+_NEED_NO_LOG = (
     "list_labels",
     "freeze",
     "set_group",
@@ -59,7 +59,7 @@ def ask(settings: Settings, command: "Command") -> tuple[dict[str, Any], Snapsho
     """The learner's reply, and the models after it. The reply's warnings are printed."""
     from streamer.runtime.temporary_learner import ensure_learner, reading_learner
 
-    if getattr(command, "command", None) not in _FIRST_COMMANDS:
+    if getattr(command, "command", None) not in _NEED_NO_LOG:
         require_log(settings)
     with connect(settings) as (log, client), progress("Learning") as advance:
 

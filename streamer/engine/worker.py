@@ -39,8 +39,9 @@ from streamer.values.profile import Profile
 _SLACK = 1.1
 """Between rebuilds the working set may outgrow its bound by this, so that it is seldom drawn."""
 _SNIPPET = 300
-_EXPANDED_A_SHORT_JOB = 25
-"""An update or a recount does not wait for all the examples to follow a new glossary."""
+_EXPANDED_A_JOB = {jobs.UpdateProfiles: 25, jobs.RecountProfiles: 200}
+"""How many examples a short job brings up to a new glossary. An update does not wait for the rest,
+and a recount runs again until there are none."""
 _ENCODING_SHARE = 0.1
 """Of a job's time limit. Encoding that takes longer goes on in the next job."""
 
@@ -93,10 +94,11 @@ class WorkerState:
         with self._storage.unchanging():
             self._read_models()
             self._read_examples(exact=isinstance(job, jobs.RebuildProfiles | jobs.ScoreHeldOut))
-            is_short = isinstance(job, jobs.UpdateProfiles | jobs.RecountProfiles)
-            self._expand_again(_EXPANDED_A_SHORT_JOB if is_short else None)
+            self._expand_again(_EXPANDED_A_JOB.get(type(job)))
             if job.with_sample:
                 self._read_sample()
+        if self._to_expand and isinstance(job, jobs.RecountProfiles):
+            return Outcome()
         if not job.with_sample:
             return Outcome(self._result(job))
         vectors, warning = self._vectors = self._vectors or self._open_vectors()

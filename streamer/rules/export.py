@@ -101,7 +101,7 @@ def evidence_to_json(evidence: WordEvidence) -> dict[str, Any]:
 
 
 def evidence_from_json(stored: Mapping[str, Any] | None, has_digest: bool = False) -> WordEvidence:
-    """Where a profile `has_digest` of it, that check replaces the one of each weight."""
+    """With `has_digest`, the caller compares its digest, so the weights are taken unchecked."""
     if not stored:
         return NO_EVIDENCE
     make = WordEvidence.as_stored if has_digest else WordEvidence

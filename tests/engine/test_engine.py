@@ -57,13 +57,43 @@ def test_an_update_does_not_wait_for_every_example_to_follow_a_new_glossary(daem
         examples = daemon.workers[0]._trainer.examples.values()
         return sum(each.expanded != each.document for each in examples)
 
-    monkeypatch.setattr(worker, "_EXPANDED_A_SHORT_JOB", 4)
+    monkeypatch.setitem(worker._EXPANDED_A_JOB, UpdateProfiles, 4)
     daemon.send("edit_glossary", action="set", shorts=["smoke"], long="smouldering")
     daemon.step(finish_jobs=False)
     daemon.workers[0].run(UpdateProfiles(("fire",), (20,)))
     assert 0 < expanded() <= 4
     daemon.workers[0].run(RebuildProfiles(("fire",)))
     assert expanded() == 10
+
+
+def test_a_recount_counts_the_examples_as_a_new_glossary_expands_them(monkeypatch):
+    monkeypatch.setattr(worker, "_EXPANDED_A_JOB", {UpdateProfiles: 2, RecountProfiles: 5})
+    daemon = Simulation(Settings(teacher={"encoder": "none"}))
+    for n in range(20):
+        daemon.label(id=f"a{n}", text=f"acft {n}", labels=["air"])
+        daemon.label(id=f"s{n}", text=f"ship {n}", labels=[])
+    daemon.ask("settle", batch="")
+    daemon.send("edit_glossary", action="set", shorts=["acft"], long="aircraft")
+    for step in range(400):
+        if step == 20:
+            daemon.label(id="new", text="acft again", labels=["air"])
+        daemon.step()
+    rule = daemon.snapshot.profiles["air"].rules[0]
+    assert (rule.conditions[0].term, rule.positives) == ("aircraft", 21)
+
+
+def test_an_update_goes_before_a_rebuild_that_a_command_waits_for(daemon):
+    daemon.label(id="first", text="flame", profile="fire", match=True)
+    daemon.ask("settle", batch="")
+    daemon.label(id="second", text="blaze", profile="fire", match=True)
+    assert isinstance(start_jobs(daemon)[0], UpdateProfiles)
+    daemon.label(id="third", text="ember", profile="fire", match=True)
+    daemon.send("rebuild")
+    for _ in range(5):
+        start_jobs(daemon)
+    while 0 in daemon.running:
+        daemon.advance_job(0)
+    assert isinstance(start_jobs(daemon)[0], UpdateProfiles)
 
 
 def test_a_label_is_learned_and_recounted_by_the_first_worker_alone(daemon):

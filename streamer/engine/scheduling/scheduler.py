@@ -131,10 +131,11 @@ class Scheduler:
         if self._context.mode != "live" and not is_alone:
             return list(Kind)
         is_quiet = self._context.now - self._training.window.last_arrival >= QUIET_SECONDS
-        long = [kind for kind in _LONG if is_alone or (is_quiet and kind in self._queue.awaited)]
-        others = [*long, Kind.RECOUNT]
+        awaited = [kind for kind in _LONG if is_quiet and kind in self._queue.awaited]
+        others = [*_LONG, Kind.RECOUNT] if is_alone else [Kind.RECOUNT]
         # Windows never run out under a steady flow of labels, so the two take turns.
-        return [*others, *_URGENT] if self._last_was_urgent else [*_URGENT, *others]
+        turns = [*others, *_URGENT] if self._last_was_urgent else [*_URGENT, *others]
+        return [*turns, *awaited]
 
     def _fill(self, worker: int, kinds: list[Kind]) -> None:
         ready = [

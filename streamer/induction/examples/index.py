@@ -65,7 +65,7 @@ class Index:
         self._short_forms: dict[int, Keys] = {}
         self._all_short_forms: Keys | None = None
         self._outside_prose: dict[int, Mask] = {}
-        """With the terms of a living row that has technical parts: which only those give."""
+        """For a living row with technical parts: which of its terms occur only inside them."""
         self._keys: Keys = np.zeros(0, np.int64)
         """The key of each column: sorted for the compiled ones, then the tail's, then spare."""
         self._counts: Columns = np.zeros(0, np.int32)

@@ -44,7 +44,7 @@ class ExampleTerms(NamedTuple):
     short_forms: dict[int, Keys]
     """For a row that expansion changed: the terms that it replaced."""
     outside_prose: dict[int, NDArray[np.bool_]]
-    """With the terms of a row that has technical parts: which only those give."""
+    """For a row with technical parts: which of its terms occur only inside them."""
 
 
 def read_examples(
@@ -53,14 +53,14 @@ def read_examples(
     proses, size = list(map(technical.prose, expanded)), len(expanded)
     with_parts = [row for row in range(size) if proses[row] is not expanded[row]]
     changed = [row for row in range(size) if written[row] != expanded[row]]
-    others = [_EMPTY] * (size if changed else 0)
+    unexpanded = [_EMPTY] * (size if changed else 0)
     for row in changed:
-        others[row] = written[row]
+        unexpanded[row] = written[row]
     searched = [*with_parts, *(size + row for row in changed)]
-    terms = apart = count_terms(vocabulary, [*expanded, *others], searched)
+    terms = by_form = count_terms(vocabulary, [*expanded, *unexpanded], searched)
     if changed:
-        terms = apart._replace(counts=apart.counts[:size].maximum(apart.counts[size:]))
-    short_forms = {row: np.setdiff1d(terms.of(row), apart.of(row), True) for row in changed}
+        terms = by_form._replace(counts=by_form.counts[:size].maximum(by_form.counts[size:]))
+    short_forms = {row: np.setdiff1d(terms.of(row), by_form.of(row), True) for row in changed}
     outside_prose = {}
     if with_parts:
         in_prose = count_terms(vocabulary, [proses[row] for row in with_parts])

@@ -62,7 +62,7 @@ class Feed:
         return self._began | self.documents.starts | self._scores.starts
 
     def follow_scores(self) -> None:
-        """They cost as much to read as the documents, so not before a label needs one."""
+        """Read the scores topic too from now on. That is costly, so wait until a label needs it."""
         if self._limits.feed == "all" and (topic := self._scores.topic) not in self._topics:
             first = self._first_offsets([topic])
             self._topics, self._began = [*self._feeds, topic], self._began | first
