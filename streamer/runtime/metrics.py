@@ -103,7 +103,7 @@ class Metrics:
             self.inductions.labels(outcome)
         for reason in REASONS:
             self.dead_letters.labels(reason)
-        for kind in ("incremental", "full", "glossary"):
+        for kind in ("incremental", "full", "taught", "glossary"):
             self.induction.labels(kind)
 
     def count_matches(self, counts: MatchCounts) -> None:

@@ -104,6 +104,8 @@ def work(daemon, api):
     client.send_labels(labels[:HISTORY])
     client.ask(SetGroup(name="queue", all=True, precision=0.5))
     client.ask(Settle())
+    # An increase is only seen from a sample at 0, which each replica adds once it has the group.
+    await_true(api, 'count(streamer_choices_total{outcome="unsure"}) == count(up)')
     await_scrapes(api)
     with closing(daemon.log.writer()) as writer:
         writer.write([Message(daemon.settings.topics.documents, None, b"junk")])
