@@ -18,19 +18,6 @@ if TYPE_CHECKING:
     from streamer.protocol.commands import Command
     from streamer.scoring.scorer import Scorer
 
-# These make sense before anything is stored. Any other command needs a log that exists.
-_NEED_NO_LOG = (
-    "list_labels",
-    "freeze",
-    "set_group",
-    "dismiss_subject",
-    "import_profiles",
-    "import_model",
-    "learn_glossary",
-    "import_glossary",
-    "edit_glossary",
-)
-
 
 @contextmanager
 def connect(settings: Settings) -> Iterator[tuple[Log, Client]]:
@@ -59,7 +46,7 @@ def ask(settings: Settings, command: "Command") -> tuple[dict[str, Any], Snapsho
     """The learner's reply, and the models after it. The reply's warnings are printed."""
     from streamer.runtime.temporary_learner import ensure_learner, reading_learner
 
-    if getattr(command, "command", None) not in _NEED_NO_LOG:
+    if command.needs_log:
         require_log(settings)
     with connect(settings) as (log, client), progress("Learning") as advance:
 

@@ -159,7 +159,7 @@ class ScorerCache:
 def with_evidence_read(row: Row) -> Row:
     """Word evidence as a value. All of it as dicts at once would double a scorer's memory."""
     if row.kind == "evidence" and isinstance(row.value, dict):
-        return row._replace(value=evidence_from_json(row.value, has_digest=True))
+        return row._replace(value=evidence_from_json(row.value))
     return row
 
 

@@ -100,14 +100,12 @@ def evidence_to_json(evidence: WordEvidence) -> dict[str, Any]:
     return {"weights": evidence.read_weights(), "words": evidence.read_words(), **meaning}
 
 
-def evidence_from_json(stored: Mapping[str, Any] | None, has_digest: bool = False) -> WordEvidence:
-    """With `has_digest`, the caller compares its digest, so the weights are taken unchecked."""
+def evidence_from_json(stored: Mapping[str, Any] | None) -> WordEvidence:
     if not stored:
         return NO_EVIDENCE
-    make = WordEvidence.as_stored if has_digest else WordEvidence
     try:
         meaning = Meaning(**stored["meaning"]) if "meaning" in stored else None
-        return make(stored["weights"], stored["words"], meaning)
+        return WordEvidence(stored["weights"], stored["words"], meaning)
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise BadState("damaged_state", f"Stored word evidence is damaged: {error!r}.") from None
 

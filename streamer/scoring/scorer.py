@@ -18,7 +18,7 @@ from streamer.scoring.match_counts import MatchCounts
 from streamer.scoring.messages import build_messages, encode_messages
 from streamer.settings.scoring import ScoringSettings
 from streamer.values.answers import Answers
-from streamer.values.document import Document, slices
+from streamer.values.document import Document, small_batches
 from streamer.values.group import Group
 from streamer.values.profile import Profile
 
@@ -92,7 +92,7 @@ class Scorer:
         """
         encoded: list[bytes] = []
         expansion_count = 0
-        for part in slices(documents):
+        for part in small_batches(documents):
             theirs = None if sources is None else sources[len(encoded) : len(encoded) + len(part)]
             details = self._score_slice(part)
             messages = self._messages(part, details)
@@ -105,7 +105,7 @@ class Scorer:
 
     def score_matrices(self, documents: Sequence[Document]) -> Iterator[ScoreMatrix]:
         """The scores of all the profiles as matrices, for one run of documents after another."""
-        return (self._score_slice(part, spell=False) for part in slices(documents))
+        return (self._score_slice(part, spell=False) for part in small_batches(documents))
 
     def explain(self, document: Document) -> dict[str, Any]:
         """The score message, with the arithmetic of every score under `profiles`, best first."""

@@ -9,8 +9,8 @@ from streamer.values.times import format_time
 FieldValue = str | float
 Fields = tuple[tuple[str, FieldValue], ...]
 
-_SLICE_DOCUMENTS = 512
-_SLICE_CHARACTERS = 500_000
+_BATCH_DOCUMENTS = 512
+_BATCH_CHARACTERS = 500_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,14 +57,14 @@ class Batch:
     answers: Sequence[bool | None] | None = None
 
 
-def slices(documents: Iterable[Document]) -> Iterator[list[Document]]:
+def small_batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
     """Runs that are small enough for their arrays to stay in the CPU's cache."""
     part: list[Document] = []
     characters = 0
     for document in documents:
         part.append(document)
         characters += len(document.text) + len(document.title)
-        if len(part) == _SLICE_DOCUMENTS or characters >= _SLICE_CHARACTERS:
+        if len(part) == _BATCH_DOCUMENTS or characters >= _BATCH_CHARACTERS:
             yield part
             part, characters = [], 0
     if part:

@@ -17,6 +17,8 @@ class BaseCommand(BaseModel):
     """The least role that may send it over HTTP."""
     after_labels: ClassVar[bool] = False
     """The learner first reads the labels that were sent before it."""
+    needs_log: ClassVar[bool] = True
+    """False if it makes sense before anything is stored, so the command line may start a log."""
 
     @property
     def only_reads(self) -> bool:
@@ -84,6 +86,7 @@ class SetOptions(ProfileEdit):
 class EditGlossary(Change):
     """Set, approve, block or remove entries. Reply: `version`, `notes`."""
 
+    needs_log = False
     command: Literal["edit_glossary"] = "edit_glossary"
     action: Literal["set", "approve", "block", "remove"]
     shorts: list[str] = Field(min_length=1, max_length=100_000, fail_fast=True)

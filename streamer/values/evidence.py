@@ -38,26 +38,12 @@ class WordEvidence(Mapping[str, float]):
             if (units := round(float(weight) * 1000))
         }
         spelt = {t: word for t, word in (words or {}).items() if word != t and t in rounded}
-        self._hold(rounded, spelt, meaning)
-
-    @classmethod
-    def as_stored(
-        cls, weights: dict[str, float], words: dict[str, str], meaning: Meaning | None
-    ) -> "WordEvidence":
-        """From what `read_weights` and `read_words` gave. The caller must compare the digest."""
-        evidence = cls.__new__(cls)
-        evidence._hold(weights, words, meaning)
-        return evidence
-
-    def _hold(
-        self, weights: dict[str, float], words: dict[str, str], meaning: Meaning | None
-    ) -> None:
-        whole = weights, words, *([meaning.model_dump()] if meaning else [])
+        whole = rounded, spelt, *([meaning.model_dump()] if meaning else [])
         parts = [orjson.dumps(each, option=orjson.OPT_SORT_KEYS) for each in whole]
         self.digest = hashlib.blake2s(b"[%b]" % b",".join(parts), digest_size=12).hexdigest()
         """A hash of the content, whatever its order."""
         self.meaning = meaning
-        self._size = len(weights)
+        self._size = len(rounded)
         # Dicts take many times the memory of JSON, and most processes look no term up. orjson
         # leaves spare room in its bytes, which a string does not keep.
         self._weights, self._words = parts[0].decode(), parts[1].decode()

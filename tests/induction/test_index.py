@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamer.induction.examples.index import Index
-from streamer.induction.examples.term_counts import count_terms, read_examples
+from streamer.induction.examples.term_counts import count_term_keys, read_examples
 from streamer.induction.examples.vocabulary import Vocabulary
 from streamer.induction.examples.working_set import select
 from streamer.scoring import evidence
@@ -45,7 +45,7 @@ def test_many_documents_at_once_have_the_terms_and_counts_of_each_alone(pairs):
 @given(documents, st.sampled_from(["card", "top up", "3", "unseen"]))
 def test_learning_reads_a_ban_as_editing_does(document, banned):
     vocabulary = Vocabulary()
-    keys = count_terms(vocabulary, [document]).keys
+    keys = count_term_keys(vocabulary, [document]).keys
     expected = [bans_term(banned, vocabulary.term(key)) for key in keys.tolist()]
     assert vocabulary.mention(keys, [banned]).tolist() == expected
 

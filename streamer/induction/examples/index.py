@@ -5,23 +5,23 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import groupby, islice, tee
+from itertools import groupby, islice
 from operator import attrgetter
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from streamer.induction.examples.spellings import Spellings
-from streamer.induction.examples.term_counts import TermCounts, count_terms, read_examples
+from streamer.induction.examples.term_counts import count_term_keys, read_examples
 from streamer.induction.examples.vocabulary import Keys, Vocabulary, distinct, is_kind
 from streamer.induction.examples.working_set import stable_hash
 from streamer.text.analyser import ENGLISH, Analyser, DocumentTerms, is_listed
 from streamer.text.fields import FieldValues
 from streamer.text.templates import template_terms
 from streamer.text.terms import is_pattern, phrases, plain_term, split_term
-from streamer.values.document import Document, slices
+from streamer.values.document import Document, small_batches
 from streamer.values.evidence import WordEvidence
 from streamer.values.example import Example
 from streamer.values.profile import Condition, Rule
@@ -33,6 +33,20 @@ Mask = NDArray[np.bool_]
 _Scalar = TypeVar("_Scalar", bound=np.generic)
 _MIN_TAIL = 64
 _TEMPLATE_SAMPLE = 100
+
+
+class _Part(NamedTuple):
+    """Some new rows, with columns of their own."""
+
+    keys: Keys
+    columns: Columns
+    """The terms of each row in turn, as places among `keys`."""
+    frequencies: NDArray[np.float32]
+    sizes: Columns
+    """How many terms each row has."""
+
+    def keys_by_row(self) -> list[Keys]:
+        return np.split(self.keys[self.columns], np.cumsum(self.sizes[:-1]))
 
 
 class Index:
@@ -107,7 +121,7 @@ class Index:
                 for name in names:
                     self._rows_by_answer[name, answer].append(row)
         self.examples += examples
-        self.sizes = np.concatenate([self.sizes, *(np.diff(each.counts.indptr) for each in parts)])
+        self.sizes = np.concatenate([self.sizes, *(each.sizes for each in parts)])
         self.hashes = _extended(self.hashes, (stable_hash(each.document.id) for each in examples))
         self.weights = _extended(self.weights, (each.weight for each in examples))
         self.times = _extended(self.times, (each.at for each in examples))
@@ -118,11 +132,11 @@ class Index:
         self._has_yes = _extended(self._has_yes, (bool(each.answers.yes) for each in examples))
         filled = int(self._row_starts[-1])
         self._row_starts = np.append(0, np.cumsum(self.sizes)).astype(np.int32)
-        self._values = _written(self._values, filled, [each.counts.data for each in parts])
+        self._values = _written(self._values, filled, [each.frequencies for each in parts])
         if len(self) - self._compiled_rows > max(_MIN_TAIL, self._compiled_rows // 16):
             self._compile(filled, parts)
         else:
-            keys = (each.of(n) for each in parts for n in range(each.counts.shape[0]))
+            keys = (of_row for each in parts for of_row in each.keys_by_row())
             rows = enumerate(keys, len(self) - len(examples))
             self._entries = _written(self._entries, filled, [self._append(*row) for row in rows])
 
@@ -194,7 +208,7 @@ class Index:
         return self._counts[: self.width]
 
     def evidence_of(self, evidence: WordEvidence, text: str) -> float:
-        terms = count_terms(self.vocabulary, [Document("", text)])
+        terms = count_term_keys(self.vocabulary, [Document("", text)])
         places, weights = self.vocabulary.weights(evidence, terms.keys)
         return math.fsum(weights * terms.frequencies()[places])
 
@@ -295,13 +309,14 @@ class Index:
             covered = np.flatnonzero(holds) if covered is None else covered[holds[covered]]
         return np.arange(len(self)) if covered is None else covered
 
-    def _read(self, examples: Sequence[Example]) -> Iterator[TermCounts]:
-        """The next rows, in parts, with frequencies in the place of counts."""
+    def _read(self, examples: Sequence[Example]) -> Iterator[_Part]:
+        """The next rows, a few at a time."""
         first = len(self)
         for source, run in groupby(examples, attrgetter("source")):
-            for_written, for_expanded = tee(run)
-            for expanded in slices(each.expanded for each in for_expanded):
-                written = [each.document for each in islice(for_written, len(expanded))]
+            alike = list(run)
+            documents = (each.document for each in alike)
+            for expanded in small_batches(each.expanded for each in alike):
+                written = list(islice(documents, len(expanded)))
                 terms, short_forms, outside = read_examples(self.vocabulary, written, expanded)
                 self.spellings.count(terms.words, source == "teacher")
                 self._outside_prose.update((first + n, each) for n, each in outside.items())
@@ -309,8 +324,9 @@ class Index:
                 if short_forms and self._all_short_forms is not None:
                     every = [self._all_short_forms, *short_forms.values()]
                     self._all_short_forms = distinct(np.concatenate(every))
-                terms.counts.data, first = terms.frequencies(), first + len(expanded)
-                yield terms._replace(words=np.zeros(0, np.int64))
+                first += len(expanded)
+                sizes = np.diff(terms.counts.indptr)
+                yield _Part(terms.keys, terms.counts.indices, terms.frequencies(), sizes)
 
     def _words(self, example: Example) -> Keys:
         forms = {example.document, example.expanded}
@@ -334,10 +350,10 @@ class Index:
             self._tail_postings[column].append(row)
         return columns.astype(np.int32)
 
-    def _compile(self, filled: int, parts: list[TermCounts]) -> None:
+    def _compile(self, filled: int, parts: list[_Part]) -> None:
         old = self._keys[: self.width]
         self._keys = distinct(np.concatenate([old, *(each.keys for each in parts)]))
-        numbered = [(old, self._entries[:filled]), *((e.keys, e.counts.indices) for e in parts)]
+        numbered = [(old, self._entries[:filled]), *((e.keys, e.columns) for e in parts)]
         entries = self._entries = np.concatenate(
             [self._keys.searchsorted(keys).astype(np.int32)[columns] for keys, columns in numbered]
         )

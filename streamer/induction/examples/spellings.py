@@ -15,13 +15,12 @@ class Spellings:
         """For each word in turn: its uses in people's examples, and in the sample of the feed."""
 
     def count(self, words: Keys, is_sample: bool, step: int = 1) -> None:
-        self._counts.extend([0] * (2 * len(self._words) - len(self._counts)))
+        self._add_new_words()
         np.add.at(np.frombuffer(self._counts, np.int64), 2 * words + is_sample, step)
 
     def as_written(self, stems: tuple[str, ...], with_sample: bool) -> str:
         """Each stem as it is most often written."""
-        if len(self._counts) < 2 * len(self._words):
-            self.count(np.zeros(0, np.int64), False)
+        self._add_new_words()
         counts, numbers = self._counts, self._words
 
         def rank(word: str) -> tuple[int, int, str]:
@@ -30,3 +29,6 @@ class Spellings:
 
         forms = map(numbers.forms.__getitem__, stems)
         return join_words([min(each, key=rank) if len(each) > 1 else each[0] for each in forms])
+
+    def _add_new_words(self) -> None:
+        self._counts.extend([0] * (2 * len(self._words) - len(self._counts)))

@@ -57,18 +57,18 @@ def read_examples(
     for row in changed:
         unexpanded[row] = written[row]
     searched = [*with_parts, *(size + row for row in changed)]
-    terms = by_form = count_terms(vocabulary, [*expanded, *unexpanded], searched)
+    terms = by_form = count_term_keys(vocabulary, [*expanded, *unexpanded], searched)
     if changed:
         terms = by_form._replace(counts=by_form.counts[:size].maximum(by_form.counts[size:]))
     short_forms = {row: np.setdiff1d(terms.of(row), by_form.of(row), True) for row in changed}
     outside_prose = {}
     if with_parts:
-        in_prose = count_terms(vocabulary, [proses[row] for row in with_parts])
+        in_prose = count_term_keys(vocabulary, [proses[row] for row in with_parts])
         outside_prose = {r: ~np.isin(terms.of(r), in_prose.of(n)) for n, r in enumerate(with_parts)}
     return ExampleTerms(terms, short_forms, outside_prose)
 
 
-def count_terms(
+def count_term_keys(
     vocabulary: Vocabulary, documents: Sequence[Document], searched: Sequence[int] | None = None
 ) -> TermCounts:
     """Technical parts are looked for in the `searched` documents, by default in all."""

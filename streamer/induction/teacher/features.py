@@ -9,7 +9,7 @@ from scipy.sparse import csr_array, diags_array, vstack
 
 from streamer.induction import constants
 from streamer.induction.examples.index import Index, Rows
-from streamer.induction.examples.term_counts import count_terms
+from streamer.induction.examples.term_counts import count_term_keys
 from streamer.induction.examples.term_matrix import presence
 from streamer.induction.examples.vocabulary import Keys, is_kind
 from streamer.induction.linear import Matrix
@@ -91,7 +91,7 @@ class FeedFeatures:
 
     def of_text(self, text: str) -> Vectors:
         document = Document("", text)
-        tfidf = self._to_tfidf(*count_terms(self._index.vocabulary, [document])[:2])
+        tfidf = self._to_tfidf(*count_term_keys(self._index.vocabulary, [document])[:2])
         return self._join(tfidf, self._embed(tfidf, [document]))
 
     @cached_property

@@ -13,6 +13,7 @@ class LearnGlossary(Change):
     Reply, once it is live: `version`.
     """
 
+    needs_log = False
     command: Literal["learn_glossary"] = "learn_glossary"
     texts: list[str] = Field(max_length=1_000_000, fail_fast=True)
     reference: list[str] | None = Field(default=None, max_length=1_000_000, fail_fast=True)
@@ -23,6 +24,7 @@ class LearnGlossary(Change):
 class ImportGlossary(Change):
     """Add or replace entries from the text of a CSV file. Reply: `version`, `notes`."""
 
+    needs_log = False
     command: Literal["import_glossary"] = "import_glossary"
     csv: str
     overwrite: bool = True

@@ -12,6 +12,7 @@ class SetGroup(Change):
     `overruled`, the documents on which a later yes now stands in place of an earlier one."""
 
     after_labels = True
+    needs_log = False
     command: Literal["set_group"] = "set_group"
     name: str
     profiles: list[str] | None = Field(default=None, max_length=100_000, fail_fast=True)

@@ -52,6 +52,7 @@ class ListLabels(LabelSelection):
     """
 
     role = "read"
+    needs_log = False
     command: Literal["list_labels"] = "list_labels"
     ids: list[str] | None = Field(default=None, max_length=5000, fail_fast=True)
     """Only these documents, all in one page."""

@@ -20,6 +20,7 @@ class ImportModel(Change):
     """
 
     after_labels = True
+    needs_log = False
     command: Literal["import_model"] = "import_model"
     model: dict[str, Any]
     freeze: bool = True

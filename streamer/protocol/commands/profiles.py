@@ -29,6 +29,7 @@ class Freeze(Change):
     import or a rollback froze, and then the reply has `warnings` that name them.
     """
 
+    needs_log = False
     command: Literal["freeze"] = "freeze"
     profile: str | None = None
     frozen: bool = True
@@ -76,6 +77,7 @@ class ImportProfiles(Change):
     """Add or replace profiles from an export. Reply: `profiles`, their names; any `warnings`."""
 
     after_labels = True
+    needs_log = False
     command: Literal["import_profiles"] = "import_profiles"
     export: dict[str, Any]
     freeze: bool = True
