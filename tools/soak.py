@@ -2,8 +2,8 @@
 
 It has default settings, the Reuters profiles and the aviation glossary. It gets 100 documents and
 one label a second, and an edit every two minutes. The first third of the run fills its caches. In
-the last third, no cost may be much above the middle third's. The feed's own topics are not
-counted, since their owner sets their retention.
+the last third, no cost may be much above the middle third's, and over both the background must
+keep to its budget. The feed's own topics are not counted, since their owner sets their retention.
 """
 
 import json
@@ -40,6 +40,7 @@ class Costs(NamedTuple):
     scratch: float
     topics: float
     latency: float
+    other_workers: float
     background: float
     lag: float
 
@@ -49,16 +50,21 @@ TITLES = (
     "Scratch disk, MB",
     "Its own topics, MB",
     "Label to profile, ms",
-    "Background, % of a core",
+    "All workers but the first, % of a core",
+    "Background jobs, % of a core",
     "Unread records",
 )
+_BUDGET = 10
+"""Of background jobs, in % of a core."""
 _GROWTH = 0.1
-_NOISE = Costs(memory=0, scratch=16, topics=100, latency=100, background=5, lag=500)
+_NOISE = Costs(
+    memory=0, scratch=16, topics=100, latency=100, other_workers=5, background=5, lag=500
+)
 """Allowed on top of `_GROWTH`: a write-ahead log, two topics' open segments, and chance."""
 
 
 class Reading(NamedTuple):
-    """Four levels, and then four running totals."""
+    """Four levels, and then five running totals."""
 
     memory: float
     scratch: float
@@ -67,6 +73,7 @@ class Reading(NamedTuple):
     seconds: float
     learned: float
     learning_seconds: float
+    other_workers_seconds: float
     background_seconds: float
 
 
@@ -75,13 +82,23 @@ def costs(readings: Sequence[Reading]) -> Costs:
     means = Reading(*map(fmean, zip(*readings, strict=True)))
     spent = Reading(*(b - a for a, b in zip(readings[0], readings[-1], strict=True)))
     latency = 1000 * spent.learning_seconds / spent.learned if spent.learned else float("inf")
+    others = 100 * spent.other_workers_seconds / spent.seconds
     background = 100 * spent.background_seconds / spent.seconds
-    return Costs(means.memory, means.scratch, means.topics, latency, background, means.lag)
+    return Costs(means.memory, means.scratch, means.topics, latency, others, background, means.lag)
+
+
+def last_thirds(readings: Sequence[Reading]) -> tuple[Costs, Costs]:
+    third = len(readings) // 3
+    return costs(readings[third : 2 * third + 1]), costs(readings[2 * third :])
+
+
+def over_budget(readings: Sequence[Reading]) -> list[str]:
+    share = costs(readings[len(readings) // 3 :]).background
+    return [f"Background jobs took {share:.0f}% of a core"] * (share > _BUDGET + _NOISE.background)
 
 
 def still_rising(readings: Sequence[Reading]) -> list[str]:
-    third = len(readings) // 3
-    middle, last = costs(readings[third : 2 * third + 1]), costs(readings[2 * third :])
+    middle, last = last_thirds(readings)
     return [
         f"{title}: {before:,.0f} in the middle third, {after:,.0f} in the last"
         for title, before, after, noise in zip(TITLES, middle, last, _NOISE, strict=True)
@@ -92,7 +109,7 @@ def still_rising(readings: Sequence[Reading]) -> list[str]:
 def _read(app: Application, replica: Replica, broker: Broker) -> Reading:
     # All but the daemon, its scorer and the worker that makes the updates, ended ones included.
     updates = sum(sum(worker.cpu_times()[:2]) for worker in replica.workers()[:1])
-    background = replica.cpu_seconds() - replica.cpu_seconds(workers=False) - updates
+    others = replica.cpu_seconds() - replica.cpu_seconds(workers=False) - updates
     return Reading(
         replica.memory() / 1e6,
         _megabytes(replica.folder, "streamer-learner-*/*"),
@@ -101,7 +118,8 @@ def _read(app: Application, replica: Replica, broker: Broker) -> Reading:
         time.monotonic(),
         replica.metric("streamer_label_to_profile_seconds_count"),
         replica.metric("streamer_label_to_profile_seconds_sum"),
-        background,
+        others,
+        replica.metric("streamer_worker_cpu_seconds_total", priority="background"),
     )
 
 
@@ -162,6 +180,8 @@ def _soak(bench: Bench, seconds: int) -> list[str]:
             if number and number % each == 0:
                 minute = (reading.seconds - readings[0].seconds) / 60
                 yield [f"{minute:.1f}", *(f"{n:,.0f}" for n in costs(readings[-each - 1 :]))]
+        for title, means in zip(("Middle third", "Last third"), last_thirds(readings), strict=True):
+            yield [title, *(f"{n:,.0f}" for n in means)]
 
     learned = bench.learned()
     with Broker() as broker, new_application(broker.address) as app:
@@ -175,7 +195,7 @@ def _soak(bench: Bench, seconds: int) -> list[str]:
             for name in ("worker_restarts", "dead_letters"):
                 if number := replica.metric(f"streamer_{name}_total"):
                     failures.append(f"{name}: {number:.0f}")
-    return failures + still_rising(readings)
+    return failures + still_rising(readings) + over_budget(readings)
 
 
 def main() -> None:

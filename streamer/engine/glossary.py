@@ -1,12 +1,13 @@
 """Publishes the glossary, and learns it from files and from the feed."""
 
 import logging
+from collections.abc import Set
 from dataclasses import replace
 
 from streamer.abbreviations.edits import merge, new_and_defined_entries, same_expansions
 from streamer.abbreviations.glossary import Glossary, glossary_to_json
 from streamer.engine.context import Wait
-from streamer.engine.scheduling.jobs import InduceGlossary
+from streamer.engine.scheduling.jobs import FindAffectedProfiles, InduceGlossary
 from streamer.engine.scheduling.queue import Kind
 from streamer.engine.state.state import State
 from streamer.errors import Unavailable
@@ -17,14 +18,18 @@ _FIRST_SAMPLE = 20
 _PAUSE_FACTOR = 50
 
 
-def publish(state: State, glossary: Glossary, background: bool = False) -> int:
-    """Returns the version that is then current."""
+def publish(state: State, glossary: Glossary, affected: Set[str] | None = None) -> int:
+    """Returns the version that is then current.
+
+    The `affected` profiles are rebuilt in the background. Without them, all are rebuilt at once.
+    """
     before = state.glossary
     if glossary_to_json(replace(glossary, version=before.version)) != glossary_to_json(before):
         state.glossary = replace(glossary, version=max(glossary.version, before.version + 1))
         state.context.journal.put("glossary", "", glossary_to_json(state.glossary))
         if not same_expansions(before, glossary):
-            state.training.rebuild(state.profiles, background)
+            names = [name for name in state.profiles if affected is None or name in affected]
+            state.training.rebuild(names, background=affected is not None)
     return state.glossary.version
 
 
@@ -36,12 +41,29 @@ def learn(state: State, job: InduceGlossary) -> Wait[int]:
         state.context.journal.put("source", name, lines)
     if "reference" in job.sources:
         state.has_reference = bool(job.sources["reference"])
-    if is_from_feed and not state.has_reference:
-        learned = new_and_defined_entries(state.glossary, learned)
+
+    def merged() -> Glossary:
+        is_guess = is_from_feed and not state.has_reference
+        taken = new_and_defined_entries(state.glossary, learned) if is_guess else learned
+        return merge(state.glossary, taken, bool(job.texts))
+
+    affected = (yield from _affected_by(state, merged())) if is_from_feed else None
     before = state.glossary.version
-    version = publish(state, merge(state.glossary, learned, bool(job.texts)), is_from_feed)
+    # Merged again, since a person may have changed an entry meanwhile.
+    version = publish(state, merged(), affected)
     state.context.measure("inductions", "unchanged" if version == before else "changed")
     return version
+
+
+def _affected_by(state: State, glossary: Glossary) -> Wait[set[str]]:
+    """The feed adds a few rare entries every few minutes, and most profiles meet none of them."""
+    before = state.glossary
+    if same_expansions(before, glossary) or not state.profiles:
+        return set()
+    [names] = yield from state.queue.run(Kind.GLOSSARY, [FindAffectedProfiles(glossary=glossary)])
+    if state.glossary is not before:
+        return set(state.profiles)
+    return {state.profiles.former_names.get(name, name) for name in names}
 
 
 def follow_feed(state: State) -> Wait[None]:

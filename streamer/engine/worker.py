@@ -15,6 +15,7 @@ import orjson
 from streamer.abbreviations.edits import same_expansions
 from streamer.abbreviations.expander import Expander
 from streamer.abbreviations.glossary import Glossary
+from streamer.engine.affected_profiles import affected_profiles
 from streamer.engine.scheduling import jobs
 from streamer.engine.scheduling.jobs import Job, Outcome, Trained
 from streamer.engine.state.sample import read_sampled
@@ -93,6 +94,8 @@ class WorkerState:
             return Outcome(self._induce_glossary(job))
         with self._storage.unchanging():
             self._read_models()
+            if isinstance(job, jobs.FindAffectedProfiles):
+                return Outcome(self._affected_by(job.glossary))
             self._read_examples(exact=isinstance(job, jobs.RebuildProfiles | jobs.ScoreHeldOut))
             self._expand_again(_EXPANDED_A_JOB.get(type(job)))
             if job.with_sample:
@@ -277,6 +280,12 @@ class WorkerState:
             for d in (example.document for example in self._load(sorted(ids)))
         }
         return {**self._trainer.summarize(profile), "documents": documents}
+
+    def _affected_by(self, glossary: Glossary) -> set[str]:
+        """It reads the examples one at a time, and needs no index."""
+        stored = self._storage.items("example")
+        texts = (t for _, record, value in stored for t in self._texts(record, orjson.loads(value)))
+        return affected_profiles(self._models, glossary, texts)
 
     def _induce_glossary(self, job: jobs.InduceGlossary) -> Glossary:
         # Imported here so that a worker that only induces rules never loads the lexicon.

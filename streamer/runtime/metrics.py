@@ -78,6 +78,9 @@ class Metrics:
         self.waiting_labels = self._gauge("waiting_labels", "Labels that wait for their document.")
         self.learner_active = self._gauge("learner_active", "1 on the active learner.")
         self.worker_restarts = self._counter("worker_restarts", "Workers that died or hung.")
+        self.worker_cpu = self._counter(
+            "worker_cpu_seconds", "Workers' CPU time: foreground or background.", "priority"
+        )
         self.profile_rules = self._gauge("profile_rules", "Rules in each profile.", "profile")
         self.profile_version = self._gauge("profile_version", "Each profile's version.", "profile")
 
@@ -105,6 +108,8 @@ class Metrics:
             self.dead_letters.labels(reason)
         for kind in ("incremental", "full", "taught", "glossary"):
             self.induction.labels(kind)
+        for priority in ("foreground", "background"):
+            self.worker_cpu.labels(priority)
 
     def count_matches(self, counts: MatchCounts) -> None:
         for profile, count in counts.matches.items():

@@ -6,14 +6,18 @@ from itertools import permutations
 import pytest
 
 from streamer import BadInput, Settings
-from streamer.engine import worker
+from streamer.abbreviations.glossary import Entry, Glossary
+from streamer.engine import glossary, worker
+from streamer.engine.scheduling.budget import Budget
 from streamer.engine.scheduling.jobs import (
     TEACHER,
+    InduceGlossary,
     Outcome,
     RebuildProfiles,
     RecountProfiles,
     UpdateProfiles,
 )
+from streamer.engine.scheduling.queue import Kind
 from streamer.engine.state import examples
 from streamer.engine.state.answered import AnsweredTexts
 from streamer.errors import Unavailable
@@ -148,7 +152,7 @@ def test_background_work_gets_a_tenth_of_the_time_unless_it_is_awaited(daemon):
     daemon.ask("add_unlabelled", documents=FEED)
     daemon.engine.state.training.teach_again(background=True)
     outcome = daemon.workers[TEACHER].run(start_jobs(daemon)[TEACHER])
-    daemon.running[TEACHER][1] = replace(outcome, seconds=40)
+    daemon.running[TEACHER][1] = replace(outcome, cpu_seconds=40)
     daemon.step()
     daemon.engine.state.training.teach_again(background=True)
     daemon.now += 95  # 30 seconds were saved up, and the other 10 take 100 to earn.
@@ -156,6 +160,58 @@ def test_background_work_gets_a_tenth_of_the_time_unless_it_is_awaited(daemon):
     assert daemon.engine.scheduler.backlog() == 0
     daemon.ask("settle", taught=True)
     assert daemon.snapshot.progress.profiles_pending == 0
+
+
+def test_foreground_jobs_spend_the_budget_but_cannot_starve_the_background():
+    budget = Budget()
+    for now in range(1000, 1300, 10):
+        budget.charge(10, background=False, now=now)
+    budget.charge(20, background=True, now=1300)
+    assert not budget.is_spent(1300)  # 30 seconds of the 300 were charged, and are earned again.
+    budget.charge(25, background=False, now=1300)
+    assert budget.is_spent(1440)
+    assert not budget.is_spent(1460)
+
+
+def test_a_profile_that_has_grown_does_not_wait_for_the_budget(daemon):
+    daemon.ask("add_unlabelled", documents=FEED)
+    daemon.engine.scheduler._budget.charge(1000, background=True, now=daemon.now)
+    daemon.engine.state.training.teach_again(background=True)
+    for n in range(6):
+        daemon.label(id=f"new{n}", text="flame", profile="fire", match=True)
+    given = []
+    for _ in range(20):
+        daemon.step()
+        given += [job for job, _ in daemon.running.values() if job.with_sample]
+    assert given == [RebuildProfiles(("fire",), with_sample=True)]
+
+
+@pytest.mark.parametrize(
+    ("text", "answer", "affected"),
+    [
+        ("smk", ["ice"], {"ice", "fire"}),  # A positive of one, and now a match of the other.
+        ("smk", [], {"fire"}),
+        ("hail", ["ice"], set()),
+    ],
+)
+def test_an_entry_from_the_feed_rebuilds_only_the_profiles_that_it_affects(
+    daemon, monkeypatch, text, answer, affected
+):
+    daemon.ask("create_profile", profile="new", keywords=["mud"])
+    for name in ("wind", "rain"):
+        daemon.label(id=name, text=name, labels=[name])
+    daemon.ask("add_rule", profile="fire", text="smoke")
+    daemon.ask("ban_term", profile="rain", term="drizzle")
+    daemon.label(id="short", text=text, labels=answer)
+    daemon.ask("settle", batch="")
+    learned = Glossary(entries={"smk": Entry("smk", "smoke", status="active", count=5)})
+    monkeypatch.setattr(worker.WorkerState, "_induce_glossary", lambda *_: learned)
+    state = daemon.engine.state
+    for _ in glossary.learn(state, InduceGlossary()):
+        daemon.step()
+    assert state.glossary.entries["smk"].long == "smoke"
+    due = {entry.name for entry in state.queue if entry.kind == Kind.REBUILD}
+    assert due == affected | {"new", "rain"}
 
 
 def test_a_command_that_raises_halfway_changes_nothing(daemon, monkeypatch):

@@ -1,18 +1,25 @@
 import pytest
 
-from tools.soak import Reading, still_rising
+from tools.soak import Reading, over_budget, still_rising
 
 
 def readings(**changes):
     """An hour of a daemon that fills its caches in 15 minutes, but for the changes."""
     for t in range(0, 3601, 5):
         filled = min(1, t / 900)
-        steady = Reading(500 + 200 * filled, 150 * filled, 80 + t % 50, 20, t, t, 0.2 * t, 0.1 * t)
+        levels = 500 + 200 * filled, 150 * filled, 80 + t % 50, 20
+        steady = Reading(*levels, t, t, 0.2 * t, 0.15 * t, 0.1 * t)
         yield steady._replace(**{name: value(t) for name, value in changes.items()})
 
 
 def test_costs_that_stop_growing_pass():
-    assert still_rising(list(readings())) == []
+    assert still_rising(list(readings())) == over_budget(list(readings())) == []
+
+
+def test_steady_background_work_fails_if_it_is_over_its_budget():
+    assert over_budget(list(readings(background_seconds=lambda t: t / 5))) == [
+        "Background jobs took 20% of a core"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -23,6 +30,7 @@ def test_costs_that_stop_growing_pass():
         ({"topics": lambda t: t / 5}, "Its own topics"),
         ({"learning_seconds": lambda t: t * t / 3600}, "Label to profile"),
         ({"learned": lambda t: min(t, 600)}, "Label to profile"),
+        ({"other_workers_seconds": lambda t: t * t / 10_000}, "All workers"),
         ({"background_seconds": lambda t: t * t / 10_000}, "Background"),
         ({"lag": lambda t: t}, "Unread records"),
     ],

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from streamer.abbreviations.glossary import Glossary
 from streamer.values.profile import Profile
 
 TEACHER = -1
@@ -66,6 +67,13 @@ class InduceGlossary(Job):
 
 
 @dataclass(frozen=True)
+class FindAffectedProfiles(Job):
+    """Gives the names of those that should be rebuilt if this glossary replaces the stored one."""
+
+    glossary: Glossary = field(default_factory=Glossary)
+
+
+@dataclass(frozen=True)
 class Trained:
     """The profiles that a job changed, and the sequence number of the last example it saw."""
 
@@ -79,6 +87,8 @@ class Outcome:
 
     result: object = None
     seconds: float = 0.0
+    cpu_seconds: float = 0.0
+    """Since the worker's last outcome, so its start counts towards its first job."""
     failure: str | None = None
     warning: str = ""
     """Why the sentence encoder is not in use, if it should be."""

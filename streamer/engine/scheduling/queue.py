@@ -71,6 +71,12 @@ class Queue:
     def has(self, name: str, *kinds: Kind) -> bool:
         return any((kind, name) in self.waiting or (kind, name) in self.running for kind in kinds)
 
+    def is_imminent(self, name: str, *kinds: Kind) -> bool:
+        """Whether any of this work runs, or waits for nothing but a worker."""
+        waiting = (self.waiting.get((kind, name)) for kind in kinds)
+        is_running = any((kind, name) in self.running for kind in kinds)
+        return is_running or any(entry and not entry.background for entry in waiting)
+
     def next_ticket(self) -> int:
         self._tickets += 1
         return self._tickets

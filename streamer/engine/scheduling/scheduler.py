@@ -4,7 +4,7 @@
   one only if a command waits for it, and no label has come for a second. A steady flow of labels
   needs no other worker, so the others can end and free their memory.
 - Jobs with the sample of the feed go to the teacher's worker.
-- Background work gets a tenth of a core, unless a command waits for it.
+- Background work gets what long jobs leave of a tenth of a core, unless a command waits for it.
 """
 
 import logging
@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from streamer.engine.context import Context
 from streamer.engine.scheduling import jobs
+from streamer.engine.scheduling.budget import Budget
 from streamer.engine.scheduling.jobs import TEACHER, Job, Outcome, Trained
 from streamer.engine.scheduling.queue import Entry, Kind, Queue
 from streamer.engine.scheduling.training import Training
@@ -26,9 +27,6 @@ QUIET_SECONDS = 1.0
 PROFILES_PER_JOB = 16
 _URGENT = Kind.UPDATE, Kind.QUERY
 _LONG = Kind.REBUILD, Kind.GLOSSARY, Kind.TEACH, Kind.CALIBRATE
-_BACKGROUND_SHARE = 0.1
-_BACKGROUND_BURST_SECONDS = 30
-"""The most unused time of the background's share that is saved up."""
 _REVIEW_SECONDS = 0.25
 """While the queue stays as it is, only time can make an entry ready."""
 _METRIC_LABELS = {
@@ -56,7 +54,7 @@ class Scheduler:
         self._workers = range(context.settings.learner.workers)
         self._tasks: dict[int, _Task] = {}
         self._last_was_urgent = False
-        self._budget_used_until = 0.0
+        self._budget = Budget()
         self._reviewed: object = None
         if context.mode == "live":  # The worker that takes the windows reads the examples early.
             queue.add(Entry(Kind.QUERY, "start", 0, context.now, job=Job()))
@@ -94,10 +92,10 @@ class Scheduler:
         context, queue, task = self._context, self._queue, self._tasks.pop(worker)
         first = task.entries[0]
         valid = [pair for pair in zip(*task, strict=True) if queue.finish(pair[0])]
-        if first.background:
-            saved_since = context.now - _BACKGROUND_BURST_SECONDS / _BACKGROUND_SHARE
-            used_until = max(self._budget_used_until, saved_since)
-            self._budget_used_until = used_until + outcome.seconds / _BACKGROUND_SHARE
+        if first.kind not in _URGENT:
+            self._budget.charge(outcome.cpu_seconds, first.background, context.now)
+        priority = "background" if first.background else "foreground"
+        context.measure("worker_cpu", priority, value=outcome.cpu_seconds)
         if worker == TEACHER and not outcome.failure:
             if outcome.warning and not self._training.teacher_warning:
                 logger.warning("%s", outcome.warning)
@@ -131,8 +129,8 @@ class Scheduler:
         if self._context.mode != "live" and not is_alone:
             return list(Kind)
         is_quiet = self._context.now - self._training.window.last_arrival >= QUIET_SECONDS
-        awaited = [kind for kind in _LONG if is_quiet and kind in self._queue.awaited]
         others = [*_LONG, Kind.RECOUNT] if is_alone else [Kind.RECOUNT]
+        awaited = [k for k in _LONG if is_quiet and k in self._queue.awaited and k not in others]
         # Windows never run out under a steady flow of labels, so the two take turns.
         turns = [*others, *_URGENT] if self._last_was_urgent else [*_URGENT, *others]
         return [*turns, *awaited]
@@ -168,7 +166,7 @@ class Scheduler:
         if entry.kind in queue.awaited and not entry.failures:
             return True
         is_budgeted = entry.background and self._context.mode == "live"
-        return entry.due <= now and not (is_budgeted and self._budget_used_until > now)
+        return entry.due <= now and not (is_budgeted and self._budget.is_spent(now))
 
     def _sharing_a_job(self, first: Entry, ready: list[Entry]) -> list[Entry]:
         if first.job or (first.failures and first.kind != Kind.UPDATE):

@@ -221,7 +221,7 @@ class Training:
         if has_changed:
             self._queue.interrupt(name, RECOUNT)
         self._request(RECOUNT, name, background=True)
-        if self._queue.has(name, REBUILD, TEACH):
+        if self._queue.is_imminent(name, REBUILD, TEACH):
             return
         if self._has_grown(name, self._context.settings.learner.rebuild_growth):
             self.rebuild([name])

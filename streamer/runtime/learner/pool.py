@@ -5,7 +5,13 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from streamer.engine.scheduling.jobs import TEACHER, InduceGlossary, Job, Outcome
+from streamer.engine.scheduling.jobs import (
+    TEACHER,
+    FindAffectedProfiles,
+    InduceGlossary,
+    Job,
+    Outcome,
+)
 from streamer.runtime.learner.worker import Worker
 from streamer.runtime.metrics import Metrics
 from streamer.settings import Settings
@@ -42,7 +48,8 @@ class WorkerPool:
         return 0 in self._running and self._running[0].job_seconds < _WINDOW_SECONDS
 
     def start(self, number: int, job: Job) -> None:
-        workers = self._for_glossary if isinstance(job, InduceGlossary) else self._workers
+        is_for_glossary = isinstance(job, InduceGlossary | FindAffectedProfiles)
+        workers = self._for_glossary if is_for_glossary else self._workers
         worker = self._running[number] = workers[number]
         self._ends_at.pop(worker, None)
         worker.start(job)

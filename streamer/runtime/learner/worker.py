@@ -118,6 +118,7 @@ def _serve(
         partial(open_vectors, settings, vectors_path(settings, scratch)),
         partial(recent_texts, db, settings.learner.glossary_documents),
     )
+    reported = 0.0
     while True:
         try:
             job = pipe.recv()
@@ -130,6 +131,8 @@ def _serve(
             # The message could quote a document, so only the kind and the place are told.
             frames = "".join(traceback.format_tb(error.__traceback__))
             outcome = Outcome(failure=f"{type(error).__name__}\n{frames}")
-        pipe.send(outcome)
+        spent = time.process_time()
+        pipe.send(replace(outcome, cpu_seconds=spent - reported))
+        reported = spent
         if outcome.seconds > _LONG_JOB_SECONDS:
             release_free_memory()
