@@ -71,6 +71,7 @@ class FeedFeatures:
         weights *= np.log(len(rows) / counts[columns]) ** constants.TEACHER_IDF_POWER
         order = np.argsort(index.vocabulary.hashes(keys))
         self._keys, self._weights = keys[order], weights[order].astype(np.float32)
+        self._by_key = np.argsort(self._keys)
 
         self._tfidf = self._tfidf_of(self.rows)
         self._share = constants.LSA_SHARE
@@ -120,7 +121,11 @@ class FeedFeatures:
 
     def _to_tfidf(self, keys: Keys, terms: csr_array) -> csr_array:
         """`terms` has a row for each document, and a column for each key."""
-        _, given, own = np.intersect1d(keys, self._keys, assume_unique=True, return_indices=True)
+        nearest = self._keys.searchsorted(keys, sorter=self._by_key)
+        given = np.flatnonzero(nearest < len(self._keys))
+        own = self._by_key[nearest[given]]
+        is_known = self._keys[own] == keys[given]
+        given, own = given[is_known], own[is_known]
         places = given.astype(np.int32), own.astype(np.int32)
         weights = csr_array((self._weights[own], places), (len(keys), len(self._keys)))
         matrix = csr_array(presence(terms).astype(np.float32, copy=False) @ weights)
