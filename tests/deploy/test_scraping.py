@@ -148,20 +148,33 @@ def test_no_panel_is_empty_on_a_working_deployment(
         for server in servers:
             text = httpx.get(f"{server.url}/metrics", trust_env=False).text
             promtool("check", "metrics", text=text)
-        empty = [t["expr"] for panel in panels() for t in panel["targets"] if not drawn(api, t)]
-        assert empty == []
-        tiles = {panel["title"]: drawn(api, panel["targets"][0]) for panel in panels()}
-        assert tiles["Active learners"] == [1]
-        assert tiles["Broker: replicas cut off"] == [0]
-        assert 0 < tiles["Input: refused, last 5 min"][0] < 0.05
-        assert 0 < tiles["Rules: worst precision on the feed"][0] <= 1
+        # A scrape that takes over its second leaves every series without a value until the next.
+        for attempts_left in reversed(range(5)):
+            try:
+                check_dashboard_and_alerts(api)
+                break
+            except AssertionError:
+                if not attempts_left:
+                    raise
+                await_scrapes(api)
 
-        jobs = dashboard()["templating"]["list"][1]["query"]
-        metric, label = re.fullmatch(r"label_values\((\w+), (\w+)\)", jobs).groups()
-        assert ask(api, f"label/{label}/values", **{"match[]": metric}) == ["streamer"]
 
-        # A misspelt name or label would leave an alert silent for ever.
-        watched = " ".join(rule["expr"] for rule in rules())
-        selectors = set(re.findall(r"(?<![:\w])streamer_\w+(?:{[^}]*})?", watched))
-        assert [selector for selector in selectors if not now(api, selector)] == []
-        assert now(api, 'ALERTS{alertstate="firing"}') == []
+def check_dashboard_and_alerts(api):
+    empty = [t["expr"] for panel in panels() for t in panel["targets"] if not drawn(api, t)]
+    assert empty == []
+    tiles = {panel["title"]: drawn(api, panel["targets"][0]) for panel in panels()}
+    assert tiles["Active learners"] == [1]
+    assert tiles["Broker: replicas cut off"] == [0]
+    [refused] = tiles["Input: refused, last 5 min"] or [0]
+    assert 0 < refused < 0.05
+    assert 0 < min(tiles["Rules: worst precision on the feed"], default=0) <= 1
+
+    jobs = dashboard()["templating"]["list"][1]["query"]
+    metric, label = re.fullmatch(r"label_values\((\w+), (\w+)\)", jobs).groups()
+    assert ask(api, f"label/{label}/values", **{"match[]": metric}) == ["streamer"]
+
+    # A misspelt name or label would leave an alert silent for ever.
+    watched = " ".join(rule["expr"] for rule in rules())
+    selectors = set(re.findall(r"(?<![:\w])streamer_\w+(?:{[^}]*})?", watched))
+    assert [selector for selector in selectors if not now(api, selector)] == []
+    assert now(api, 'ALERTS{alertstate="firing"}') == []
