@@ -54,8 +54,8 @@ TITLES = (
     "Background jobs, % of a core",
     "Unread records",
 )
-_BUDGET = 10
-"""Of background jobs, in % of a core."""
+_MOST_BACKGROUND = 15
+"""In % of a core: the budget of 10, and one long job that is only charged when it ends."""
 _GROWTH = 0.1
 _NOISE = Costs(
     memory=0, scratch=16, topics=100, latency=100, other_workers=5, background=5, lag=500
@@ -94,7 +94,7 @@ def last_thirds(readings: Sequence[Reading]) -> tuple[Costs, Costs]:
 
 def over_budget(readings: Sequence[Reading]) -> list[str]:
     share = costs(readings[len(readings) // 3 :]).background
-    return [f"Background jobs took {share:.0f}% of a core"] * (share > _BUDGET + _NOISE.background)
+    return [f"Background jobs took {share:.0f}% of a core"] * (share > _MOST_BACKGROUND)
 
 
 def still_rising(readings: Sequence[Reading]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Which profiles a change of the glossary calls to be rebuilt."""
+"""Which profiles need a rebuild after a change of the glossary."""
 
 from collections.abc import Iterable
 from itertools import islice
@@ -16,19 +16,20 @@ _TEXTS_AT_ONCE = 1000
 def affected_profiles(
     models: Snapshot, glossary: Glossary, texts: Iterable[LabelledText]
 ) -> set[str]:
-    """Those for which a text that now expands otherwise is a positive, or a match.
+    """The names of those whose positives or matches include a text that the change alters.
 
-    Also those that the labelled texts cannot speak for: a ban covers its word's abbreviations, and
-    a profile with no positives has learned from the feed alone.
+    Two kinds always count: a profile with a ban, which also covers its word's abbreviations, and
+    one with no positives, which has learned from the feed alone.
     """
-    profiles = models.published.values()
+    profiles, both = models.published.values(), (models.glossary, glossary)
     affected = {each.name for each in profiles if each.controls.banned or not each.positives}
-    old, new = Expander(models.glossary), Expander(glossary)
-    scorer = Scorer(profiles, glossary, ScoringSettings(semantic=False))  # It loads no encoder.
-    names = [profile.name for profile in scorer.scoring]
+    old, new = map(Expander, both)
+    # Scores by words alone are near enough, and need no encoder in this process.
+    scorers = [Scorer(profiles, each, ScoringSettings(semantic=False)) for each in both]
     changed = (t for t in texts if old.expand(t.document)[0] != new.expand(t.document)[0])
     while some := list(islice(changed, _TEXTS_AT_ONCE)):
         affected.update(name for text in some for name in text.answers.yes)
-        for matrix in scorer.score_matrices([text.document for text in some]):
-            affected.update(names[row] for row in matrix.matched.nonzero()[0].tolist())
+        for scorer in scorers:
+            for matrix in scorer.score_matrices([text.document for text in some]):
+                affected.update(scorer.scoring[row].name for row in matrix.matched.nonzero()[0])
     return affected

@@ -46,9 +46,9 @@ class Engine:
         state = self.state = State(context)
         self.scheduler = Scheduler(context, state.queue, state.training, state.examples)
         self._commands: dict[str, Wait[Reply]] = {}
-        self._background = [groups.keep_calibrated(state)] if mode != "read" else []
+        self._background = {"groups": groups.keep_calibrated(state)} if mode != "read" else {}
         if mode == "live" and settings.learner.glossary_documents:
-            self._background.append(glossary.follow_feed(state))
+            self._background["glossary"] = glossary.follow_feed(state)
         self._labels_behind, self._documents_behind = 0, False
         self._last_batch_at = float("-inf")
         self._recorded_changes = -1
@@ -144,7 +144,7 @@ class Engine:
         state.examples.continue_renaming()
         if not state.examples.renaming_to:
             self._advance_commands()
-            for work in self._background:
+            for work in self._background.values():
                 next(work)
             self._advance_commands()  # They may have waited for that work.
         self.scheduler.step()
@@ -169,6 +169,8 @@ class Engine:
             del self._commands[request]
             if self._context.journal.get("applied", request) is not None:
                 self._context.journal.delete("applied", request)
+        if self._context.effects.must_restart:  # What it has learned may quote an erased document.
+            self._background.pop("glossary", None)
 
     def _record_progress(self, offsets: list[Any], heartbeat: bool) -> None:
         state, journal, effects = self.state, self._context.journal, self._context.effects

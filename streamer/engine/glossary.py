@@ -5,6 +5,7 @@ from collections.abc import Set
 from dataclasses import replace
 
 from streamer.abbreviations.edits import merge, new_and_defined_entries, same_expansions
+from streamer.abbreviations.expander import Expander
 from streamer.abbreviations.glossary import Glossary, glossary_to_json
 from streamer.engine.context import Wait
 from streamer.engine.scheduling.jobs import FindAffectedProfiles, InduceGlossary
@@ -21,7 +22,7 @@ _PAUSE_FACTOR = 50
 def publish(state: State, glossary: Glossary, affected: Set[str] | None = None) -> int:
     """Returns the version that is then current.
 
-    The `affected` profiles are rebuilt in the background. Without them, all are rebuilt at once.
+    The `affected` profiles are rebuilt in the background. With None, all are rebuilt at once.
     """
     before = state.glossary
     if glossary_to_json(replace(glossary, version=before.version)) != glossary_to_json(before):
@@ -47,7 +48,7 @@ def learn(state: State, job: InduceGlossary) -> Wait[int]:
         taken = new_and_defined_entries(state.glossary, learned) if is_guess else learned
         return merge(state.glossary, taken, bool(job.texts))
 
-    affected = (yield from _affected_by(state, merged())) if is_from_feed else None
+    affected = (yield from _profiles_to_rebuild(state, merged())) if is_from_feed else None
     before = state.glossary.version
     # Merged again, since a person may have changed an entry meanwhile.
     version = publish(state, merged(), affected)
@@ -55,15 +56,26 @@ def learn(state: State, job: InduceGlossary) -> Wait[int]:
     return version
 
 
-def _affected_by(state: State, glossary: Glossary) -> Wait[set[str]]:
-    """The feed adds a few rare entries every few minutes, and most profiles meet none of them."""
-    before = state.glossary
-    if same_expansions(before, glossary) or not state.profiles:
+def _profiles_to_rebuild(state: State, glossary: Glossary) -> Wait[set[str]]:
+    """The names of those that this glossary affects, or of all if that is in doubt.
+
+    The feed adds a few rare entries every few minutes, and most profiles meet none of them.
+    """
+    if same_expansions(state.glossary, glossary) or not state.profiles:
         return set()
-    [names] = yield from state.queue.run(Kind.GLOSSARY, [FindAffectedProfiles(glossary=glossary)])
-    if state.glossary is not before:
+    before = state.glossary, state.profiles.epoch, set(state.profiles)
+    sequence, job = state.examples.sequence, FindAffectedProfiles(glossary=glossary)
+    try:
+        [names] = yield from state.queue.run(Kind.GLOSSARY, [job])
+    except Unavailable:
         return set(state.profiles)
-    return {state.profiles.former_names.get(name, name) for name in names}
+    # The job may not have seen these.
+    late = (text for history in state.examples.since(sequence) for text in history.texts.values())
+    old, new = Expander(state.glossary), Expander(glossary)
+    is_outdated = before != (state.glossary, state.profiles.epoch, set(state.profiles))
+    if is_outdated or any(old.expand(text)[0] != new.expand(text)[0] for text in late):
+        return set(state.profiles)
+    return set(names)
 
 
 def follow_feed(state: State) -> Wait[None]:

@@ -95,7 +95,7 @@ class WorkerState:
         with self._storage.unchanging():
             self._read_models()
             if isinstance(job, jobs.FindAffectedProfiles):
-                return Outcome(self._affected_by(job.glossary))
+                return Outcome(self._find_affected(job.glossary))
             self._read_examples(exact=isinstance(job, jobs.RebuildProfiles | jobs.ScoreHeldOut))
             self._expand_again(_EXPANDED_A_JOB.get(type(job)))
             if job.with_sample:
@@ -281,7 +281,7 @@ class WorkerState:
         }
         return {**self._trainer.summarize(profile), "documents": documents}
 
-    def _affected_by(self, glossary: Glossary) -> set[str]:
+    def _find_affected(self, glossary: Glossary) -> set[str]:
         """It reads the examples one at a time, and needs no index."""
         stored = self._storage.items("example")
         texts = (t for _, record, value in stored for t in self._texts(record, orjson.loads(value)))

@@ -79,7 +79,7 @@ class Metrics:
         self.learner_active = self._gauge("learner_active", "1 on the active learner.")
         self.worker_restarts = self._counter("worker_restarts", "Workers that died or hung.")
         self.worker_cpu = self._counter(
-            "worker_cpu_seconds", "Workers' CPU time: foreground or background.", "priority"
+            "worker_cpu_seconds", "CPU time of finished jobs: foreground or background.", "priority"
         )
         self.profile_rules = self._gauge("profile_rules", "Rules in each profile.", "profile")
         self.profile_version = self._gauge("profile_version", "Each profile's version.", "profile")

@@ -50,7 +50,7 @@ class LearnerSettings(Section):
     rebuild_growth: PositiveFloat = 0.5
     """A profile is rebuilt when its positives or its examples have grown by this share."""
     recount_seconds: PositiveFloat = 30
-    """How often rules' support is recounted between inductions."""
+    """The least time from an update to the recount of its rules' support."""
     versions: PositiveInt = 20
     """Learned versions kept of each profile. People's stay, up to 500."""
     max_profiles: PositiveInt = 1000

@@ -7,11 +7,11 @@ import pytest
 
 from streamer import BadInput, Settings
 from streamer.abbreviations.glossary import Entry, Glossary
-from streamer.engine import glossary, worker
+from streamer.engine import worker
 from streamer.engine.scheduling.budget import Budget
 from streamer.engine.scheduling.jobs import (
     TEACHER,
-    InduceGlossary,
+    FindAffectedProfiles,
     Outcome,
     RebuildProfiles,
     RecountProfiles,
@@ -186,6 +186,56 @@ def test_a_profile_that_has_grown_does_not_wait_for_the_budget(daemon):
     assert given == [RebuildProfiles(("fire",), with_sample=True)]
 
 
+def test_a_rebuild_that_a_person_caused_spends_the_budget(daemon):
+    daemon.send("ban_term", profile="fire", term="soot")
+    job = start_jobs(daemon)[1]
+    daemon.running[1][1] = replace(daemon.workers[1].run(job), cpu_seconds=30)
+    daemon.ask("settle")
+    daemon.engine.state.training.rebuild(["ice"], background=True)
+    job = start_jobs(daemon)[1]
+    daemon.running[1][1] = replace(daemon.workers[1].run(job), cpu_seconds=10)
+    daemon.step()
+    daemon.engine.state.training.rebuild(["ice"], background=True)
+    assert not start_jobs(daemon)
+
+
+def test_a_profile_that_has_outgrown_the_teacher_is_rebuilt_once(daemon, monkeypatch):
+    daemon.ask("add_unlabelled", documents=FEED)
+    daemon.engine.scheduler._budget.charge(1000, background=True, now=daemon.now)
+    daemon.engine.state.training.teach_again(background=True)
+    monkeypatch.setattr(daemon.engine.state.training, "is_teachable", lambda _: False)
+    for n in range(6):
+        daemon.label(id=f"new{n}", text="flame", profile="fire", match=True)
+    given = []
+    for _ in range(20):
+        daemon.step()
+        given += [job for job, _ in daemon.running.values() if isinstance(job, RebuildProfiles)]
+    assert given == [RebuildProfiles(("fire",))]
+
+
+def learn_from_feed(daemon, monkeypatch, long="smoke", count=5, contexts=()):
+    """Has the feed teach `smk`. Returns the worker that is to find the affected profiles."""
+    entry = Entry("smk", long, status="active", count=count, contexts=contexts)
+    learned = Glossary(entries={"smk": entry})
+    monkeypatch.setattr(worker.WorkerState, "_induce_glossary", lambda *_: learned)
+    daemon.engine.state.has_reference = True
+    daemon.engine.state.documents_read += 100
+    daemon.now += 1000
+    for _ in range(10):
+        daemon.step()
+        for number, (job, _) in daemon.running.items():
+            if isinstance(job, FindAffectedProfiles):
+                daemon.engine.scheduler._budget.charge(1000, background=True, now=daemon.now)
+                return number
+    raise AssertionError("Nothing looked for the affected profiles")
+
+
+def rebuilds_after(daemon, steps=2):
+    for _ in range(steps):
+        daemon.step()
+    return {entry.name for entry in daemon.engine.state.queue if entry.kind == Kind.REBUILD}
+
+
 @pytest.mark.parametrize(
     ("text", "answer", "affected"),
     [
@@ -204,14 +254,43 @@ def test_an_entry_from_the_feed_rebuilds_only_the_profiles_that_it_affects(
     daemon.ask("ban_term", profile="rain", term="drizzle")
     daemon.label(id="short", text=text, labels=answer)
     daemon.ask("settle", batch="")
-    learned = Glossary(entries={"smk": Entry("smk", "smoke", status="active", count=5)})
-    monkeypatch.setattr(worker.WorkerState, "_induce_glossary", lambda *_: learned)
-    state = daemon.engine.state
-    for _ in glossary.learn(state, InduceGlossary()):
-        daemon.step()
-    assert state.glossary.entries["smk"].long == "smoke"
-    due = {entry.name for entry in state.queue if entry.kind == Kind.REBUILD}
-    assert due == affected | {"new", "rain"}
+    learn_from_feed(daemon, monkeypatch)
+    assert rebuilds_after(daemon) == affected | {"new", "rain"}
+    assert daemon.snapshot.glossary.entries["smk"].long == "smoke"
+
+
+def test_an_entry_that_takes_a_match_away_affects_that_profile(daemon, monkeypatch):
+    daemon.ask("add_rule", profile="fire", text="smoke")
+    daemon.label(id="short", text="smk", labels=[])
+    learn_from_feed(daemon, monkeypatch)
+    rebuilds_after(daemon)
+    daemon.ask("settle")
+    learn_from_feed(daemon, monkeypatch, long="smock", count=50)
+    assert rebuilds_after(daemon) == {"fire"}
+
+
+@pytest.mark.parametrize(("text", "affected"), [("smk", {"ice", "fire"}), ("hail", set())])
+def test_a_label_that_comes_while_affected_profiles_are_sought_counts(
+    daemon, monkeypatch, text, affected
+):
+    number = learn_from_feed(daemon, monkeypatch)
+    daemon.running[number][1] = daemon.workers[number].run(daemon.running[number][0])
+    daemon.label(id="late", text=text, labels=["ice"])
+    assert rebuilds_after(daemon) == affected
+
+
+def test_every_profile_is_rebuilt_if_the_affected_ones_cannot_be_found(daemon, monkeypatch):
+    learn_from_feed(daemon, monkeypatch)
+    monkeypatch.setattr(worker.WorkerState, "run", lambda *_: Outcome(failure="MemoryError"))
+    assert rebuilds_after(daemon, steps=100) == {"fire", "ice"}
+    assert "smk" in daemon.snapshot.glossary.entries
+
+
+def test_an_entry_that_was_learned_before_an_erasure_is_not_published_after_it(daemon, monkeypatch):
+    learn_from_feed(daemon, monkeypatch, contexts=("ask the night porter about smk",))
+    daemon.ask("erase", containing=["night porter"])
+    rebuilds_after(daemon)
+    assert "night porter" not in str(daemon.snapshot.glossary)
 
 
 def test_a_command_that_raises_halfway_changes_nothing(daemon, monkeypatch):

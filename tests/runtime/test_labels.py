@@ -31,6 +31,7 @@ def test_labels_work_with_their_text_and_by_id_before_or_after_their_document(si
     assert site.metric("labels_total", outcome="applied") == 90
     assert site.metric("label_to_profile_seconds_count") == 90
     assert site.metric("induction_duration_seconds_count", kind="full") >= 3
+    assert site.metric("worker_cpu_seconds_total", priority="foreground") > 0
 
 
 def test_a_restart_restores_profiles_examples_waiting_labels_and_recent_documents(site):

@@ -14,6 +14,7 @@ class Budget:
 
     def __init__(self) -> None:
         self._spent_until = 0.0
+        """When the CPU time that was charged has been earned: each second takes 1 / `_SHARE`."""
         self._foreground_seconds = 0.0
 
     def is_spent(self, now: float) -> bool:

@@ -4,7 +4,7 @@
   one only if a command waits for it, and no label has come for a second. A steady flow of labels
   needs no other worker, so the others can end and free their memory.
 - Jobs with the sample of the feed go to the teacher's worker.
-- Background work gets what long jobs leave of a tenth of a core, unless a command waits for it.
+- Background work keeps to the `Budget`, unless a command waits for it.
 """
 
 import logging

@@ -236,7 +236,7 @@ class Training:
             ticket = other[0].ticket if other else None
             self._request(TEACH, name, bool(other) and other[0].background, ticket)
         elif other:
-            self.rebuild([name])
+            self.rebuild([name], other[0].background)
         # The worker may have read examples that came after the job's counts were taken.
         learned, counts = self.progress[name][:2]
         if learned < self.window.closed or counts != self._examples.counts.of(name):

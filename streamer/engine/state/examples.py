@@ -113,6 +113,10 @@ class Examples:
         ids = [id for id, each in self._summaries.items() if not each.names.isdisjoint(wanted)]
         return map(self.get, ids)
 
+    def since(self, sequence: int) -> Iterator[LabelHistory]:
+        """The histories that have changed what they teach after this sequence number."""
+        return map(self.get, [id for id, s in self._summaries.items() if s.sequence > sequence])
+
     def page(self, after: str | None, oldest_first: bool, size: int) -> Iterator[LabelHistory]:
         """Histories in the order of `recency`, from the one after that value."""
         places = ((summary.recency, id) for id, summary in self._summaries.items())

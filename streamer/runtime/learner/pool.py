@@ -50,11 +50,11 @@ class WorkerPool:
 
     @property
     def has_outcome(self) -> bool:
-        return any(worker.running.done() for worker in self._running.values())
+        return any(worker.latest_job.done() for worker in self._running.values())
 
     def wait(self, seconds: float) -> None:
         """For this long, or until a job ends."""
-        if running := [worker.running for worker in self._running.values()]:
+        if running := [worker.latest_job for worker in self._running.values()]:
             wait(running, seconds, FIRST_COMPLETED)
         else:
             time.sleep(seconds)
