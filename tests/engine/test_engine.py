@@ -199,6 +199,16 @@ def test_a_rebuild_that_a_person_caused_spends_the_budget(daemon):
     assert not start_jobs(daemon)
 
 
+def test_plain_rebuilds_get_the_budget_before_teaching(daemon):
+    daemon.ask("add_unlabelled", documents=FEED)
+    training = daemon.engine.state.training
+    training.teach_again(background=True)
+    training._request(Kind.REBUILD, "fire", background=True)
+    assert start_jobs(daemon) == {1: RebuildProfiles(("fire",))}
+    daemon.step()
+    assert list(start_jobs(daemon)) == [TEACHER]
+
+
 def test_a_profile_that_has_outgrown_the_teacher_is_rebuilt_once(daemon, monkeypatch):
     daemon.ask("add_unlabelled", documents=FEED)
     daemon.engine.scheduler._budget.charge(1000, background=True, now=daemon.now)

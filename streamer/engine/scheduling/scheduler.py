@@ -141,6 +141,8 @@ class Scheduler:
             for entry in self._queue.waiting.values()
             if entry.kind in kinds and self._is_ready(entry, worker)
         ]
+        if worker == TEACHER and self._holds_teaching_back():
+            ready = [entry for entry in ready if entry.kind != Kind.TEACH or not entry.background]
         if not ready:
             return
         first = min(ready, key=lambda entry: (kinds.index(entry.kind), entry.background))
@@ -153,6 +155,12 @@ class Scheduler:
         self._context.effects.jobs[worker] = first.job or self._job(first.kind, entries)
         if first.kind in _METRIC_LABELS:
             self._context.measure("queue_wait", value=max(0, self._context.now - first.due))
+
+    def _holds_teaching_back(self) -> bool:
+        """Plain rebuilds get the budget first: one job of teaching can spend it for minutes."""
+        queue = self._queue
+        has_rebuilds = any(entry.kind == Kind.REBUILD and not entry.failures for entry in queue)
+        return has_rebuilds and Kind.TEACH not in queue.awaited
 
     def _is_ready(self, entry: Entry, worker: int) -> bool:
         queue, now = self._queue, self._context.now
