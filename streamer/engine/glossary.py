@@ -84,7 +84,7 @@ def follow_feed(state: State) -> Wait[None]:
     With no reference, only once someone has had a glossary learned, and never early.
     """
     context, settings = state.context, state.context.settings.learner
-    read, last_size, paused_until = 0, 0, 0.0
+    read, last_size, paused_until, cpu_seconds = 0, 0, 0.0, state.queue.cpu_seconds
     while True:
         yield
         size = min(state.documents_read, settings.glossary_documents)
@@ -94,10 +94,10 @@ def follow_feed(state: State) -> Wait[None]:
             continue
         if not (state.has_reference or any(e.count for e in state.glossary.entries.values())):
             continue
-        read, last_size, began = state.documents_read, size, context.now
+        read, last_size, spent = state.documents_read, size, cpu_seconds[Kind.GLOSSARY]
         try:
             yield from learn(state, InduceGlossary())
         except Unavailable as error:
             logger.error("The glossary was not updated. %s", error)
-        pause = max(settings.glossary_seconds, _PAUSE_FACTOR * (context.now - began))
+        pause = max(settings.glossary_seconds, _PAUSE_FACTOR * (cpu_seconds[Kind.GLOSSARY] - spent))
         paused_until = context.now + pause

@@ -73,7 +73,7 @@ class LearnerSettings(Section):
     glossary_documents: int = Field(default=2000, ge=0)
     """Recent documents that update the glossary. 0 turns that off."""
     glossary_seconds: PositiveFloat = 30
-    """The pause between updates, at least 50 times the last one's length. Doubled documents end
+    """The pause between updates, at least 50 times the last one's CPU time. Doubled documents end
     it."""
     scratch_dir: Path | None = None
     """The learner's working files. By default, the temporary folder."""

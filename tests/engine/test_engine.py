@@ -12,6 +12,7 @@ from streamer.engine.scheduling.budget import Budget
 from streamer.engine.scheduling.jobs import (
     TEACHER,
     FindAffectedProfiles,
+    InduceGlossary,
     Outcome,
     RebuildProfiles,
     RecountProfiles,
@@ -175,7 +176,7 @@ def test_foreground_jobs_spend_the_budget_but_cannot_starve_the_background():
 
 def test_a_profile_that_has_grown_does_not_wait_for_the_budget(daemon):
     daemon.ask("add_unlabelled", documents=FEED)
-    daemon.engine.scheduler._budget.charge(1000, background=True, now=daemon.now)
+    daemon.engine.state.queue.budget.charge(1000, background=True, now=daemon.now)
     daemon.engine.state.training.teach_again(background=True)
     for n in range(6):
         daemon.label(id=f"new{n}", text="flame", profile="fire", match=True)
@@ -184,6 +185,20 @@ def test_a_profile_that_has_grown_does_not_wait_for_the_budget(daemon):
         daemon.step()
         given += [job for job, _ in daemon.running.values() if job.with_sample]
     assert given == [RebuildProfiles(("fire",), with_sample=True)]
+
+
+def test_a_grown_profile_is_taught_later_if_foreground_jobs_have_used_the_budget_up(daemon):
+    daemon.ask("add_unlabelled", documents=FEED)
+    budget = daemon.engine.state.queue.budget
+    budget.charge(30, background=True, now=daemon.now)
+    budget.charge(30, background=False, now=daemon.now)
+    for n in range(6):
+        daemon.label(id=f"new{n}", text="flame", profile="fire", match=True)
+    for _ in range(20):
+        daemon.step()
+        assert TEACHER not in daemon.running
+    daemon.now += 300
+    assert start_jobs(daemon)[TEACHER].profiles == ("fire",)
 
 
 def test_a_rebuild_that_a_person_caused_spends_the_budget(daemon):
@@ -211,7 +226,7 @@ def test_plain_rebuilds_get_the_budget_before_teaching(daemon):
 
 def test_a_profile_that_has_outgrown_the_teacher_is_rebuilt_once(daemon, monkeypatch):
     daemon.ask("add_unlabelled", documents=FEED)
-    daemon.engine.scheduler._budget.charge(1000, background=True, now=daemon.now)
+    daemon.engine.state.queue.budget.charge(1000, background=True, now=daemon.now)
     daemon.engine.state.training.teach_again(background=True)
     monkeypatch.setattr(daemon.engine.state.training, "is_teachable", lambda _: False)
     for n in range(6):
@@ -235,7 +250,7 @@ def learn_from_feed(daemon, monkeypatch, long="smoke", count=5, contexts=()):
         daemon.step()
         for number, (job, _) in daemon.running.items():
             if isinstance(job, FindAffectedProfiles):
-                daemon.engine.scheduler._budget.charge(1000, background=True, now=daemon.now)
+                daemon.engine.state.queue.budget.charge(1000, background=True, now=daemon.now)
                 return number
     raise AssertionError("Nothing looked for the affected profiles")
 
@@ -267,6 +282,19 @@ def test_an_entry_from_the_feed_rebuilds_only_the_profiles_that_it_affects(
     learn_from_feed(daemon, monkeypatch)
     assert rebuilds_after(daemon) == affected | {"new", "rain"}
     assert daemon.snapshot.glossary.entries["smk"].long == "smoke"
+
+
+def test_the_pause_of_glossary_learning_follows_its_cost_and_not_its_wait(daemon, monkeypatch):
+    number = learn_from_feed(daemon, monkeypatch)
+    outcome = daemon.workers[number].run(daemon.running[number][0])
+    daemon.running[number][1] = replace(outcome, cpu_seconds=2)
+    daemon.now += 60
+    daemon.step()
+    daemon.engine.state.documents_read += 1
+    daemon.now += 95
+    assert not start_jobs(daemon)
+    daemon.now += 10
+    assert start_jobs(daemon) == {1: InduceGlossary()}
 
 
 def test_an_entry_that_takes_a_match_away_affects_that_profile(daemon, monkeypatch):

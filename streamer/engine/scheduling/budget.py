@@ -20,11 +20,17 @@ class Budget:
     def is_spent(self, now: float) -> bool:
         return self._spent_until > now
 
+    @property
+    def is_foreground_busy(self) -> bool:
+        """Whether foreground jobs have taken a whole burst since the last background job."""
+        return self._foreground_seconds >= _BURST_SECONDS
+
     def charge(self, cpu_seconds: float, background: bool, now: float) -> None:
         if background:
             self._foreground_seconds = 0
         else:
-            cpu_seconds = min(cpu_seconds, _BURST_SECONDS - self._foreground_seconds)
-            self._foreground_seconds += cpu_seconds
+            before = self._foreground_seconds
+            self._foreground_seconds = min(before + cpu_seconds, _BURST_SECONDS)
+            cpu_seconds = self._foreground_seconds - before
         saved_since = now - _BURST_SECONDS / _SHARE
         self._spent_until = max(self._spent_until, saved_since) + cpu_seconds / _SHARE

@@ -12,6 +12,7 @@ from itertools import chain
 from typing import Any
 
 from streamer.engine.context import Context, Wait
+from streamer.engine.scheduling.budget import Budget
 from streamer.engine.scheduling.jobs import Job
 from streamer.errors import Unavailable
 
@@ -62,6 +63,9 @@ class Queue:
         """Of entries that brought their job, until the caller takes them."""
         self.changes = 0
         self.jobs_done = 0
+        self.cpu_seconds = dict.fromkeys(Kind, 0.0)
+        """Of the jobs that have ended."""
+        self.budget = Budget()
         self._context = context
         self._tickets = 0
 

@@ -14,7 +14,6 @@ from typing import NamedTuple
 
 from streamer.engine.context import Context
 from streamer.engine.scheduling import jobs
-from streamer.engine.scheduling.budget import Budget
 from streamer.engine.scheduling.jobs import TEACHER, Job, Outcome, Trained
 from streamer.engine.scheduling.queue import Entry, Kind, Queue
 from streamer.engine.scheduling.training import Training
@@ -54,7 +53,6 @@ class Scheduler:
         self._workers = range(context.settings.learner.workers)
         self._tasks: dict[int, _Task] = {}
         self._last_was_urgent = False
-        self._budget = Budget()
         self._reviewed: object = None
         if context.mode == "live":  # The worker that takes the windows reads the examples early.
             queue.add(Entry(Kind.QUERY, "start", 0, context.now, job=Job()))
@@ -93,7 +91,8 @@ class Scheduler:
         first = task.entries[0]
         valid = [pair for pair in zip(*task, strict=True) if queue.finish(pair[0])]
         if first.kind not in _URGENT:
-            self._budget.charge(outcome.cpu_seconds, first.background, context.now)
+            queue.budget.charge(outcome.cpu_seconds, first.background, context.now)
+        queue.cpu_seconds[first.kind] += outcome.cpu_seconds
         priority = "background" if first.background else "foreground"
         context.measure("worker_cpu", priority, value=outcome.cpu_seconds)
         if worker == TEACHER and not outcome.failure:
@@ -174,7 +173,7 @@ class Scheduler:
         if entry.kind in queue.awaited and not entry.failures:
             return True
         is_budgeted = entry.background and self._context.mode == "live"
-        return entry.due <= now and not (is_budgeted and self._budget.is_spent(now))
+        return entry.due <= now and not (is_budgeted and queue.budget.is_spent(now))
 
     def _sharing_a_job(self, first: Entry, ready: list[Entry]) -> list[Entry]:
         if first.job or (first.failures and first.kind != Kind.UPDATE):

@@ -224,7 +224,10 @@ class Training:
         if self._queue.is_imminent(name, REBUILD, TEACH):
             return
         if self._has_grown(name, self._context.settings.learner.rebuild_growth):
-            self.rebuild([name])
+            # Among many small profiles one is always growing, so their teaching may have to wait.
+            self.rebuild([name], background=self._queue.budget.is_foreground_busy)
+            if self._queue.has(name, REBUILD):
+                self._request(REBUILD, name)
         elif self._profiles[name].taught_negatives and self._has_grown(name, _TEACHING_GROWTH):
             self.rebuild([name], background=True)
 
