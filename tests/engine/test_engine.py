@@ -224,6 +224,14 @@ def test_plain_rebuilds_get_the_budget_before_teaching(daemon):
     assert list(start_jobs(daemon)) == [TEACHER]
 
 
+def test_foreground_rebuilds_do_not_hold_teaching_back(daemon):
+    daemon.ask("add_unlabelled", documents=FEED)
+    training = daemon.engine.state.training
+    training.teach_again(background=True)
+    training._request(Kind.REBUILD, "fire")
+    assert start_jobs(daemon)[TEACHER].profiles == ("ice",)
+
+
 def test_a_profile_that_has_outgrown_the_teacher_is_rebuilt_once(daemon, monkeypatch):
     daemon.ask("add_unlabelled", documents=FEED)
     daemon.engine.state.queue.budget.charge(1000, background=True, now=daemon.now)

@@ -158,7 +158,9 @@ class Scheduler:
     def _holds_teaching_back(self) -> bool:
         """Plain rebuilds get the budget first: one job of teaching can spend it for minutes."""
         queue = self._queue
-        has_rebuilds = any(entry.kind == Kind.REBUILD and not entry.failures for entry in queue)
+        has_rebuilds = any(
+            e.kind == Kind.REBUILD and e.background and not e.failures for e in queue
+        )
         return has_rebuilds and Kind.TEACH not in queue.awaited
 
     def _is_ready(self, entry: Entry, worker: int) -> bool:
