@@ -163,15 +163,27 @@ def test_background_work_gets_a_tenth_of_the_time_unless_it_is_awaited(daemon):
     assert daemon.snapshot.progress.profiles_pending == 0
 
 
-def test_foreground_jobs_spend_the_budget_but_cannot_starve_the_background():
-    budget = Budget()
-    for now in range(1000, 1300, 10):
-        budget.charge(10, background=False, now=now)
-    budget.charge(20, background=True, now=1300)
-    assert not budget.is_spent(1300)  # 30 seconds of the 300 were charged, and are earned again.
-    budget.charge(25, background=False, now=1300)
-    assert budget.is_spent(1440)
-    assert not budget.is_spent(1460)
+@pytest.mark.parametrize("job_seconds", [0.2, 3, 40])
+@pytest.mark.parametrize(("foreground", "share"), [(0, 0.1), (0.03, 0.07), (0.2, 0.05), (1, 0.05)])
+def test_background_jobs_get_the_rest_of_the_budget_and_at_least_half(
+    job_seconds, foreground, share
+):
+    budget, taken, seconds = Budget(), 0, 30_000
+    for now in range(1000, 1000 + seconds):
+        budget.charge(foreground, background=False, now=now)
+        if not budget.is_spent(now):
+            budget.charge(job_seconds, background=True, now=now)
+            taken += job_seconds
+    assert share - 0.001 < taken / seconds < share + 0.01
+
+
+def test_teaching_that_a_person_caused_does_not_wait_behind_a_background_rebuild(daemon):
+    daemon.ask("add_unlabelled", documents=FEED)
+    state = daemon.engine.state
+    state.queue.budget.charge(1000, background=True, now=daemon.now)
+    state.training._request(Kind.REBUILD, "fire", background=True)
+    daemon.send("ban_term", profile="fire", term="soot")
+    assert start_jobs(daemon) == {TEACHER: RebuildProfiles(("fire",), with_sample=True)}
 
 
 def test_a_profile_that_has_grown_does_not_wait_for_the_budget(daemon):

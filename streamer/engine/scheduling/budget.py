@@ -9,28 +9,28 @@ _BURST_SECONDS = 30
 class Budget:
     """Foreground jobs never wait for it, but they spend it too.
 
-    They are charged at most one burst between two background jobs, so those are never starved.
+    They are charged at most one burst more than background jobs have taken, so the background
+    always keeps half of the share.
     """
 
     def __init__(self) -> None:
         self._spent_until = 0.0
         """When the CPU time that was charged has been earned: each second takes 1 / `_SHARE`."""
-        self._foreground_seconds = 0.0
+        self._foreground_lead = 0.0
+        """How much more CPU time foreground jobs have been charged than background ones."""
 
     def is_spent(self, now: float) -> bool:
         return self._spent_until > now
 
     @property
     def is_foreground_busy(self) -> bool:
-        """Whether foreground jobs have taken a whole burst since the last background job."""
-        return self._foreground_seconds >= _BURST_SECONDS
+        return self._foreground_lead > _BURST_SECONDS / 2
 
     def charge(self, cpu_seconds: float, background: bool, now: float) -> None:
         if background:
-            self._foreground_seconds = 0
+            self._foreground_lead = max(0, self._foreground_lead - cpu_seconds)
         else:
-            before = self._foreground_seconds
-            self._foreground_seconds = min(before + cpu_seconds, _BURST_SECONDS)
-            cpu_seconds = self._foreground_seconds - before
+            cpu_seconds = min(cpu_seconds, _BURST_SECONDS - self._foreground_lead)
+            self._foreground_lead += cpu_seconds
         saved_since = now - _BURST_SECONDS / _SHARE
         self._spent_until = max(self._spent_until, saved_since) + cpu_seconds / _SHARE

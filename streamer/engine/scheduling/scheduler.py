@@ -170,7 +170,9 @@ class Scheduler:
             return False
         if (new := self._examples.renaming_to) and (entry.kind != Kind.UPDATE or entry.name == new):
             return False
-        if entry.kind == Kind.TEACH and queue.has(entry.name, Kind.REBUILD):
+        # Teaching follows the plain rebuild, but must not wait for the budget on its account.
+        is_before = queue.has if entry.background else queue.is_imminent
+        if entry.kind == Kind.TEACH and is_before(entry.name, Kind.REBUILD):
             return False
         if entry.kind in queue.awaited and not entry.failures:
             return True
