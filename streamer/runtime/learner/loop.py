@@ -99,13 +99,14 @@ class Learner:
 
     def step(self) -> Effects:
         self._follow_topics()
-        has_few_labels, has_outcomes = self._read_inputs(), self._take_outcomes()
-        # New answers and profiles go out to the scorers before the feed is read on.
-        if (has_few_labels or has_outcomes) and not self.dispatcher.is_busy:
+        has_few_labels = self._read_inputs()
+        # New answers go to a worker, and out to the scorers, before the feed is read on.
+        if has_few_labels and not self.dispatcher.is_busy:
             self._carry_out()
         self.intake.follow_feed()
         self._tick()
-        self._take_outcomes()
+        for worker, outcome in self._pool.finished():
+            self._engine.job_done(worker, outcome)
         self.dispatcher.advance()
         effects = self._carry_out()
         self._timeout = self._poll_timeout()
@@ -150,20 +151,13 @@ class Learner:
     def _tick(self) -> None:
         self._engine.tick(time.time(), self._labels_behind, self._feed.has_more)
 
-    def _take_outcomes(self) -> bool:
-        """Returns whether any job has ended."""
-        finished = list(self._pool.finished())
-        for worker, outcome in finished:
-            self._engine.job_done(worker, outcome)
-        return bool(finished)
-
     def _read_inputs(self) -> bool:
         """Returns whether a few labels came, and no backlog."""
         window_size = self._settings.learner.window_size
         only = None if self.intake.wants_labels else [self._commands]
         if self._feed.is_flowing and not self._feed.has_more:
-            self._pool.wait(max(0, self._read_due - time.monotonic()))
-        records = self._reader.poll(_BATCH, 0 if self._pool.has_outcome else self._timeout, only)
+            time.sleep(max(0, self._read_due - time.monotonic()))
+        records = self._reader.poll(_BATCH, self._timeout, only)
         self._tick()
         labels = [record for record in records if record.topic == self._labels]
         if 0 < len(labels) < window_size:

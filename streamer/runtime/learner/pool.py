@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Iterator
-from concurrent.futures import FIRST_COMPLETED, wait
 from pathlib import Path
 
 from streamer.engine.scheduling.jobs import (
@@ -47,17 +46,6 @@ class WorkerPool:
     def is_awaited(self) -> bool:
         """Whether the worker that takes the windows has a job that may end at any moment."""
         return 0 in self._running and self._running[0].job_seconds < _WINDOW_SECONDS
-
-    @property
-    def has_outcome(self) -> bool:
-        return any(worker.latest_job.done() for worker in self._running.values())
-
-    def wait(self, seconds: float) -> None:
-        """For this long, or until a job ends."""
-        if running := [worker.latest_job for worker in self._running.values()]:
-            wait(running, seconds, FIRST_COMPLETED)
-        else:
-            time.sleep(seconds)
 
     def start(self, number: int, job: Job) -> None:
         is_for_glossary = isinstance(job, InduceGlossary | FindAffectedProfiles)

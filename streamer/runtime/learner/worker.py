@@ -42,7 +42,7 @@ class Worker:
         # A pipe blocks while the other end does not read, so a thread does the talking.
         self._io_thread = ThreadPoolExecutor(1, "worker")
         self._child: tuple[BaseProcess, Connection] | None = None
-        self.latest_job: Future[Outcome] = Future()
+        self._running: Future[Outcome] | None = None
         self._started_at = 0.0
 
     @property
@@ -52,12 +52,13 @@ class Worker:
     def start(self, job: Job) -> None:
         _, pipe = self._child = self._child or self._spawn()
         self._started_at = time.monotonic()
-        self.latest_job = self._io_thread.submit(_exchange, pipe, job)
+        self._running = self._io_thread.submit(_exchange, pipe, job)
 
     def outcome(self) -> Outcome | None:
         """How the job ended, or None while it runs."""
-        if self.latest_job.done():
-            outcome = self.latest_job.result()
+        assert self._running
+        if self._running.done():
+            outcome = self._running.result()
         elif self.job_seconds > self._timeout:
             outcome = Outcome(failure=f"the job took more than {self._timeout:g} seconds")
             # It may have been only slow, and its replacement must read the examples first.
