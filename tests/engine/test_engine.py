@@ -186,31 +186,21 @@ def test_teaching_that_a_person_caused_does_not_wait_behind_a_background_rebuild
     assert start_jobs(daemon) == {TEACHER: RebuildProfiles(("fire",), with_sample=True)}
 
 
-def test_a_profile_that_has_grown_does_not_wait_for_the_budget(daemon):
-    daemon.ask("add_unlabelled", documents=FEED)
-    daemon.engine.state.queue.budget.charge(1000, background=True, now=daemon.now)
-    daemon.engine.state.training.teach_again(background=True)
+def test_a_profile_that_has_grown_is_rebuilt_at_once_and_taught_within_the_budget(daemon):
+    state = daemon.engine.state
+    state.queue.budget.charge(60, background=True, now=daemon.now)
+    for each in FEED:
+        state.offer_to_sample(Document(str(each["id"]), each["text"]))
+    state.training.teach_again(background=True)
     for n in range(6):
         daemon.label(id=f"new{n}", text="flame", profile="fire", match=True)
     given = []
     for _ in range(20):
         daemon.step()
-        given += [job for job, _ in daemon.running.values() if job.with_sample]
-    assert given == [RebuildProfiles(("fire",), with_sample=True)]
-
-
-def test_a_grown_profile_is_taught_later_if_foreground_jobs_have_used_the_budget_up(daemon):
-    daemon.ask("add_unlabelled", documents=FEED)
-    budget = daemon.engine.state.queue.budget
-    budget.charge(30, background=True, now=daemon.now)
-    budget.charge(30, background=False, now=daemon.now)
-    for n in range(6):
-        daemon.label(id=f"new{n}", text="flame", profile="fire", match=True)
-    for _ in range(20):
-        daemon.step()
-        assert TEACHER not in daemon.running
+        given += [job for job, _ in daemon.running.values() if isinstance(job, RebuildProfiles)]
+    assert given == [RebuildProfiles(("fire",))]
     daemon.now += 300
-    assert start_jobs(daemon)[TEACHER].profiles == ("fire",)
+    assert "fire" in start_jobs(daemon)[TEACHER].profiles
 
 
 def test_a_rebuild_that_a_person_caused_spends_the_budget(daemon):

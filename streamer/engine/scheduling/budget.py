@@ -22,10 +22,6 @@ class Budget:
     def is_spent(self, now: float) -> bool:
         return self._spent_until > now
 
-    @property
-    def is_foreground_busy(self) -> bool:
-        return self._foreground_lead > _BURST_SECONDS / 2
-
     def charge(self, cpu_seconds: float, background: bool, now: float) -> None:
         if background:
             self._foreground_lead = max(0, self._foreground_lead - cpu_seconds)

@@ -224,8 +224,9 @@ class Training:
         if self._queue.is_imminent(name, REBUILD, TEACH):
             return
         if self._has_grown(name, self._context.settings.learner.rebuild_growth):
-            # Among many small profiles one is always growing, so their teaching may have to wait.
-            self.rebuild([name], background=self._queue.budget.is_foreground_busy)
+            # Among many small profiles one is always growing, so teaching keeps to the budget.
+            # The plain rebuild is cheap, and does not wait.
+            self.rebuild([name], background=True)
             if self._queue.has(name, REBUILD):
                 self._request(REBUILD, name)
         elif self._profiles[name].taught_negatives and self._has_grown(name, _TEACHING_GROWTH):
