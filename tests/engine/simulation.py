@@ -18,6 +18,8 @@ from streamer.rules.edits import without_forbidden
 from streamer.values.profile import Condition, Rule
 from streamer.values.records import Record
 
+FEED = [{"id": n, "text": f"word {n}"} for n in range(100)]
+
 
 class WordTrainer:
     """Stands in for induction: each word of a positive is a rule.
@@ -156,3 +158,9 @@ class Simulation:
             rows = [Row(*key, value and orjson.loads(value)) for key, value in changes]
             self.snapshot = self.snapshot.after("models", rows)
         self.uncommitted = []
+
+
+def start_jobs(daemon):
+    for _ in range(2):
+        daemon.step(finish_jobs=False)
+    return {worker: job for worker, (job, _) in daemon.running.items()}

@@ -6,40 +6,20 @@ from itertools import permutations
 import pytest
 
 from streamer import BadInput, Settings
-from streamer.abbreviations.glossary import Entry, Glossary
 from streamer.engine import worker
-from streamer.engine.scheduling.budget import Budget
 from streamer.engine.scheduling.jobs import (
     TEACHER,
-    FindAffectedProfiles,
-    InduceGlossary,
     Outcome,
     RebuildProfiles,
     RecountProfiles,
     UpdateProfiles,
 )
-from streamer.engine.scheduling.queue import Kind
 from streamer.engine.state import examples
 from streamer.engine.state.answered import AnsweredTexts
 from streamer.errors import Unavailable
 from streamer.values.document import Document
 from streamer.values.evidence import WordEvidence
-from tests.engine.simulation import Simulation, WordTrainer
-
-FEED = [{"id": n, "text": f"word {n}"} for n in range(100)]
-
-
-@pytest.fixture
-def daemon(monkeypatch):
-    monkeypatch.setattr(worker, "Trainer", WordTrainer)
-    daemon = Simulation(Settings(teacher={"encoder": "none"}))
-    for name in ("fire", "ice"):
-        daemon.ask("create_profile", profile=name)
-    for n in range(10):
-        daemon.label(id=f"f{n}", text="smoke", labels=["fire"])
-        daemon.label(id=f"i{n}", text="frost", labels=["ice"])
-    daemon.ask("settle", batch="")
-    return daemon
+from tests.engine.simulation import FEED, Simulation, WordTrainer, start_jobs
 
 
 def words(daemon, name):
@@ -49,12 +29,6 @@ def words(daemon, name):
 def served(daemon, text, name):
     answers = daemon.snapshot.answered.get(Document("", text))
     return answers and answers.given(daemon.snapshot.profiles[name])
-
-
-def start_jobs(daemon):
-    for _ in range(2):
-        daemon.step(finish_jobs=False)
-    return {worker: job for worker, (job, _) in daemon.running.items()}
 
 
 def test_an_update_does_not_wait_for_every_example_to_follow_a_new_glossary(daemon, monkeypatch):
@@ -147,198 +121,6 @@ def test_a_rebuild_replies_only_once_the_teacher_is_done(daemon):
     daemon.step()
     assert request in daemon.replies
     assert daemon.engine.state.queue.jobs_done == done + 1
-
-
-def test_background_work_gets_a_tenth_of_the_time_unless_it_is_awaited(daemon):
-    daemon.ask("add_unlabelled", documents=FEED)
-    daemon.engine.state.training.teach_again(background=True)
-    outcome = daemon.workers[TEACHER].run(start_jobs(daemon)[TEACHER])
-    daemon.running[TEACHER][1] = replace(outcome, cpu_seconds=40)
-    daemon.step()
-    daemon.engine.state.training.teach_again(background=True)
-    daemon.now += 95  # 30 seconds were saved up, and the other 10 take 100 to earn.
-    assert not start_jobs(daemon)
-    assert daemon.engine.scheduler.backlog() == 0
-    daemon.ask("settle", taught=True)
-    assert daemon.snapshot.progress.profiles_pending == 0
-
-
-@pytest.mark.parametrize("job_seconds", [0.2, 3, 40])
-@pytest.mark.parametrize(("foreground", "share"), [(0, 0.1), (0.03, 0.07), (0.2, 0.05), (1, 0.05)])
-def test_background_jobs_get_the_rest_of_the_budget_and_at_least_half(
-    job_seconds, foreground, share
-):
-    budget, taken, seconds = Budget(), 0, 30_000
-    for now in range(1000, 1000 + seconds):
-        budget.charge(foreground, background=False, now=now)
-        if not budget.is_spent(now):
-            budget.charge(job_seconds, background=True, now=now)
-            taken += job_seconds
-    assert share - 0.001 < taken / seconds < share + 0.01
-
-
-def test_teaching_that_a_person_caused_does_not_wait_behind_a_background_rebuild(daemon):
-    daemon.ask("add_unlabelled", documents=FEED)
-    state = daemon.engine.state
-    state.queue.budget.charge(1000, background=True, now=daemon.now)
-    state.training._request(Kind.REBUILD, "fire", background=True)
-    daemon.send("ban_term", profile="fire", term="soot")
-    assert start_jobs(daemon) == {TEACHER: RebuildProfiles(("fire",), with_sample=True)}
-
-
-def test_a_profile_that_has_grown_is_rebuilt_at_once_and_taught_within_the_budget(daemon):
-    state = daemon.engine.state
-    state.queue.budget.charge(60, background=True, now=daemon.now)
-    for each in FEED:
-        state.offer_to_sample(Document(str(each["id"]), each["text"]))
-    state.training.teach_again(background=True)
-    for n in range(6):
-        daemon.label(id=f"new{n}", text="flame", profile="fire", match=True)
-    given = []
-    for _ in range(20):
-        daemon.step()
-        given += [job for job, _ in daemon.running.values() if isinstance(job, RebuildProfiles)]
-    assert given == [RebuildProfiles(("fire",))]
-    daemon.now += 300
-    assert "fire" in start_jobs(daemon)[TEACHER].profiles
-
-
-def test_a_rebuild_that_a_person_caused_spends_the_budget(daemon):
-    daemon.send("ban_term", profile="fire", term="soot")
-    job = start_jobs(daemon)[1]
-    daemon.running[1][1] = replace(daemon.workers[1].run(job), cpu_seconds=30)
-    daemon.ask("settle")
-    daemon.engine.state.training.rebuild(["ice"], background=True)
-    job = start_jobs(daemon)[1]
-    daemon.running[1][1] = replace(daemon.workers[1].run(job), cpu_seconds=10)
-    daemon.step()
-    daemon.engine.state.training.rebuild(["ice"], background=True)
-    assert not start_jobs(daemon)
-
-
-def test_plain_rebuilds_get_the_budget_before_teaching(daemon):
-    daemon.ask("add_unlabelled", documents=FEED)
-    training = daemon.engine.state.training
-    training.teach_again(background=True)
-    training._request(Kind.REBUILD, "fire", background=True)
-    assert start_jobs(daemon) == {1: RebuildProfiles(("fire",))}
-    daemon.step()
-    assert list(start_jobs(daemon)) == [TEACHER]
-
-
-def test_foreground_rebuilds_do_not_hold_teaching_back(daemon):
-    daemon.ask("add_unlabelled", documents=FEED)
-    training = daemon.engine.state.training
-    training.teach_again(background=True)
-    training._request(Kind.REBUILD, "fire")
-    assert start_jobs(daemon)[TEACHER].profiles == ("ice",)
-
-
-def test_a_profile_that_has_outgrown_the_teacher_is_rebuilt_once(daemon, monkeypatch):
-    daemon.ask("add_unlabelled", documents=FEED)
-    daemon.engine.state.queue.budget.charge(1000, background=True, now=daemon.now)
-    daemon.engine.state.training.teach_again(background=True)
-    monkeypatch.setattr(daemon.engine.state.training, "is_teachable", lambda _: False)
-    for n in range(6):
-        daemon.label(id=f"new{n}", text="flame", profile="fire", match=True)
-    given = []
-    for _ in range(20):
-        daemon.step()
-        given += [job for job, _ in daemon.running.values() if isinstance(job, RebuildProfiles)]
-    assert given == [RebuildProfiles(("fire",))]
-
-
-def learn_from_feed(daemon, monkeypatch, long="smoke", count=5, contexts=()):
-    """Has the feed teach `smk`. Returns the worker that is to find the affected profiles."""
-    entry = Entry("smk", long, status="active", count=count, contexts=contexts)
-    learned = Glossary(entries={"smk": entry})
-    monkeypatch.setattr(worker.WorkerState, "_induce_glossary", lambda *_: learned)
-    daemon.engine.state.has_reference = True
-    daemon.engine.state.documents_read += 100
-    daemon.now += 1000
-    for _ in range(10):
-        daemon.step()
-        for number, (job, _) in daemon.running.items():
-            if isinstance(job, FindAffectedProfiles):
-                daemon.engine.state.queue.budget.charge(1000, background=True, now=daemon.now)
-                return number
-    raise AssertionError("Nothing looked for the affected profiles")
-
-
-def rebuilds_after(daemon, steps=2):
-    for _ in range(steps):
-        daemon.step()
-    return {entry.name for entry in daemon.engine.state.queue if entry.kind == Kind.REBUILD}
-
-
-@pytest.mark.parametrize(
-    ("text", "answer", "affected"),
-    [
-        ("smk", ["ice"], {"ice", "fire"}),  # A positive of one, and now a match of the other.
-        ("smk", [], {"fire"}),
-        ("hail", ["ice"], set()),
-    ],
-)
-def test_an_entry_from_the_feed_rebuilds_only_the_profiles_that_it_affects(
-    daemon, monkeypatch, text, answer, affected
-):
-    daemon.ask("create_profile", profile="new", keywords=["mud"])
-    for name in ("wind", "rain"):
-        daemon.label(id=name, text=name, labels=[name])
-    daemon.ask("add_rule", profile="fire", text="smoke")
-    daemon.ask("ban_term", profile="rain", term="drizzle")
-    daemon.label(id="short", text=text, labels=answer)
-    daemon.ask("settle", batch="")
-    learn_from_feed(daemon, monkeypatch)
-    assert rebuilds_after(daemon) == affected | {"new", "rain"}
-    assert daemon.snapshot.glossary.entries["smk"].long == "smoke"
-
-
-def test_the_pause_of_glossary_learning_follows_its_cost_and_not_its_wait(daemon, monkeypatch):
-    number = learn_from_feed(daemon, monkeypatch)
-    outcome = daemon.workers[number].run(daemon.running[number][0])
-    daemon.running[number][1] = replace(outcome, cpu_seconds=2)
-    daemon.now += 60
-    daemon.step()
-    daemon.engine.state.documents_read += 1
-    daemon.now += 95
-    assert not start_jobs(daemon)
-    daemon.now += 10
-    assert start_jobs(daemon) == {1: InduceGlossary()}
-
-
-def test_an_entry_that_takes_a_match_away_affects_that_profile(daemon, monkeypatch):
-    daemon.ask("add_rule", profile="fire", text="smoke")
-    daemon.label(id="short", text="smk", labels=[])
-    learn_from_feed(daemon, monkeypatch)
-    rebuilds_after(daemon)
-    daemon.ask("settle")
-    learn_from_feed(daemon, monkeypatch, long="smock", count=50)
-    assert rebuilds_after(daemon) == {"fire"}
-
-
-@pytest.mark.parametrize(("text", "affected"), [("smk", {"ice", "fire"}), ("hail", set())])
-def test_a_label_that_comes_while_affected_profiles_are_sought_counts(
-    daemon, monkeypatch, text, affected
-):
-    number = learn_from_feed(daemon, monkeypatch)
-    daemon.running[number][1] = daemon.workers[number].run(daemon.running[number][0])
-    daemon.label(id="late", text=text, labels=["ice"])
-    assert rebuilds_after(daemon) == affected
-
-
-def test_every_profile_is_rebuilt_if_the_affected_ones_cannot_be_found(daemon, monkeypatch):
-    learn_from_feed(daemon, monkeypatch)
-    monkeypatch.setattr(worker.WorkerState, "run", lambda *_: Outcome(failure="MemoryError"))
-    assert rebuilds_after(daemon, steps=100) == {"fire", "ice"}
-    assert "smk" in daemon.snapshot.glossary.entries
-
-
-def test_an_entry_that_was_learned_before_an_erasure_is_not_published_after_it(daemon, monkeypatch):
-    learn_from_feed(daemon, monkeypatch, contexts=("ask the night porter about smk",))
-    daemon.ask("erase", containing=["night porter"])
-    rebuilds_after(daemon)
-    assert "night porter" not in str(daemon.snapshot.glossary)
 
 
 def test_a_command_that_raises_halfway_changes_nothing(daemon, monkeypatch):
